@@ -1,0 +1,1 @@
+"""Input, gameplay, replays, the runner and the command line."""

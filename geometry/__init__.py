@@ -1,0 +1,1 @@
+"""Vectors, quaternions, shapes and mass properties."""

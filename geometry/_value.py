@@ -1,0 +1,95 @@
+"""Immutable values that are known by their content, and the plain data that they are stored as.
+
+Plain data is None, bool, int, float, str, bytes, numeric NumPy arrays, values, and lists, tuples and
+str-keyed dicts of those. Snapshots, replays and hashes are all built from it.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import struct
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import xxhash
+
+
+class Value:
+    """Base of shapes and other immutable things that a component can hold.
+
+    Declare a subclass with `@dataclass(frozen=True, eq=False)`. Equal content gives equal digests, so a
+    column stores only the digest and a thousand crates share one box.
+    """
+
+    _classes: ClassVar[dict[str, type[Value]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        known = Value._classes.get(cls.__name__)
+        if known and known.__module__ != cls.__module__ and known.__module__.startswith("polhode."):
+            raise TypeError(f"a value named {cls.__name__} already exists in {known.__module__}")
+        Value._classes[cls.__name__] = cls
+
+    def _to_data(self) -> dict[str, Any]:
+        """Everything that decides results, as plain data."""
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        """The inverse of `_to_data`. The data may come from a file: raise ValueError if it is unsound."""
+        return cls(**data)
+
+    @cached_property
+    def _digest(self) -> int:
+        return digest([type(self).__name__, self._to_data()])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Value) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return self._digest
+
+
+def value_from_data(kind: str, data: dict[str, Any]) -> Value:
+    """Rebuild a stored value. Only classes that the program has already imported can be named."""
+    if kind not in Value._classes:
+        raise ValueError(f"unknown kind of value {kind!r}: import the module that defines it first")
+    try:
+        return Value._classes[kind]._from_data(data)
+    except (TypeError, KeyError) as error:
+        raise ValueError(f"the stored {kind} is not valid: {error}") from None
+
+
+def digest(data: Any) -> int:
+    """A positive 63-bit hash of plain data, the same in every process and on every machine."""
+    hasher = xxhash.xxh3_64()
+    _feed(hasher.update, data)
+    return hasher.intdigest() >> 1 or 1
+
+
+def _feed(update: Any, data: Any) -> None:
+    if isinstance(data, float):
+        update(struct.pack("<cd", b"f", data))
+    elif isinstance(data, str):
+        text = data.encode("utf-8", "surrogatepass")
+        update(b"s%d:%b" % (len(text), text))
+    elif isinstance(data, np.ndarray):
+        update(b"a%d%a" % (data.itemsize, data.shape))
+        update(np.ascontiguousarray(data).reshape(-1).view(np.uint8))
+    elif isinstance(data, dict):
+        update(b"d%d:" % len(data))
+        for key in sorted(data):
+            _feed(update, key)
+            _feed(update, data[key])
+    elif isinstance(data, list | tuple):
+        update(b"l%d:" % len(data))
+        for item in data:
+            _feed(update, item)
+    elif isinstance(data, Value):
+        update(b"v%d:" % data._digest)
+    elif data is None or isinstance(data, int | bytes):
+        update(b"c%a:" % (data,))
+    elif isinstance(data, np.generic):
+        _feed(update, data.item())
+    else:
+        raise TypeError(f"a {type(data).__name__} is not plain data")

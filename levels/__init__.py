@@ -1,0 +1,1 @@
+"""Levels: reading, checking and spawning YAML."""

@@ -1,0 +1,1 @@
+"""The physics plugin: forces, integration, collision, joints and queries."""
