@@ -1,1 +1,5 @@
-"""Levels: reading, checking and spawning YAML."""
+"""Levels: worlds described in YAML."""
+
+from ._problems import LevelError, Problem
+
+__all__ = ["LevelError", "Problem"]
