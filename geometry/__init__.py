@@ -1,1 +1,21 @@
 """Vectors, quaternions, shapes and mass properties."""
+
+from ._heightfield import Heightfield
+from ._hull import Hull
+from ._mass import MassProperties
+from ._mesh import Mesh
+from ._shapes import Box, Capsule, Cone, Cylinder, Plane, Shape, Sphere
+
+__all__ = [
+    "Box",
+    "Capsule",
+    "Cone",
+    "Cylinder",
+    "Heightfield",
+    "Hull",
+    "MassProperties",
+    "Mesh",
+    "Plane",
+    "Shape",
+    "Sphere",
+]
