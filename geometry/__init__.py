@@ -4,6 +4,7 @@ from ._heightfield import Heightfield
 from ._hull import Hull
 from ._mass import MassProperties
 from ._mesh import Mesh
+from ._mesh_files import load_mesh, load_points
 from ._shapes import Box, Capsule, Cone, Cylinder, Plane, Shape, Sphere
 
 __all__ = [
@@ -18,4 +19,6 @@ __all__ = [
     "Plane",
     "Shape",
     "Sphere",
+    "load_mesh",
+    "load_points",
 ]

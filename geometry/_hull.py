@@ -22,6 +22,7 @@ from ._triangles import (
     EXPORT_ROUNDING,
     area_vectors,
     box_around,
+    has_volume,
     inner,
     longest_side,
     mass_by_tetrahedra,
@@ -32,7 +33,6 @@ Face = tuple[int, ...]
 
 # How far a face may be from flat, as shares of the hull's size; the first that gives sound faces is used.
 _FLATNESS = (EXPORT_ROUNDING, 1e-13, -1.0)
-_THINNEST = 1e-12  # volume over size cubed, below which points count as lying in one plane
 _NO_VOLUME = "points must enclose a volume: give at least 4 that do not lie in one plane"
 
 
@@ -80,7 +80,7 @@ class Hull(Shape):
         faces = tuple(tuple(corners[a:b]) for a, b in pairwise([0, *np.cumsum(sizes).tolist()]))
         if sizes.sum() != len(corners) or not _is_closed(faces) or len(set(corners)) != len(vertices):
             raise ValueError("faces of the stored hull do not form a closed surface")
-        if not _has_volume(vertices, _fans(faces)):
+        if not _is_solid(vertices, _fans(faces)):
             raise ValueError("faces of the stored hull enclose no volume")
         hull = cls.__new__(cls)
         vars(hull).update(vertices=frozen(vertices), faces=faces)
@@ -96,7 +96,7 @@ def _wrap(packed: bytes) -> tuple[Floats, tuple[Face, ...]]:
         raise ValueError(_NO_VOLUME)
     local = (points - points[0]) / size
     triangles, normals = _qhull(local)
-    if not _has_volume(local, triangles):
+    if not _is_solid(local, triangles):
         raise ValueError(_NO_VOLUME)
     for flatness in _FLATNESS:
         faces = _merge(local, triangles, normals, flatness)
@@ -185,9 +185,8 @@ def _is_closed(faces: list[Face] | tuple[Face, ...]) -> bool:
     )
 
 
-def _has_volume(points: Floats, triangles: Indices) -> bool:
-    size = longest_side(points)
-    return exact_sum(signed_volumes(points - points[0], triangles)) > _THINNEST * size * size * size
+def _is_solid(points: Floats, triangles: Indices) -> bool:
+    return has_volume(exact_sum(signed_volumes(points - points[0], triangles)), points)
 
 
 def _edges(face: Face) -> list[tuple[int, int]]:

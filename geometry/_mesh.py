@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+import copy
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arguments import Floats, Indices, coordinates, frozen, indices, scale_factors
+from ._arguments import Floats, Indices, coordinates, frozen, indices, positive, scale_factors
 from ._hull import Hull
 from ._mass import DEFAULT_DENSITY, MassProperties
 from ._shapes import Shape
+from ._surface import Surface, counted, repair
 from ._triangles import area_vectors, box_around, mass_by_tetrahedra, weld
+from ._voxels import checked_resolution, mass_by_voxels
 
 _TRIPLES = "a list of three whole numbers for each triangle"
+_WAY_OUT = "Mend it, use a hull, or weigh it by voxels"
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Mesh(Shape):
-    """`triangles` index `vertices`, counter-clockwise from outside. Seams are welded and `scale` baked in."""
+    """`triangles` index `vertices`, counter-clockwise from outside. Seams are welded and `scale` baked in.
+
+    With `voxels`, the mesh is weighed on a grid of that many cells a side, and need not be closed.
+    `pieces` is empty until `decomposed` fills it.
+    """
 
     vertices: Floats
     triangles: Indices
+    voxels: int | None
     pieces: tuple[Hull, ...]
 
-    def __init__(self, vertices: ArrayLike, triangles: ArrayLike, *, scale: ArrayLike = 1.0) -> None:
+    def __init__(
+        self, vertices: ArrayLike, triangles: ArrayLike, *, scale: ArrayLike = 1.0, voxels: int | None = None
+    ) -> None:
+        voxels = None if voxels is None else checked_resolution(voxels)
         factors = scale_factors(scale)
         points = coordinates("vertices", vertices, factors)
         corners = indices("triangles", triangles, (None, 3), _TRIPLES, len(points))
@@ -33,7 +46,7 @@ class Mesh(Shape):
         points, corners = weld(points, corners[:, ::-1] if mirrored else corners)
         if not area_vectors(points, corners).any():
             raise ValueError("triangles must have some area, but each is a line or a point")
-        vars(self).update(vertices=frozen(points), triangles=frozen(corners), pieces=())
+        vars(self).update(vertices=frozen(points), triangles=frozen(corners), voxels=voxels, pieces=())
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.vertices)} vertices and {len(self.triangles)} triangles>"
@@ -42,16 +55,67 @@ class Mesh(Shape):
     def bounds(self) -> Floats:
         return box_around(self.vertices)
 
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        """What has to be mended before the mesh can be weighed, in words. `triangles` stays as drawn."""
+        surface = self._surface
+        if not surface.overlaps or self.voxels:
+            return surface.repairs
+        overlaps = counted(surface.overlaps, "part")
+        return (
+            *surface.repairs,
+            f"counted the overlap of {overlaps} with others twice; voxels count it once",
+        )
+
     def mass_properties(self, density: float = DEFAULT_DENSITY) -> MassProperties:
-        return mass_by_tetrahedra(self.vertices, self.triangles, density)
+        """Those of the mesh itself, never of a hull: by signed tetrahedra, or by `voxels` if that is set."""
+        unit = self._at_unit_density
+        return unit.with_mass(positive("density", density) * unit.volume)
+
+    def decomposed(self) -> Mesh:
+        """The same mesh with its convex `pieces`, which it needs in order to move. Cached on disk."""
+        return self if self.pieces else _decomposed(self)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return repair(self.vertices, self.triangles)
+
+    @cached_property
+    def _at_unit_density(self) -> MassProperties:
+        surface = self._surface
+        if self.voxels:
+            return mass_by_voxels(self.vertices, surface.triangles, 1.0, self.voxels)
+        if surface.open_edges:
+            raise ValueError(
+                f"the mesh is not closed: it has {counted(surface.open_edges, 'open edge')}. {_WAY_OUT}"
+            )
+        if surface.tangled_edges:
+            edges = counted(surface.tangled_edges, "edge")
+            raise ValueError(f"the mesh has no one inside: its triangles disagree along {edges}. {_WAY_OUT}")
+        return mass_by_tetrahedra(self.vertices, surface.triangles, 1.0)
 
     @classmethod
     def _from_data(cls, data: dict[str, Any]) -> Self:
         vertices = coordinates("vertices", data["vertices"])
         triangles = indices("triangles", data["triangles"], (None, 3), _TRIPLES, len(vertices))
+        voxels = None if data["voxels"] is None else checked_resolution(data["voxels"])
         pieces = tuple(data["pieces"])
         if not all(isinstance(piece, Hull) for piece in pieces):
             raise ValueError("pieces of the stored mesh must be hulls")
         mesh = cls.__new__(cls)
-        vars(mesh).update(vertices=frozen(vertices), triangles=frozen(triangles), pieces=pieces)
+        vars(mesh).update(
+            vertices=frozen(vertices), triangles=frozen(triangles), voxels=voxels, pieces=pieces
+        )
         return mesh
+
+
+@lru_cache(maxsize=32)
+def _decomposed(mesh: Mesh) -> Mesh:
+    """Cached by content, so that a hundred chairs share one set of pieces."""
+    from ._decomposition import decompose
+
+    mesh.mass_properties()  # a mesh that cannot be weighed is refused before the long wait
+    whole = copy.copy(mesh)
+    vars(whole).pop("_digest", None)
+    vars(whole).update(pieces=decompose(mesh.vertices, mesh._surface))
+    return whole

@@ -13,6 +13,7 @@ from ._mass import MassProperties, exact_sum, inertia_from_spread
 # Exporters write float32 or six decimals, so what was one point may differ by this share of a model's size.
 EXPORT_ROUNDING = 2e-6
 _WIDEST_SEAM = 1e-2  # of a typical open edge, so that a vast mesh keeps its small details
+_THINNEST = 1e-12  # volume over size cubed, below which points count as lying in one plane
 
 Labels = NDArray[np.intp]
 
@@ -41,6 +42,11 @@ def signed_volumes(vertices: Floats, triangles: Indices) -> Floats:
     return inner(vertices[triangles[:, 0]], area_vectors(vertices, triangles)) / 3
 
 
+def has_volume(volume: float, points: Floats) -> bool:
+    size = longest_side(points)
+    return volume > _THINNEST * size * size * size
+
+
 def mass_by_tetrahedra(vertices: Floats, triangles: Indices, density: float) -> MassProperties:
     """Exact for a closed surface wound outward."""
     density = positive("density", density)
@@ -49,6 +55,8 @@ def mass_by_tetrahedra(vertices: Floats, triangles: Indices, density: float) -> 
     local = vertices - middle
     volumes = signed_volumes(local, triangles)
     volume = exact_sum(volumes)
+    if not has_volume(volume, local):
+        raise ValueError("the mesh encloses no volume")
     d, e, f = (local[corner].T for corner in triangles.T)
     total = d + e + f
     center = np.array([exact_sum(volumes * row) for row in total]) / (4 * volume)
