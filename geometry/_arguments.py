@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+import sys
 from numbers import Real
 from typing import Any
 
@@ -24,7 +25,8 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def positive(field: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= sys.float_info.max:
         raise ValueError(f"{field} must be a finite number above 0, not {reprlib.repr(value)}")
     return float(value)
 

@@ -78,7 +78,8 @@ class Hull(Shape):
         corners = indices("corners", data["corners"], (None,), "a list of indices", len(vertices)).tolist()
         sizes = indices("face_sizes", data["face_sizes"], (None,), "a list of counts", len(corners))
         faces = tuple(tuple(corners[a:b]) for a, b in pairwise([0, *np.cumsum(sizes).tolist()]))
-        if sizes.sum() != len(corners) or not _is_closed(faces) or len(set(corners)) != len(vertices):
+        whole = sizes.all() and sizes.sum() == len(corners) and len(set(corners)) == len(vertices)
+        if not whole or not _is_closed(faces):
             raise ValueError("faces of the stored hull do not form a closed surface")
         if not _is_solid(vertices, _fans(faces)):
             raise ValueError("faces of the stored hull enclose no volume")

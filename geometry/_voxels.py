@@ -64,13 +64,13 @@ def _inside(points: Floats, triangles: Indices, resolution: int) -> Cells:
     lids = _lids(points, triangles)
     inside = _windings(np.concatenate([corners, lids]), resolution)[..., :-1] != 0
     if len(lids):
-        # Lids would cancel a patch that is cracked all round, so add what is walled in on five sides of six.
+        # Lids would cancel a patch that is cracked all round, so add what is walled in on four sides of six.
         walls = np.zeros(inside.shape, np.int8)
         for axes in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
             behind, view = _windings(corners[..., axes], resolution), walls.transpose(axes)
             view += behind[..., :-1] != 0
             view += behind[..., :-1] != behind[..., -1:]
-        inside |= walls >= 5
+        inside |= walls >= 4
     return inside
 
 

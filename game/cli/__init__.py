@@ -23,6 +23,7 @@ __all__ = ["main"]
 # In the order of `polhode --help`.
 _COMMANDS: tuple[str, ...] = (
     # One name a line.
+    "mass",
 )
 
 CHECK_FAILED = 1
