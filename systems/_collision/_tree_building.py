@@ -218,12 +218,13 @@ class _Runs(Struct):
 @inline
 def _halve_in_space(entries: Column[Entry], start: int, stop: int) -> int:
     """Sort entries to either side of the middle of their longest extent; return where the second begins."""
-    low = high = entries[start].center
+    low: Vec = entries[start].center
+    high: Vec = low
     for i in range(start + 1, stop):
         low, high = minimum(low, entries[i].center), maximum(high, entries[i].center)
     size = high - low
     axis = 0 if size.x >= max(size.y, size.z) else 1 if size.y > size.z else 2
-    middle = 0.5 * (low[axis] + high[axis])
+    middle = ((low + high) * 0.5)[axis]
     held, cut = local(Entry), start
     for i in range(start, stop):  # swapping every time spares a branch that cannot be predicted
         held.center, held.row = entries[i].center, entries[i].row
