@@ -25,7 +25,7 @@ from ._value import digest
 _COACD = {"threshold": 0.03, "resolution": 1000, "mcts_nodes": 10, "mcts_iterations": 30, "mcts_max_depth": 2}
 _CONVEX = 1e-4  # the share of its hull's volume that a shell may lack and still be convex
 _FEW_CORNERS = 64  # a piece with no more keeps them all
-_MOST_CORNERS = 256  # contact costs grow with corners; a ball of this many is within 1.5% of round
+_MOST_CORNERS = 256  # contact costs grow with corners; a ball of this many is within about 2% of round
 _CLOSE_ENOUGH = 1e-3  # of a piece's size: a corner that sticks out less is not worth its cost
 _PROGRESS_PERIOD = 5.0  # s
 

@@ -138,7 +138,7 @@ def _stitch(vertices: Floats, triangles: Indices) -> tuple[Indices, int]:
                 continue
             start, end, apex = np.roll(triangles[crack // 3], -(crack % 3)).tolist()
             arms = vertices[rim[found]] - vertices[start]
-            aside = np.cross(arms, span / length)
+            aside: Floats = np.cross(arms, span) / length
             order = np.argsort(inner(arms, span), kind="stable")
             between = rim[found][order][inner(aside, aside)[order] <= gap * gap].tolist()
             if between and apex not in between:
@@ -195,7 +195,7 @@ def _nest(
         larger = larger[((low[larger] < high[shell]) & (high[larger] > low[shell])).all(axis=1)]
         if not len(larger):
             continue
-        probes = _probes(vertices, parts[shell], volumes[shell])
+        probes = _probes(vertices, parts[shell], float(volumes[shell]))
         inside = [(other, _encloses(vertices[parts[other]], probes)) for other in larger[~buried[larger]]]
         around = [
             other
