@@ -1,0 +1,289 @@
+"""The world: entities, their components, resources and events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ._component import Component, Resource
+from ._entity import ROW_MASK, Entity, Slots
+from ._errors import InvalidValueError
+from ._events import Event, Events, Mailbox
+from ._fields import Declared
+from ._query import Query
+from ._settings import Settings
+from ._shared import SharedValues
+from ._store import Store, encode
+
+R = TypeVar("R", bound=Resource)
+E = TypeVar("E", bound=Event)
+T = TypeVar("T")
+D = TypeVar("D", bound=Declared)
+
+_FIRST_CAPACITY = 64
+
+
+class World:
+    """All the state of a game. While a stage runs, spawns, despawns, additions and removals wait for its end."""
+
+    def __init__(self) -> None:
+        self.settings = Settings()
+        self._tick = 0
+        self._epoch = (0, 0.0, self.settings.tick_rate)  # the tick and time at which this rate took effect
+        self._trial_time = 0.0  # how far into the tick the state is that forces are being worked out for, s
+        self._slots = Slots()
+        self._stores: dict[type[Component], Store] = {}
+        self._resources: dict[type[Resource], Resource] = {Settings: self.settings}
+        self._plugin_resources: set[type[Resource]] = {Settings}
+        self._shared = SharedValues()
+        self._mailbox = Mailbox(self)
+        self._named_classes: dict[tuple[int, str], type] = {}
+        self._caches: dict[Any, Any] = {}
+        self._queries: dict[Any, Query] = {}
+        self._waiting: list[Callable[[], None]] = []
+        self._deferring = False
+        # Counters that rise when something changes, for caches to compare with.
+        self._revision = 0  # any value
+        self._structure = 0  # which entity has which component
+        self._census = 0  # which components are in use at all
+        self._layout = 0  # where the columns are in memory
+        self._queries_structure = 0
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have finished."""
+        return self._tick
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds. A force system sees the time of the state that it is given."""
+        tick, time, rate = self._epoch
+        return time + (self._tick - tick) / rate + self._trial_time
+
+    @property
+    def dt(self) -> float:
+        """The length of a tick, in seconds."""
+        return 1.0 / self.settings.tick_rate
+
+    def spawn(self, *components: Component, name: str | None = None) -> Entity:
+        """Make an entity from copies of these components. A name must be unique."""
+        plan = self._plan(None, components, "a new entity" if name is None else f"entity {name!r}")
+        if self._slots.full:
+            self._grow(max(_FIRST_CAPACITY, len(self._slots.ids) * 3 // 2))
+        entity = Entity(self, self._slots.take(name))
+        self._structure += 1
+        self._now_or_later(partial(self._attach, entity, plan))
+        return entity
+
+    def __getitem__(self, name: str) -> Entity:
+        if name not in self._slots.by_name:
+            raise KeyError(f"no entity is named {name!r}")
+        return Entity(self, self._slots.by_name[name])
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._slots.by_name
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return iter(self.query())
+
+    def query(self, *kinds: type[Component], without: Iterable[type[Component]] = ()) -> Query:
+        """The entities that have all these components, in the order of their slots."""
+        if self._queries_structure != self._structure:
+            self._queries, self._queries_structure = {}, self._structure
+        key = kinds, tuple(without)
+        if key not in self._queries:
+            chosen = self._slots.ids > 0
+            for kind in kinds:
+                chosen &= self._store(kind).present
+            for kind in key[1]:
+                chosen &= ~self._store(kind).present
+            self._queries[key] = Query(self, np.flatnonzero(chosen))
+        return self._queries[key]
+
+    def add_resource(self, resource: R) -> R:
+        """Add a resource, or replace the one of its kind."""
+        if not isinstance(resource, Resource):
+            raise TypeError(f"{resource!r} is not an instance of a subclass of Resource")
+        self._resources[self._claim_name(type(resource))] = resource
+        if isinstance(resource, Settings):
+            self.settings = resource
+        return resource
+
+    def resource(self, kind: type[R]) -> R:
+        if kind not in self._resources:
+            raise KeyError(f"this world has no {kind.__name__}: add its plugin, or call add_resource")
+        return self._resources[kind]  # type: ignore[return-value]
+
+    def has_resource(self, kind: type[Resource]) -> bool:
+        return kind in self._resources
+
+    def emit(self, event: Event) -> None:
+        """Post an event. It is published when `Stage.EVENTS` next begins."""
+        self._mailbox.post(event)
+
+    def events(self, kind: type[E]) -> Events[E]:
+        """The events last published. A system that looks once a tick sees each exactly once."""
+        return Events(self, kind, self._mailbox.published.get(kind, []))
+
+    # Storage, for the engine's own systems.
+
+    def _store(self, kind: type[Component]) -> Store:
+        if kind not in self._stores:
+            if not (isinstance(kind, type) and issubclass(kind, Component)):
+                raise TypeError(f"{kind!r} is not a subclass of Component")
+            self._stores[kind] = Store(self, self._claim_name(kind))
+        return self._stores[kind]
+
+    def _columns(self, kind: type[Component]) -> dict[str, np.ndarray]:
+        """Raw, unchecked columns. They move when `_layout` rises."""
+        return self._store(kind).columns
+
+    def _cache(self, make: Callable[[World], T]) -> T:
+        """This world's one `make(world)`: derived data, which is in no snapshot and decides no result."""
+        if make not in self._caches:
+            self._caches[make] = make(self)
+        return self._caches[make]
+
+    def _entity_at(self, row: int) -> Entity:
+        return Entity(self, abs(self._slots.ids.item(row)))
+
+    def _grow(self, capacity: int) -> None:
+        capacity = -(-capacity // _FIRST_CAPACITY) * _FIRST_CAPACITY
+        slots = self._slots
+        slots.ids = np.concatenate([slots.ids, np.zeros(capacity - len(slots.ids), np.int64)])
+        for store in self._stores.values():
+            store.grow(capacity)
+        self._layout += 1
+
+    def _claim_name(self, kind: type[D]) -> type[D]:
+        holder = self._named_classes.setdefault((id(kind._classes), kind._key), kind)
+        if holder is not kind:
+            both = " and ".join(f"{k.__module__}.{k.__qualname__}" for k in (holder, kind))
+            raise TypeError(f"{both} are both called {kind._key!r} in levels and snapshots: rename one")
+        return kind
+
+    def _class_named(self, family: type[D], key: str) -> type[D]:
+        kind = self._named_classes.get((id(family._classes), key)) or family._classes.get(key)
+        if kind is None:
+            what = family.__name__.lower()
+            raise ValueError(f"the snapshot has an unknown {what}, {key!r}: add the plugin that defines it")
+        return kind
+
+    # Structural changes.
+
+    def _now_or_later(self, change: Callable[[], None]) -> None:
+        if self._deferring:
+            self._waiting.append(change)
+        else:
+            change()
+
+    def _flush(self) -> None:
+        deferring, self._deferring = self._deferring, False
+        waiting, self._waiting = self._waiting, []
+        try:
+            for change in waiting:
+                change()
+        finally:
+            self._deferring = deferring
+
+    def _plan(self, entity: Entity | None, components: Iterable[Component], label: str) -> list[Any]:
+        """Check an addition and encode it, so that carrying it out cannot fail."""
+        given: dict[type[Component], Component] = {}
+        for component in components:
+            if not isinstance(component, Component):
+                raise TypeError(f"{label}: {component!r} is not an instance of a subclass of Component")
+            if type(component) in given:
+                raise InvalidValueError("is given twice", type(component).__name__, entity=label)
+            given[type(component)] = component._copy()
+        wanted = set(given)
+        queue = list(given.values())
+        for component in queue:
+            for other in (*component._brings(), *component.requires):
+                kind = other if isinstance(other, type) else type(other)
+                if kind not in given and (entity is None or kind not in entity):
+                    given[kind] = other() if isinstance(other, type) else other
+                    queue.append(given[kind])
+        plan = []
+        try:
+            self._check_fit(entity, given)
+            for kind in sorted(given, key=lambda kind: kind._key):
+                fields, values = kind._fields, given[kind]._values
+                cells = {n: encode(fields[n], v, self) for n, v in values.items() if fields[n].get is None}
+                computed = [(f, values[n]) for n, f in fields.items() if f.set and n in values]
+                plan.append((self._store(kind), kind in wanted, cells, computed))
+        except ValueError as error:
+            parts = (error.reason, error.owner, error.field) if isinstance(error, InvalidValueError) else ()
+            raise InvalidValueError(*parts or (str(error),), entity=label) from None
+        return plan
+
+    def _check_fit(self, entity: Entity | None, given: dict[type[Component], Component]) -> None:
+        components = {} if entity is None else {kind: entity[kind] for kind in self._stores if kind in entity}
+        components |= given
+        for component in components.values():
+            component._fits(components.get)
+
+    def _attach(self, entity: Entity, plan: list[Any]) -> None:
+        if not entity.alive:
+            return
+        row = entity.id & ROW_MASK
+        plan = [step for step in plan if step[1] or not step[0].present[row]]
+        for store, _, cells, _ in plan:
+            if store.present[row]:
+                store.drop(row)
+            store.put(row, cells)
+        for store, *_ in plan:
+            store.announce(row)
+        for *_, computed in plan:
+            for field, value in computed:
+                field.set(self, row, value)
+
+    def _add(self, entity: Entity, components: Iterable[Component]) -> None:
+        self._now_or_later(partial(self._attach, entity, self._plan(entity, components, str(entity))))
+
+    def _remove(self, entity: Entity, kinds: tuple[type[Component], ...]) -> None:
+        row = entity._row
+        for other in self._stores:
+            for kind in kinds:
+                if kind in other.requires and other in entity and other not in kinds:
+                    reason = f"is needed by its {other.__name__}: remove both"
+                    raise InvalidValueError(reason, kind.__name__, entity=str(entity))
+        stores = [self._store(kind) for kind in kinds]
+        self._now_or_later(lambda: self._detach(row, stores) if entity.alive else None)
+
+    def _detach(self, row: int, stores: Iterable[Store]) -> None:
+        for store in sorted((s for s in stores if s.present[row]), key=lambda store: store.kind._key):
+            store.drop(row)
+
+    def _despawn(self, entity: Entity) -> None:
+        if self._deferring:
+            self._waiting.append(entity.despawn)
+        elif entity.alive:
+            self._detach(entity._row, self._stores.values())
+            self._slots.release(entity.id, self._tick)
+            self._structure += 1
+
+    def _why_missing(self, entity: Entity, kind: type[Component]) -> str:
+        hint = "; what was added in this stage arrives at its end" if self._waiting else ""
+        return f"{entity} has no {getattr(kind, '__name__', kind)}{hint}"
+
+    # The edges of a tick.
+
+    def _begin_tick(self) -> None:
+        if self.settings.tick_rate != self._epoch[2]:
+            self._epoch = (self._tick, self.time, self.settings.tick_rate)
+
+    def _end_tick(self) -> None:
+        self._tick += 1
+        self._slots.forget_departed(self._tick)
+        if self._shared.crowded:
+            stores, boxes = self._stores.values(), (self._mailbox.pending, self._mailbox.published)
+            columns = [column for store in stores for column in store.columns.values()]
+            columns += [np.array([d]) for store in stores for d in store.defaults.values() if type(d) is int]
+            columns += [c for box in boxes for batches in box.values() for b in batches for c in b.values()]
+            self._shared.sweep(columns)
