@@ -1,0 +1,80 @@
+"""Knocks and chimes, made from decaying tones. With no audio device, all is silent."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pygame
+
+_RATE = 44100  # samples a second
+_VOICES = 24
+_PITCHES = (70, 100, 140, 200, 280, 400, 560, 800)  # Hz, of knocks from the heaviest to the lightest
+_BAR_MODES = ((1.0, 1.0), (2.76, 0.5), (5.4, 0.22), (8.93, 0.1))  # of a free bar: frequency ratio, loudness
+_TUNES = {  # semitones from the A above middle C
+    "move": (7,),
+    "start": (3, 10),
+    "pickup": (15, 22),
+    "won": (3, 7, 10, 15, 19),
+    "lost": (1, -2, -6, -9),
+}
+
+
+def knock(pitch: float) -> np.ndarray:
+    """A struck block: a few modes that die away, the higher ones sooner, after a click."""
+    time = np.arange(int(0.3 * _RATE)) / _RATE
+    decay = 14 + pitch / 14
+    wave = 0.25 * np.random.default_rng(0).uniform(-1, 1, len(time)) * np.exp(-400 * time)
+    for ratio, loudness in _BAR_MODES:
+        wave += loudness * np.sin(2 * np.pi * pitch * ratio * time) * np.exp(-decay * math.sqrt(ratio) * time)
+    return wave / np.abs(wave).max()
+
+
+def chime(notes: Sequence[int]) -> np.ndarray:
+    gap, time = int(0.085 * _RATE), np.arange(int(0.6 * _RATE)) / _RATE
+    wave = np.zeros(gap * len(notes) + len(time))
+    envelope = np.minimum(time * 400, 1) * np.exp(-(9 if len(notes) > 1 else 45) * time)
+    for index, note in enumerate(notes):
+        phase = 2 * np.pi * 440 * 2 ** (note / 12) * time
+        wave[index * gap :][: len(time)] += envelope * (np.sin(phase) + 0.2 * np.sin(2 * phase))
+    return wave / np.abs(wave).max()
+
+
+class Speaker:
+    def __init__(self, *, muted: bool) -> None:
+        self.muted = muted
+        self._sounds: dict[str | int, Any] = {}
+        self._ready: bool | None = None
+
+    def play(self, tune: str) -> None:
+        self._play(tune, 0.25, 0.0)
+
+    def hit(self, mass: float, loudness: float, side: float) -> None:
+        """`mass` in kg sets the pitch; `loudness` is from 0 to 1, and `side` from -1 (left) to 1."""
+        step = round(5 - 1.3 * math.log10(max(mass, 1e-3)))
+        self._play(_PITCHES[min(max(step, 0), len(_PITCHES) - 1)], 0.6 * loudness, side)
+
+    def close(self) -> None:
+        if self._ready:
+            pygame.mixer.quit()
+
+    def _play(self, name: str | int, volume: float, side: float) -> None:
+        if self.muted or not self._start():
+            return
+        if name not in self._sounds:
+            wave = chime(_TUNES[name]) if isinstance(name, str) else knock(name)
+            self._sounds[name] = pygame.mixer.Sound(buffer=np.repeat((wave * 32000).astype(np.int16), 2))
+        if channel := self._sounds[name].play():
+            channel.set_volume(volume * min(1, 1 - 0.7 * side), volume * min(1, 1 + 0.7 * side))
+
+    def _start(self) -> bool:
+        if self._ready is None:
+            try:
+                pygame.mixer.init(_RATE, -16, 2, 512, allowedchanges=0)
+                pygame.mixer.set_num_channels(_VOICES)
+                self._ready = True
+            except (pygame.error, NotImplementedError):
+                self._ready = False
+        return self._ready

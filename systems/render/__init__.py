@@ -1,0 +1,18 @@
+"""Drawing. Importing this needs neither pygame nor OpenGL: only a `Renderer` does."""
+
+from ._canvas import Canvas
+from ._components import Annotation, Appearance, AppearancePlugin, Camera, Flame, Scenery
+from ._frame import Lines
+from ._view import View
+
+__all__ = [
+    "Annotation",
+    "Appearance",
+    "AppearancePlugin",
+    "Camera",
+    "Canvas",
+    "Flame",
+    "Lines",
+    "Scenery",
+    "View",
+]

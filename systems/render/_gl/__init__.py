@@ -1,0 +1,1 @@
+"""Everything that calls OpenGL. It is imported only when something is drawn."""
