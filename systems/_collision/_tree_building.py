@@ -172,7 +172,7 @@ def _area(low: Vec, high: Vec) -> Number:
 def _cheapest_lane(node: Node, low: Vec, high: Vec) -> tuple[int, Number]:
     """The used lane whose box grows least by taking in another, and that growth."""
     a, b = to_f64(node.low), to_f64(node.high)
-    growth = select(node.child == 0, float("inf"), _area(minimum(a, low), maximum(b, high)) - _area(a, b))
+    growth = select(node.child != 0, _area(minimum(a, low), maximum(b, high)) - _area(a, b), float("inf"))
     least = growth[0]
     for lane in range(1, WIDTH):
         least = minimum(least, growth[lane])
