@@ -44,6 +44,7 @@ class App:
         self._components: dict[str, type[Component]] = {}  # those that a level may use
         self._handlers: list[tuple[type[Event], Callable[[Any], object]]] = []
         self._kernels: list[tuple[tuple[Kernel[..., Any], ...], Callable[[World], object] | None]] = []
+        self._before_tick: list[Callable[[App], object]] = []
         self._after_tick: list[Callable[[App], object]] = []  # see the finished state, and do not change it
         self.add_system(Stage.EVENTS, self._publish_events)
         for plugin in plugins:
@@ -126,6 +127,8 @@ class App:
             raise ValueError(f"cannot run {count} ticks; restore a snapshot to go back")
         world, run = self.world, self._schedule.run
         for _ in range(count):
+            for observer in self._before_tick:
+                observer(self)
             world._begin_tick()
             run(TICK)
             world._end_tick()
