@@ -97,6 +97,8 @@ def _same(array: np.ndarray, other: Any) -> bool:
     if type(other) is not np.ndarray or other.shape != array.shape or other.dtype != array.dtype:
         return False
     word = np.uint8 if array.nbytes % 8 else np.uint64
-    ours, theirs = (np.ascontiguousarray(each).reshape(-1).view(np.uint8).view(word) for each in (array, other))
+    ours, theirs = (
+        np.ascontiguousarray(each).reshape(-1).view(np.uint8).view(word) for each in (array, other)
+    )
     middle = len(ours) // 2
     return bool(ours[middle] == theirs[middle]) and bool((ours == theirs).all())

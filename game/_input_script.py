@@ -106,7 +106,9 @@ def _parse_entry(entry: Mapping[str, Any], faults: list[tuple[KeyPath, str]]) ->
         if key == "tap":
             names = value if isinstance(value, list | tuple) else [value]
             if not all(isinstance(name, str) and name for name in names):
-                faults.append(((key,), f"tap takes an action's name or a list of them, not {describe(value)}"))
+                faults.append(
+                    ((key,), f"tap takes an action's name or a list of them, not {describe(value)}")
+                )
             presses += [(name, 1.0, length or _Span(1, False)) for name in names]
         elif key in _MISTAKEN:
             faults.append(((key,), f"{key!r} cannot name an action; did you mean {_MISTAKEN[key]!r}?"))

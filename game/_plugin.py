@@ -1,0 +1,19 @@
+"""The plugin that the command line runs."""
+
+from __future__ import annotations
+
+from ..ecs import App, Plugin
+from ..systems.render import AppearancePlugin
+from ._briefing import Briefing
+from ._input import InputPlugin
+from ._outcome import Outcome
+
+
+class GamePlugin(Plugin):
+    """Physics, input, gameplay and appearance: all that a level can use without code of your own."""
+
+    def build(self, app: App) -> None:
+        app.add_plugin(InputPlugin())
+        app.add_plugin(AppearancePlugin())
+        app.register(Briefing)
+        app.world.add_resource(Outcome())
