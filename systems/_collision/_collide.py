@@ -1,0 +1,96 @@
+"""The narrow phase: the patches on which two colliders touch, or will in this tick."""
+
+from __future__ import annotations
+
+from ...geometry._kernel import formula, inline, local, maximum, minimum, subroutine
+from ._impact import meet
+from ._library import Library
+from ._patches import BATCH, MAX_PATCHES, Found, Patch, Patches, merge, nearest_point
+from ._sensing import sensed
+from ._shields import remove_ghosts
+from ._solid import TOUCH, Placed, Solid, load_piece, pose_at, set_body
+from ._walk import Pairs, next_pair, on_meeting_layers, sensors_among, start_pairs
+
+__all__ = [
+    "MAX_PATCHES",
+    "Patch",
+    "Patches",
+    "Placed",
+    "collide",
+    "collide_shielded",
+    "flush_within",
+    "sensed",
+]
+
+
+@formula
+def flush_within(library: Library, a: int, b: int) -> float:
+    """Between these two colliders, a step lower than this is no step, in metres."""
+    return TOUCH * minimum(minimum(library.colliders[a].thickness, library.colliders[b].thickness), 2.0)
+
+
+@formula
+def _name_solids(found: Found, a: Solid, b: Solid) -> None:
+    found.pieces[0], found.triangles[0], found.pieces[1], found.triangles[1] = (
+        a.piece,
+        a.triangle,
+        b.piece,
+        b.triangle,
+    )
+
+
+@subroutine
+def _report(library: Library, pairs: Pairs, margin: float, tolerance: float, out: Patches) -> None:
+    if out.found_count + out.shield_count > 1:
+        a, b = local(Solid), local(Solid)
+        pose_at(pairs.a, 0.0, a)
+        pose_at(pairs.b, 0.0, b)
+        remove_ghosts(library, a, b, margin, tolerance, out)
+    for k in range(out.found_count):
+        if out.found[k].patch.count > 0:
+            merge(out.found[k].patch, tolerance, out)
+    out.found_count = 0
+
+
+@subroutine
+def collide_shielded(library: Library, a: Placed, b: Placed, margin: float, out: Patches) -> None:
+    """Like `collide`, with the shields in `out` standing for contacts with other colliders."""
+    pairs, tolerance = local(Pairs), flush_within(library, a.collider, b.collider)
+    out.count, out.found_count, clearance = 0, 0, margin
+    start_pairs(library, a, b, margin, pairs)
+    while next_pair(library, pairs):
+        if sensors_among(library, pairs.a, pairs.b):
+            continue
+        found = out.found[out.found_count]
+        found.struck, distance = meet(library, pairs.a, pairs.b, margin, found.patch)
+        clearance = minimum(distance, clearance)
+        if found.patch.count > 0:
+            _name_solids(found, pairs.a, pairs.b)
+            found.nearest, found.settled = nearest_point(found.patch), False
+            out.found_count += 1
+            if out.found_count == BATCH:
+                _report(library, pairs, margin, tolerance, out)
+    _report(library, pairs, margin, tolerance, out)
+    out.clearance = maximum(clearance, 0.0)
+
+
+@inline
+def collide(library: Library, a: Placed, b: Placed, margin: float, out: Patches) -> None:
+    """Report the points that are within `margin` of touching, or that the expected motion brings that near.
+
+    Separations are those at the start of the tick, or carried back to it in a straight line from the impact.
+    """
+    packed_a, packed_b = library.colliders[a.collider], library.colliders[b.collider]
+    if not (packed_a.simple and packed_b.simple):
+        out.shield_count = 0
+        collide_shielded(library, a, b, margin, out)
+        return
+    first, second = local(Solid), local(Solid)
+    set_body(first, a, b.position)
+    set_body(second, b, b.position)
+    load_piece(library, packed_a.first, first)
+    load_piece(library, packed_b.first, second)
+    out.count, out.clearance = 0, 0.0
+    if on_meeting_layers(library, first, second) and not sensors_among(library, first, second):
+        out.clearance = maximum(meet(library, first, second, margin, out.patches[0])[1], 0.0)
+        out.count = minimum(out.patches[0].count, 1)

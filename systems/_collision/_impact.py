@@ -1,0 +1,106 @@
+"""Where two moving solids meet in a tick, if they do.
+
+A patch from the nearest points at the tick's start would stop a body that was going to pass by. So a pair
+that is closing is first moved to its time of impact, and the patch found there is carried back.
+"""
+
+from __future__ import annotations
+
+from ...geometry._kernel import inline, local, maximum, minimum, subroutine
+from ...geometry._vectors import Vec, dot
+from ._closest import closest
+from ._gjk import Gap, stays_beyond
+from ._library import Library
+from ._manifold import NEITHER, Window, build_patch
+from ._patches import Patch
+from ._solid import Solid, pose_at, shift, sway, touching, tumble
+
+_MAX_ADVANCES = 32  # a head-on hit takes one, and a graze halves what is left with each
+_STRUCK = 0.01  # of the touching distance: how near a cast comes
+_STEP_ANGLE = 0.25  # rad: over this much turning, points move nearly in straight lines
+_MAX_STEPS = 16
+
+
+@subroutine
+def advance(
+    library: Library, a: Solid, b: Solid, travel: Vec, near: float, slack: float, gap: Gap
+) -> tuple[bool, float]:
+    """Shift B along `travel`, without turning, until it is within `near` of A or is sure to miss.
+
+    The gap must be that of their present places, and is kept so; see `closest` for `slack`, which must be at
+    least `near`. Returns whether they met, and the share of `travel` that B has moved.
+    """
+    share = 0.0
+    for _ in range(_MAX_ADVANCES):
+        if gap.distance <= near:
+            break
+        if stays_beyond(gap.normal, gap.distance, travel * (1.0 - share), 0.5 * near):
+            return False, share
+        # A lies wholly behind the gap's plane, so B can go as far as that.
+        step = (gap.distance - 0.5 * near) / -dot(gap.normal, travel)
+        share += step
+        shift(b, travel * step)
+        closest(library, a, b, travel * (1.0 - share), slack, gap)
+    return True, share
+
+
+@inline
+def steps_of_turning(a: Solid, b: Solid, swaying: float) -> int:
+    """Into how many steps to cut the tick, so that in each the solids may be taken not to turn."""
+    if swaying == 0.0:
+        return 1
+    steps = maximum(maximum(tumble(a), tumble(b)) / _STEP_ANGLE, swaying / minimum(a.inner, b.inner))
+    return 1 + int(minimum(steps, _MAX_STEPS - 1.0))
+
+
+@subroutine
+def _strike(
+    library: Library, a: Solid, b: Solid, margins: tuple[float, float], swaying: float, gap: Gap, patch: Patch
+) -> bool:
+    """The patch at the time of impact. The margins are for a hit, and for a miss."""
+    steps, near = steps_of_turning(a, b, swaying), _STRUCK * touching(a, b)
+    travel, slack = (b.travel - a.travel) / steps, margins[1] + near + swaying / steps
+    later_a, later_b = local(Solid), local(Solid)
+    for step in range(steps):
+        pose_at(a, step / steps, later_a)
+        pose_at(b, step / steps, later_b)
+        if step > 0:
+            closest(library, later_a, later_b, travel, slack, gap)
+        hit, share = advance(library, later_a, later_b, travel, near, slack, gap)
+        if stays_beyond(gap.normal, gap.distance, travel * (1.0 - share), slack):
+            continue
+        elapsed = (step + share) / steps
+        window = Window(margins[0], elapsed, 1.0 - elapsed)
+        if not hit:
+            # Turning may yet close the gap.
+            window = Window(margins[1], elapsed, (1.0 - share) / steps)
+        build_patch(library, later_a, later_b, gap, window, NEITHER, patch)
+        if hit and patch.count == 0:
+            # Corner met corner, and no faces overlap.
+            gap.rough = False
+            closest(library, later_a, later_b, travel, slack + touching(a, b), gap)
+            build_patch(library, later_a, later_b, gap, window, NEITHER, patch)
+        if patch.count > 0:
+            return hit
+    return False
+
+
+@subroutine
+def meet(library: Library, a: Solid, b: Solid, margin: float, patch: Patch) -> tuple[bool, float]:
+    """Fill the patch, which may get no points.
+
+    Returns whether the solids touch or will, and a lower bound on their present distance.
+    """
+    gap, travel, swaying = local(Gap), b.travel - a.travel, sway(a, b) + sway(b, a)
+    gap.rough, patch.count = True, 0
+    closest(library, a, b, travel, margin + swaying, gap)
+    distance = gap.distance
+    if stays_beyond(gap.normal, distance, travel, margin + swaying):
+        return False, distance
+    struck = distance <= touching(a, b)
+    # The margin is for bodies at rest, which anything may nudge. One that flies past gets none.
+    passing = margin if struck or dot(travel, travel) <= margin * margin else 0.0
+    if struck or (stays_beyond(gap.normal, distance, travel, 0.0) and steps_of_turning(a, b, swaying) == 1):
+        build_patch(library, a, b, gap, Window(passing, 0.0, 1.0), NEITHER, patch)
+        return struck, distance
+    return _strike(library, a, b, (margin, passing), swaying, gap, patch), distance

@@ -1,0 +1,116 @@
+"""No ghost contacts on seams: an edge that lies hidden behind another contact cannot push.
+
+A crate sinks a hair into one tile and so meets the side of the next. That contact is behind the plane of the
+first, its shield. It is built again along the shield's normal if the whole tile is behind that plane, or else
+along the tile's own upper face, which is right for the foot of a ramp. A real lip allows neither, and stays.
+"""
+
+from __future__ import annotations
+
+from ...geometry._kernel import formula, inline, local, maximum, select, subroutine
+from ...geometry._vectors import Vec, dot
+from ._closest import separation_along
+from ._gjk import Gap
+from ._library import PLANE, Library
+from ._manifold import NEITHER, Window, build_patch
+from ._outlines import Outline, outline_toward
+from ._patches import SAME_NORMAL, Found, Patch, Patches, Shield
+from ._solid import Solid, load_piece, load_triangle
+from ._tree import FAR
+
+
+@formula
+def set_shield(shield: Shield, patch: Patch, k: int, mover: int, origin_a: Vec) -> None:
+    """The plane through a patch's point k, in the frame whose origin is B's."""
+    shield.mover, shield.depth = mover, maximum(-patch.separations[k], 0.0)
+    shield.normal = select(mover == 1, patch.normal, -patch.normal)
+    shield.point = select(mover == 1, patch.on_a[k] + origin_a, patch.on_b[k])
+
+
+@formula
+def hides(shield: Shield, normal: Vec, point: Vec, tolerance: float) -> bool:
+    """Whether a contact, with its normal toward the mover and its point on the obstacle, may be a ghost."""
+    return (dot(normal, shield.normal) < SAME_NORMAL) & (
+        dot(point - shield.point, shield.normal) <= tolerance
+    )
+
+
+@formula
+def _hides_found(shield: Shield, found: Found, origin_a: Vec, tolerance: float) -> bool:
+    patch, k, of_b = found.patch, found.nearest, shield.mover == 1
+    point = select(of_b, patch.on_a[k] + origin_a, patch.on_b[k])
+    return hides(shield, select(of_b, patch.normal, -patch.normal), point, tolerance)
+
+
+@subroutine
+def _rebuild(
+    library: Library, a: Solid, b: Solid, shield: Shield, margin: float, tolerance: float, found: Found
+) -> bool:
+    """Build a hidden patch again along a normal that the shield allows. False if there is none."""
+    for k in range(2):
+        solid = b if k else a
+        load_piece(library, found.pieces[k], solid)
+        if found.triangles[k] >= 0:
+            load_triangle(library, solid, found.triangles[k], solid)
+    obstacle, mover = (a, b) if shield.mover == 1 else (b, a)
+    if maximum(a.kind, b.kind) == PLANE:
+        return False
+    sign, allowed = 2.0 * shield.mover - 1.0, -(shield.depth + tolerance)
+    normal, endless = shield.normal, NEITHER
+    if separation_along(library, obstacle, mover, normal) < allowed:
+        face = local(Outline)
+        outline_toward(library, obstacle, normal, mover, face)
+        normal = face.normal
+        if face.count < 3 or dot(normal, found.patch.normal) * sign > SAME_NORMAL:
+            return False
+        if separation_along(library, obstacle, mover, normal) < allowed:
+            return False
+        # The mover is about to come over this face, and must be lifted by it from then on.
+        endless = 1 - shield.mover if found.struck else NEITHER
+    gap = local(Gap)
+    gap.normal, gap.witnessed = normal * sign, False
+    build_patch(library, a, b, gap, Window(margin, 0.0, 1.0), endless, found.patch)
+    return True
+
+
+@inline
+def _farthest_unsettled(out: Patches) -> Found:
+    best, farthest = 0, -FAR
+    for k in range(out.found_count):
+        found = out.found[k]
+        if not found.settled and found.patch.separations[found.nearest] >= farthest:
+            best, farthest = k, found.patch.separations[found.nearest]
+    return out.found[best]
+
+
+@formula
+def _same_solid(found: Found, other: Found, side: int) -> bool:
+    return (found.pieces[side] == other.pieces[side]) & (found.triangles[side] == other.triangles[side])
+
+
+@subroutine
+def remove_ghosts(
+    library: Library, a: Solid, b: Solid, margin: float, tolerance: float, out: Patches
+) -> None:
+    """Check each patch found against the given shields, and against the others. The solids are scratch.
+
+    The farthest go first, and one that was built again shields no other, so no two can remove each other.
+    """
+    own = local(Shield)
+    for _ in range(out.found_count):
+        found = _farthest_unsettled(out)
+        found.settled = True
+        for k in range(out.shield_count + 2 * out.found_count):
+            shield = own
+            if k < out.shield_count:
+                shield = out.shields[k]
+            else:
+                other, mover = out.found[(k - out.shield_count) >> 1], (k - out.shield_count) & 1
+                if other.nearest < 0 or _same_solid(found, other, 1 - mover):
+                    continue
+                set_shield(own, other.patch, other.nearest, mover, a.origin)
+            if _hides_found(shield, found, a.origin, tolerance) and _rebuild(
+                library, a, b, shield, margin, tolerance, found
+            ):
+                found.nearest = -1
+                break
