@@ -40,6 +40,10 @@ class Component(Declared):
     def _changed(cls, world: World, rows: Rows, what: str) -> None:
         """Keep derived columns true. `what` is a field's name, ADDED or REMOVED."""
 
+    @classmethod
+    def _watch(cls, world: World) -> None:
+        """Called once a world, as it first meets this class: the place to watch other components."""
+
     def _copy(self) -> Component:
         """A plain value: this one if it is, and otherwise a copy of what the entity has."""
         if self._view is None:

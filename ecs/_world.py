@@ -138,6 +138,7 @@ class World:
             if not (isinstance(kind, type) and issubclass(kind, Component)):
                 raise TypeError(f"{kind!r} is not a subclass of Component")
             self._stores[kind] = Store(self, self._claim_name(kind))
+            kind._watch(self)
         return self._stores[kind]
 
     def _columns(self, kind: type[Component]) -> dict[str, np.ndarray]:

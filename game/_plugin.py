@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..ecs import App, Plugin
+from ..systems import PhysicsPlugin
 from ..systems.render import AppearancePlugin
 from ._briefing import Briefing
 from ._input import InputPlugin
@@ -13,6 +14,7 @@ class GamePlugin(Plugin):
     """Physics, input, gameplay and appearance: all that a level can use without code of your own."""
 
     def build(self, app: App) -> None:
+        app.add_plugin(PhysicsPlugin())
         app.add_plugin(InputPlugin())
         app.add_plugin(AppearancePlugin())
         app.register(Briefing)

@@ -30,7 +30,6 @@ _KEEP_SECONDS = (
     30 * 24 * 3600
 )  # other versions of a kernel may belong to another install, so they stay a while
 _CHECKSUM_BYTES = 16
-_loaded: list[Any] = []  # machine code lives as long as its compile result
 
 
 def cache_folder() -> Path:
@@ -49,7 +48,7 @@ def _path(function: Any) -> Path:
 
 
 def load(function: Any) -> Any:
-    """The kernel's entry point, or None if the cache has no sound copy."""
+    """The kernel's compile result, or None if the cache has no sound copy."""
     try:
         stored = _path(function).read_bytes()
     except OSError:
@@ -58,16 +57,13 @@ def load(function: Any) -> Any:
     if xxhash.xxh3_128_digest(payload) != checksum:
         return None
     with global_compiler_lock:
-        result = CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
-    _loaded.append(result)
-    return result.entry_point
+        return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
 
 
 def compile_and_store(function: Any) -> Any:
     from ._compiler import compile_kernel
 
     result = compile_kernel(function)
-    _loaded.append(result)
     payload, path = serialize.dumps(result._reduce()), _path(function)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -77,4 +73,4 @@ def compile_and_store(function: Any) -> Any:
         for other in path.parent.glob(f"{function.__name__}-*"):
             if time.time() - other.stat().st_mtime > _KEEP_SECONDS:
                 other.unlink()
-    return result.entry_point
+    return result

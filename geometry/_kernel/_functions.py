@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, Generic, ParamSpec, TypeVar
+from functools import cached_property
+from typing import Any, Generic, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,18 +36,26 @@ def subroutine(function: F) -> F:
 class Kernel(Generic[P, R]):
     """An entry point into compiled code."""
 
-    declared: ClassVar[list[Kernel[..., Any]]] = []
-
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
+        self.compiled: Any = None
         self.entry: Any = None
         self.__doc__ = function.__doc__
-        Kernel.declared.append(self)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if self.entry is None:
             load_kernels([self])
         return self.entry(*args)
+
+    @cached_property
+    def address(self) -> int:
+        """Of its machine code, for `call_at`."""
+        load_kernels([self])
+        return self.compiled.library.get_pointer_to_function(self.compiled.fndesc.llvm_func_name)
+
+    def adopt(self, compiled: Any) -> None:
+        if compiled is not None:
+            self.compiled, self.entry = compiled, compiled.entry_point
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
@@ -63,12 +72,12 @@ def load_kernels(kernels: Iterable[Kernel[..., Any]]) -> None:
 
     with _loading:
         for k in wanted:
-            k.entry = k.entry or _cache.load(k.function)
+            k.adopt(k.compiled or _cache.load(k.function))
         missing = [k for k in wanted if k.entry is None]
         for done, k in enumerate(missing):
             _show_progress(done, len(missing))
             # Another process may have compiled it meanwhile.
-            k.entry = _cache.load(k.function) or _cache.compile_and_store(k.function)
+            k.adopt(_cache.load(k.function) or _cache.compile_and_store(k.function))
         if missing:
             _show_progress(len(missing), len(missing))
 

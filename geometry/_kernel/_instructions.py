@@ -14,7 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, config
+from numba.core import cgutils, config, types
 
 from ._lanes import WIDTH, Group, Symbol
 from ._memory import Fixed, Grouped, Layout, Leaf, Link, Record, Span
@@ -323,6 +323,17 @@ def atomic(operation: str, column: Items, row: Any, value: Any) -> Num:
 
 def atomic_read(column: Items, row: Any) -> Num:
     return Num(_now.builder.load_atomic(_typed(column.address(row), _i64), "seq_cst", 8), "i64", False)
+
+
+def call_at(address: Num, tables: Num, number: Num) -> Num:
+    builder, convention = _now.builder, _now.context.call_conv
+    signature = convention.get_function_type(types.none, (types.voidptr, types.int64))
+    results = [cgutils.alloca_once(builder, BYTES, zfill=True) for _ in signature.args[:2]]
+    arguments = [builder.bitcast(room, kind) for room, kind in zip(results, signature.args, strict=False)]
+    arguments += [builder.inttoptr(tables.value, BYTES), number.value]
+    status = builder.call(builder.inttoptr(address.value, signature.as_pointer()), arguments)
+    code = Num(status, "i32", False)
+    return (code == 0) | (code == -2)  # Numba's codes for a result, and for None
 
 
 def _shuffle(a: Any, b: Any, order: list[int]) -> Any:

@@ -175,3 +175,9 @@ def atomic_read(column: Any, row: int) -> int:
 def pause() -> None:
     """Tell the CPU that this is a spin loop."""
     _compiler().pause()
+
+
+@formula
+def call_at(address: int, tables: int, number: int) -> bool:
+    """Call a kernel that takes tables and an int and returns nothing, by addresses. False if it raised."""
+    return _compiler().call_at(address, tables, number)

@@ -1,0 +1,54 @@
+"""Works out Ṡ, the rate of change of the state S = (x, q, P, L)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..ecs import InvalidValueError, World
+from ..ecs._dynamics import free_axes
+from ..geometry._kernel import WIDTH, any_lane, first_bit, formula, kernel, lane_bits, local
+from ..geometry._kernel._lanes import atomic_max
+from ..geometry._vectors import dot, rotation_rate
+from ._bodies import Bodies, angular_velocity_of, batches, eight, velocity_of
+from ._crew import Hand, join, take
+from ._simulation import MANY_BODIES, simulation
+
+_RUNAWAY = 1e12  # m/s and rad/s: beyond this the solver's float32 would overflow
+
+
+def derivative(world: World) -> None:
+    """Ṡ = (v, ½ (ω, 0) q, F, τ), into `StateDerivative`."""
+    bodies = simulation(world).bodies
+    bodies.crew.run(differentiate, bodies, bodies.moving_count > MANY_BODIES)
+    if runaway := bodies.runaway.item(0):
+        bodies.runaway[0] = 0
+        entity = world._entity_at(bodies.moving.item(bodies.moving_count - runaway))
+        reason = "its forces or velocities are too large to be simulated"
+        raise InvalidValueError(reason, "RigidBody", entity=str(entity))
+
+
+@formula
+def _differentiate(bodies: Bodies, rows: Any) -> Any:
+    """Returns the lanes that are running away."""
+    velocity, spin = velocity_of(bodies, rows), angular_velocity_of(bodies, rows)
+    force, torque = bodies.force[rows] * free_axes(bodies.locks[rows]), bodies.torque[rows]
+    bodies.rate_of_position[rows] = velocity
+    bodies.rate_of_rotation[rows] = rotation_rate(bodies.rotation[rows], spin)
+    bodies.net_force[rows], bodies.net_torque[rows] = force, torque
+    kick = force * (bodies.inverse_mass[rows] * bodies.dt)
+    twirl = torque * (bodies.inverse_moments[rows].x * bodies.dt)
+    size = dot(velocity, velocity) + dot(spin, spin) + dot(kick, kick) + dot(twirl, twirl)
+    return ~(size < _RUNAWAY * _RUNAWAY)
+
+
+@kernel
+def differentiate(bodies: Bodies, member: int) -> None:
+    hand = local(Hand)
+    join(hand, member)
+    while take(bodies.crew, hand, batches(bodies.moving_count), 16):
+        for batch in range(hand.start, hand.stop):
+            wild = _differentiate(bodies, eight(bodies.moving, batch))
+            if any_lane(wild):
+                atomic_max(
+                    bodies.runaway, 0, bodies.moving_count - batch * WIDTH - first_bit(lane_bits(wild))
+                )

@@ -1,0 +1,1 @@
+"""The integrators, which move the bodies that touch nothing."""

@@ -1,0 +1,182 @@
+"""The physics' own state, and its upkeep: columns bound, changes noticed, snapshots saved and loaded."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..ecs import ForceAccumulator, Resource, RigidBody, StateDerivative, Transform, World
+from ..ecs._component import ADDED, REMOVED, Rows
+from ..geometry._kernel import WIDTH, allocate
+from ._bodies import ASLEEP, DISTURBED, FORCED, MOVED, RESHAPED, Bodies
+from ._changes import sort_bodies, take_in_changes
+from ._collider import Collider
+from ._collision._pairs import Pairs
+from ._stored_state import load_state, save_state, verify_state
+
+MANY_BODIES = 400
+"""Below this, handing a pass over the bodies to other threads costs more than it saves."""
+
+_COLUMNS: dict[Any, str] = {
+    Transform: "position rotation _previous_position _previous_rotation",
+    RigidBody: "kind momentum angular_momentum _mass _center _inverse_mass _inverse_moments _axes _locks "
+    "gravity_scale _spin_is_asked",
+    ForceAccumulator: "force torque _turning _body_force _body_torque _leverage",
+}
+_DERIVATIVE = {
+    "velocity": "rate_of_position",
+    "rotation_rate": "rate_of_rotation",
+    "force": "net_force",
+    "torque": "net_torque",
+}
+_RESHAPING = (ADDED, REMOVED, "kind", "center_of_mass")
+_REPORTS_A_PAIR = 8  # it may be dropped with three, be made again, and give five more
+
+
+class Simulation(Resource):
+    """Contacts, sleep and the like: what a tick needs besides the components."""
+
+    def attach(self, world: World) -> Simulation:
+        self._world = world
+        self._bodies = Bodies(runaway=allocate(int, 1))
+        self._pairs = Pairs(bodies=self._bodies, pair_count=1, contact_count=1)
+        self._pairs.reserve(WIDTH, "pairs", "contacts", "active")
+        self._layout = -1
+        self._dirty = False  # `changes` has something in it
+        self._unpacked: list[Rows] = []  # rows whose collider has changed
+        self._conditions: tuple[Any, ...] = ()  # the settings under which the sleepers fell asleep
+        self._tick_seen = -1
+        self._boxes_wanted = True  # some entity may have `needs_box`
+        self._restores = 0
+        self._edits = 0  # rises when a pose or shape is set from outside
+        self._before_sorting: list[Any] = []  # called with the world; this is where joints update `links`
+        watch = {
+            kind: world._store(kind).watchers for kind in (Transform, RigidBody, ForceAccumulator, Collider)
+        }
+        watch[Transform].append(lambda rows, _: self.touch(rows, MOVED))
+        watch[RigidBody].append(
+            lambda rows, what: self.touch(rows, RESHAPED if what in _RESHAPING else DISTURBED)
+        )
+        watch[ForceAccumulator].append(lambda rows, _: self.touch(rows, FORCED))
+        watch[Collider].append(self._collider_changed)
+        existing = world._store(Transform).rows
+        self._collider_changed(existing, ADDED)
+        self.touch(existing, MOVED | FORCED)
+        return self
+
+    @property
+    def bodies(self) -> Bodies:
+        return self._bodies
+
+    @property
+    def pairs(self) -> Pairs:
+        return self._pairs
+
+    def touch(self, rows: Rows, change: int) -> None:
+        """Note a change from outside. The next system to need the bodies takes it in."""
+        if self._layout != self._world._layout:
+            self._bind()
+        self._bodies.changes[rows] |= change
+        self._dirty = True
+        self._edits += change >= MOVED
+
+    def _collider_changed(self, rows: Rows, _: str) -> None:
+        self._unpacked.append(rows)
+        self.touch(rows, RESHAPED)
+
+    def look(self) -> Bodies:
+        """The bodies as they are, for reading. Unlike `update`, this leaves the state and its hash alone."""
+        world, bodies = self._world, self._bodies
+        if self._layout != world._layout:
+            self._bind()
+        bodies.rows = world._slots.used
+        if self._unpacked:
+            rows = np.hstack(self._unpacked).astype(int)
+            keys, which = np.unique(world._columns(Collider)["_compound"][rows], return_inverse=True)
+            packed = [bodies.library.add(world._shared[key]) if key else -1 for key in keys.tolist()]
+            bodies.collider[rows] = np.array(packed, np.int32)[which]
+            self._unpacked = []
+        return bodies
+
+    def update(self, sort: bool = True) -> None:
+        """Take in what has changed. Only systems of a tick may call this."""
+        bodies = self.look()
+        for prepare in self._before_sorting:
+            prepare(self._world)
+        if self._dirty:
+            self.make_room()
+            self._boxes_wanted |= take_in_changes(self._pairs)
+            self._dirty = False
+        if sort and (bodies.lists_are_stale or self._pairs.active_is_stale):
+            sort_bodies(self._pairs, False)
+
+    def begin_tick(self) -> None:
+        settings, bodies = self._world.settings, self.look()
+        conditions = (*settings.gravity.tolist(), settings.sleep, settings.air_density)
+        if conditions != self._conditions:
+            self._conditions = conditions
+            self.touch(np.flatnonzero(np.asarray(bodies.activity) == ASLEEP), DISTURBED)
+        bodies.gravity, bodies.dt = conditions[:3], 1.0 / settings.tick_rate  # type: ignore[assignment]
+        self.update(sort=False)
+
+    def make_room(self, more_pairs: int = 0) -> None:
+        pairs = self._pairs
+        count = pairs.pair_count + more_pairs + 1
+        if count > len(pairs.pairs) or _REPORTS_A_PAIR * count > len(pairs.reports):
+            pairs.reserve(count, "pairs", "active")
+            held = pairs.reports[: pairs.report_count]
+            pairs.reports = allocate(
+                held.dtype, _REPORTS_A_PAIR * len(pairs.pairs)
+            )  # untouched pages are free
+            pairs.reports[: len(held)] = held
+
+    def _bind(self) -> None:
+        world, bodies = self._world, self._bodies
+        for kind, names in _COLUMNS.items():
+            for name in names.split():
+                setattr(bodies, name.lstrip("_"), world._columns(kind)[name])
+        for name, alias in _DERIVATIVE.items():
+            setattr(bodies, alias, world._columns(StateDerivative)[name])
+        bodies.ids, bodies.has_body = world._slots.ids, world._store(RigidBody).present
+        capacity = len(bodies.ids)
+        bodies.reserve(capacity, "state", "activity", "changes", "motion", "constrained")
+        bodies.reserve(capacity, "collider", fill=-1)
+        bodies.reserve(capacity + WIDTH, "moving", "awake", "free")
+        self._layout = world._layout
+
+    def _save(self) -> dict[str, Any]:
+        if self._layout != self._world._layout:
+            self._bind()
+        return save_state(self._pairs, self._world._slots.used) | {"conditions": self._conditions}
+
+    def _load(self, data: dict[str, Any], world: World) -> None:
+        if not hasattr(self, "_world"):
+            raise ValueError("the snapshot needs an app that has the PhysicsPlugin")
+        self._bind()
+        rows = world._slots.used
+        self._pairs.pair_count = 1
+        load_state(self._pairs, data, rows, max(rows, self._bodies.rows))
+        self._bodies.rows = rows
+        self._conditions = tuple(data.get("conditions", ()))
+        self._unpacked = [np.arange(len(self._bodies.ids))]
+        self._dirty = self._boxes_wanted = self._bodies.lists_are_stale = True
+        self._restores += 1
+
+    def _verify(self, world: World) -> None:
+        verify_state(self._pairs, world._slots.used, world._store(Collider).present)
+
+
+def simulation(world: World) -> Simulation:
+    """The world's simulation with every change taken in, for a system of the tick."""
+    sim: Any = world._resources[Simulation]
+    if sim._dirty or sim._layout != world._layout:
+        sim.update()
+    return sim
+
+
+def simulation_of(world: World) -> Simulation:
+    """The world's simulation as it stands, for code that may run between ticks."""
+    if Simulation not in world._resources:
+        raise TypeError("this needs a world whose app has the PhysicsPlugin")
+    return world.resource(Simulation)
