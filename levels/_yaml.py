@@ -167,6 +167,15 @@ def _join_surrogates(match: re.Match[str]) -> str:
     return f"\\U{ord(bytes.fromhex(match[1] + match[2]).decode('utf-16-be')):08x}"
 
 
+def _slip(key: str) -> str | None:
+    """The typing slip behind a key with no value, if it is a known one."""
+    if ":" in key:
+        return f"{describe(key)} is read as one word; put a space after the colon"
+    if key.isdigit():
+        return f"a comma cuts {describe(key)} from the number before it; write decimals with a point, as in 0.5"
+    return None
+
+
 class _Builder:
     """One pass over the events. This is most of a large level's loading time, hence the inlined scalars."""
 
@@ -265,6 +274,8 @@ class _Builder:
                     if not isinstance(other, dict):
                         raise self.fatal(event, "'<<' merges mappings; follow it with an alias such as *base")
                     inherited = other | inherited
+            elif value is None and not event.style and (slip := _slip(key)):
+                self.report(event, slip)
             elif key in entries:
                 self.report(event, f"the key {describe(key)} is given twice; remove one or join the two")
             else:
