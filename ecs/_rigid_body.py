@@ -175,6 +175,7 @@ class RigidBody(Component):
     """
 
     requires: ClassVar = (Transform, ForceAccumulator, StateDerivative)
+    _not_in_levels: ClassVar = ("momentum", "angular_momentum")
     kind: Literal["dynamic", "kinematic", "static"] = special("dynamic", structural=True)
     # A spawn sets these in this order: what resists motion first, and then the motion.
     mass: float | None = special(

@@ -3,9 +3,11 @@
 from ._briefing import Briefing
 from ._input import Controls, Input, InputPlugin
 from ._input_script import InputScript
+from ._loading import load_app
 from ._outcome import Outcome
 from ._plugin import GamePlugin
 from ._rewind import Rewind
+from ._sweep import sweep
 
 __all__ = [
     "Briefing",
@@ -16,4 +18,6 @@ __all__ = [
     "InputScript",
     "Outcome",
     "Rewind",
+    "load_app",
+    "sweep",
 ]

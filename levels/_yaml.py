@@ -172,7 +172,9 @@ def _slip(key: str) -> str | None:
     if ":" in key:
         return f"{describe(key)} is read as one word; put a space after the colon"
     if key.isdigit():
-        return f"a comma cuts {describe(key)} from the number before it; write decimals with a point, as in 0.5"
+        return (
+            f"a comma cuts {describe(key)} from the number before it; write decimals with a point, as in 0.5"
+        )
     return None
 
 

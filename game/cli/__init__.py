@@ -22,12 +22,18 @@ __all__ = ["main"]
 
 # In the order of `polhode --help`.
 _COMMANDS: tuple[str, ...] = (
-    # One name a line.
+    "run",
+    "check",
+    "sweep",
+    "levels",
+    "new",
+    "schema",
     "mass",
 )
 
 CHECK_FAILED = 1
 BAD_INPUT = 2
+INTERRUPTED = 130  # what shells report after Ctrl-C
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

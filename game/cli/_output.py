@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import signal
 import sys
+import threading
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -69,3 +71,34 @@ def _start_bar(label: str, total: int, done: int) -> Any:
     bar.add_task(label, total=total, completed=done)
     bar.start()
     return bar
+
+
+def print_table(rows: Sequence[Sequence[str]], *, left: int = 1) -> None:
+    """Print aligned columns: the first `left` of them to the left, and the rest, numbers, to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        print("  ".join(cells).rstrip())
+
+
+@contextmanager
+def patient_interrupts() -> Generator[Callable[[], bool]]:
+    """Give a function that tells whether Ctrl-C was pressed, so that work can end with its state whole.
+
+    A second Ctrl-C interrupts at once.
+    """
+    pressed = False
+
+    def note(*_: object) -> None:
+        nonlocal pressed
+        if pressed:
+            raise KeyboardInterrupt
+        pressed = True
+
+    in_charge = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGINT, note) if in_charge else None
+    try:
+        yield lambda: pressed
+    finally:
+        if in_charge:
+            signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,92 @@
+"""`polhode run`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...ecs import App
+from .._loading import load_app
+from .._plots import RunPlot, check_plot_path
+from .._runner import EventLog, report_of, run_ticks, tick_count
+from .._trace import Trace, check_trace_path
+from . import INTERRUPTED
+from ._options import (
+    JsonOption,
+    LevelArgument,
+    PluginOption,
+    SecondsOption,
+    SetOption,
+    ThreadsOption,
+    TicksOption,
+    load_plugins,
+    open_level,
+)
+from ._output import patient_interrupts, print_json, progress, tell
+from ._summary import print_summary
+
+
+def command(
+    level: LevelArgument,
+    ticks: TicksOption = None,
+    seconds: SecondsOption = None,
+    sets: SetOption = None,
+    threads: ThreadsOption = 1,
+    plugins: PluginOption = None,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the named bodies' motion, as .npz or .csv.")
+    ] = None,
+    every: Annotated[int, typer.Option(metavar="K", min=1, help="Trace every K-th tick.")] = 1,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Chart energy, momenta and paths, as .png, .svg or .pdf."),
+    ] = None,
+    events: Annotated[
+        bool, typer.Option("--events", help="List contacts, sensors and broken joints.")
+    ] = False,
+    profile: Annotated[bool, typer.Option("--profile", help="Show the time that each system takes.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Simulate a level with no window, for 10 seconds unless told otherwise."""
+    if trace:
+        check_trace_path(trace)
+    if plot:
+        check_plot_path(plot)
+    loaded = open_level(level, sets)
+    app = load_app(loaded, *load_plugins(plugins), threads=threads)
+    world, first_tick = app.world, app.world.tick
+    count = tick_count(world, ticks, seconds)
+
+    tracer = Trace(world, count, every) if trace else None
+    chart = RunPlot(world, count) if plot else None
+    log = EventLog() if events else None
+    observers: list[Callable[[App], object]] = [observer for observer in (tracer, chart, log) if observer]
+    app.prepare()
+    with ExitStack() as stack:
+        report = stack.enter_context(progress("ticks", count))
+        interrupted = stack.enter_context(patient_interrupts())
+        timings = stack.enter_context(app.profile()) if profile else None
+        observers.append(lambda _: report(world.tick - first_tick))
+        ms_per_tick = run_ticks(app, count, observers, stop=interrupted)
+
+    if trace and tracer:
+        tracer.save(trace)
+    if plot and chart:
+        chart.save(plot, loaded.name)
+    result: dict[str, Any] = {"level": loaded.name, **report_of(app, ms_per_tick)}
+    if timings is not None:
+        slowest_first = sorted(timings.items(), key=lambda item: -item[1])
+        result["profile"] = {name: 1000 * spent / (world.tick - first_tick) for name, spent in slowest_first}
+    if log:
+        result["events"] = log.events
+    if as_json:
+        print_json(result)
+    else:
+        print_summary(result, world)
+    if interrupted():
+        tell(f"interrupted at tick {world.tick}; the results so far are written")
+        raise typer.Exit(INTERRUPTED)

@@ -1,0 +1,254 @@
+"""Turns a level's entries into entities, and gathers everything that is wrong with them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ..ecs import App, Component, Entity, InvalidValueError, Settings
+from ..systems import Collider
+from ._colliders import MATERIAL, PART_KEYS, ColliderForm
+from ._components import Reference, form_of, maker
+from ._forms import Fault, InvalidError, blame, built
+from ._outline import OWN_KEYS, Entry, Outline
+from ._problems import KeyPath, LevelError, Problem, describe, suggest
+from ._shapes import ShapeStore
+
+_MOST_FAULTS = 200  # past this many, one slip has usually been copied, and reading on helps nobody
+_COPY_NUMBER = re.compile(r"\{ *i *(?:([-+]) *([0-9]{1,9}) *)?\}")
+
+
+class _Later(NamedTuple):
+    """A component that differs from copy to copy, or that names entities and so has to wait for them."""
+
+    kind: type[Component]
+    arguments: dict[str, Any]
+    names: tuple[str, ...]  # the keys that hold references
+
+
+_Read = Component | _Later | None  # None stands for a component with a fault
+
+
+class Spawner:
+    """Spawns one level into one app. After a fault it carries on, to find the others."""
+
+    def __init__(self, outline: Outline, shapes: ShapeStore, app: App) -> None:
+        self.outline, self.world, self.kinds = outline, app.world, app._components
+        self.faults: dict[Fault, None] = {}
+        self.materials = {name: self._material(name) for name in outline.materials}
+        self.colliders = [ColliderForm(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)]
+        self._known: dict[tuple[str, bool, int | str], _Read] = {}
+        self._unsound: set[int] = set()  # places in the file's list, of entities that are left bare
+        self._items = {entry.name: entry.item for entry in outline.entries}
+
+    def spawn(self) -> list[Entity]:
+        """One entity for each entry. Raises LevelError, and then leaves the world half made."""
+        self._apply_settings()
+        self._check_unused_prefabs()
+        entries = self.outline.entries
+        drafts = [self._draft(entry) for entry in entries]
+        entities = [self._spawn(entry, ready) for entry, (ready, _) in zip(entries, drafts, strict=True)]
+        for entry, entity, (_, waiting) in zip(entries, entities, drafts, strict=True):
+            if waiting and entry.item not in self._unsound:
+                self._link(entry, entity, waiting)
+        if self.faults or self.outline.problems:
+            raise self._error()
+        return entities
+
+    def read_colliders(self) -> None:
+        """Make the shapes that `spawn` would make, and no more."""
+        for entry in self.outline.entries:
+            if value := entry.keys.get("collider"):
+                self._read("collider", value, is_dynamic(entry), entry)
+
+    def _error(self, *more: Problem) -> LevelError:
+        return LevelError([*self.outline.problems, *map(self.outline.placed, self.faults), *more])
+
+    def _note(self, faults: list[Fault]) -> None:
+        self.faults.update(dict.fromkeys(faults))
+        if len(self.faults) >= _MOST_FAULTS:
+            raise self._error(
+                Problem(self.outline.document.name, 0, 0, "there may be more; mend these first")
+            )
+
+    def _material(self, name: str) -> dict[str, Any]:
+        try:
+            return MATERIAL.read(self.outline.materials[name])
+        except InvalidError as error:
+            self._note(error.under("materials", name))
+            return {}
+
+    def _apply_settings(self) -> None:
+        try:
+            for name, value in form_of(Settings).read(self.outline.data.get("settings")).items():
+                setattr(self.world.settings, name, value)
+        except InvalidError as error:
+            self._note(error.under("settings"))
+        except ValueError as error:
+            self._note(InvalidError([blame(error, ())]).under("settings"))
+
+    def _check_unused_prefabs(self) -> None:
+        for name in self.outline.unused_prefabs():
+            for key, value in self.outline.prefab(name, ()).items():
+                if key not in OWN_KEYS and value is not False:
+                    try:
+                        self._parse(key, value, dynamic=False)
+                    except InvalidError as error:
+                        self._note(
+                            [fault for fault in error.under("prefabs", name, key) if not fault.omission]
+                        )
+
+    def _draft(self, entry: Entry) -> tuple[list[Component], list[_Later]]:
+        """The entry's components: those that are ready, and those that wait for other entities."""
+        ready, waiting = [], []
+        for key, value in entry.keys.items():
+            if key in OWN_KEYS or value is False:
+                continue
+            read = self._read(key, value, key == "collider" and is_dynamic(entry), entry)
+            if isinstance(read, _Later) and not read.names:
+                read = self._finish(read, entry)
+            if isinstance(read, _Later):
+                waiting.append(read)
+            elif read is None:
+                self._unsound.add(entry.item)
+            else:
+                ready.append(read)
+        return ready, sorted(waiting, key=lambda later: later.kind._key)
+
+    def _read(self, key: str, value: Any, dynamic: bool, entry: Entry) -> _Read:
+        """Copies and prefabs share their mappings, and generated levels repeat themselves: read each once."""
+        by_identity = key, dynamic, id(value)
+        if by_identity in self._known and value is not None:
+            return self._known[by_identity]
+        by_content = key, dynamic, repr(value)
+        read = self._known.get(by_content)
+        if read is None:
+            try:
+                read = self._known[by_content] = self._parse(key, value, dynamic=dynamic)
+            except InvalidError as error:
+                self._note(error.under("entities", entry.item, key))
+        if read is not None or entry.copy is not None:
+            self._known[by_identity] = read
+        return read
+
+    def _parse(self, key: str, value: Any, *, dynamic: bool) -> Component | _Later:
+        kind = self.kinds.get(key)
+        if kind is None:
+            raise InvalidError([Fault((), f"unknown key {describe(key)}; {self._hint(key)}", True)])
+        if kind is Collider:
+            return self.colliders[dynamic].read(value)
+        arguments = form_of(kind).read(None if value is True else value)
+        names = tuple(name for name, item in arguments.items() if next(_references(item), None))
+        if names or any(name in arguments for name in getattr(kind, "_level_points", ())):
+            return _Later(kind, arguments, names)
+        return built(maker(kind), arguments)
+
+    def _hint(self, key: str) -> str:
+        homes = [
+            name
+            for name, kind in self.kinds.items()
+            if key in (PART_KEYS if kind is Collider else form_of(kind).keys)
+        ]
+        if homes:
+            return f"it belongs under {' or '.join(homes[:3])}: check the indentation"
+        hint = suggest(key, [*OWN_KEYS, *self.kinds])
+        return hint if hint.endswith("?") else f"{hint}; a component of your own needs its plugin (--plugin)"
+
+    def _spawn(self, entry: Entry, components: list[Component]) -> Entity:
+        name = entry.name
+        if name is not None and name in self.world:
+            if not self.outline.problems:  # or else it is a repeated name, which has been told
+                self._note(
+                    [Fault(("entities", entry.item, "name"), f"{describe(name)} is already in the world")]
+                )
+            name = None
+        if entry.item not in self._unsound:
+            try:
+                return self.world.spawn(*components, name=name)
+            except ValueError as error:
+                self._refused(entry, error)
+        return self.world.spawn(name=name)
+
+    def _refused(self, entry: Entry, error: ValueError, kind: type[Component] | None = None) -> None:
+        owner = error.owner if isinstance(error, InvalidValueError) else ""
+        owners = [key for key in entry.keys if key in self.kinds and self.kinds[key].__name__ == owner]
+        path: KeyPath = ("entities", entry.item, *(owners[:1] or ([kind._key] if kind else [])))
+        given = entry.keys.get(str(path[-1]))
+        self._note(InvalidError([blame(error, given if isinstance(given, dict) else ())]).under(*path))
+        self._unsound.add(entry.item)
+
+    def _link(self, entry: Entry, entity: Entity, waiting: list[_Later]) -> None:
+        for later in waiting:
+            if (component := self._finish(later, entry)) is not None:
+                try:
+                    entity.add(component)
+                except ValueError as error:
+                    self._refused(entry, error, later.kind)
+
+    def _finish(self, later: _Later, entry: Entry) -> Component | None:
+        arguments, faults = dict(later.arguments), []
+        for name in getattr(later.kind, "_level_points", ()) if entry.offset else ():
+            if name in arguments:
+                arguments[name] = _shifted(arguments[name], entry.offset)
+        for name in later.names:
+            try:
+                arguments[name] = self._resolve(arguments[name], entry)
+            except InvalidError as error:
+                faults += error.under(name)
+            except _FollowsFromAnotherError:
+                return None
+        try:
+            if not faults:
+                return built(maker(later.kind), arguments)
+        except InvalidError as error:
+            faults = error.faults
+        self._note(InvalidError(faults).under("entities", entry.item, later.kind._key))
+        self._unsound.add(entry.item)
+        return None
+
+    def _resolve(self, value: Any, entry: Entry) -> Any:
+        if not isinstance(value, Reference):
+            return tuple(self._resolve(item, entry) for item in value) if isinstance(value, tuple) else value
+        name = value.name
+        if entry.copy is not None:
+            copy = entry.copy
+            name = _COPY_NUMBER.sub(lambda found: str(copy + int(f"{found[1] or '+'}{found[2] or 0}")), name)
+        if self._items.get(name) in self._unsound:
+            raise _FollowsFromAnotherError
+        if name in self.world:
+            return self.world[name]
+        if name != value.name:
+            raise InvalidError(
+                f"{describe(value.name)} names no entity for some copies; check the repeat's count"
+            )
+        if f"{name}_0" in self.world:
+            hint = f'it is repeated, so name one copy, as in {name}_0, or in a repeat "{name}_{{i}}"'
+        elif _COPY_NUMBER.search(name):
+            hint = "{i} has a meaning only in an entity with a repeat"
+        else:
+            hint = suggest(name, (other.name for other in self.outline.entries if other.name))
+        raise InvalidError(f"no entity is named {describe(name)}; {hint}")
+
+
+class _FollowsFromAnotherError(Exception):
+    """The entity that is named has a fault of its own, which would only be echoed here."""
+
+
+def is_dynamic(entry: Entry) -> bool:
+    body = entry.keys.get("rigid_body", False)
+    return body is not False and not (isinstance(body, dict) and body.get("kind") in ("static", "kinematic"))
+
+
+def _references(value: Any) -> Iterator[Reference]:
+    if isinstance(value, Reference):
+        yield value
+    elif isinstance(value, tuple) and value and not isinstance(value[0], float):
+        for item in value:
+            yield from _references(item)
+
+
+def _shifted(points: Any, offset: Any) -> tuple[Any, ...]:
+    if points and not isinstance(points[0], tuple):
+        return tuple(part + step for part, step in zip(points, offset, strict=True))
+    return tuple(_shifted(point, offset) for point in points)
