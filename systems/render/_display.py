@@ -19,6 +19,11 @@ def open_display(size: tuple[int, int] | None, title: str, *, visible: bool) -> 
     os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # leave Ctrl-C and kill to Python
     pygame: Any = importlib.import_module("pygame")
+    surface = pygame.display.get_surface() if pygame.display.get_init() else None
+    if surface and surface.get_flags() & pygame.OPENGL:
+        if not (visible and surface.get_flags() & pygame.HIDDEN):
+            return pygame
+        pygame.display.quit()
     if visible:
         _start_on_screen(pygame)
     # A hidden window on the desktop comes first, since macOS and Windows offer nothing else.

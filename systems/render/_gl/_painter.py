@@ -26,13 +26,18 @@ _NAMES = {
 
 @dataclass(frozen=True)
 class Quality:
+    resolution: float  # share of the frame's pixels a side
     samples: int  # a pixel
     shadow_texels: int  # a side
     taps: int  # a side of the square over which a shadow is blurred
     reaches: tuple[float, ...]  # each shadow map's radius, in distances from the eye to its target
 
 
-QUALITIES = {"high": Quality(4, 2048, 3, (1.5, 7.0)), "low": Quality(0, 1024, 1, (2.5,))}
+QUALITIES = {
+    "high": Quality(1.0, 4, 2048, 3, (1.5, 7.0)),
+    "medium": Quality(1.0, 0, 1536, 1, (2.5,)),
+    "low": Quality(0.6, 0, 1024, 1, (2.2,)),
+}
 
 
 class Painter:

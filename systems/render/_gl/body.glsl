@@ -164,6 +164,7 @@ void main() {
     float facing = saturate(dot(n, to_eye)), grazing = (1.0 - facing) * (1.0 - facing);
     float lit = sunshine(flat_normal) * saturate(6.0 * dot(flat_normal, sun));
     vec3 ambient = mix(bounce, skylight, 0.5 + 0.5 * n.y) * (0.92 + 0.1 * n.z + 0.04 * n.x);
+    ambient *= 1.0 + 0.45 * albedo;  // light that has bounced twice keeps shaded sides from turning grey
     vec3 light = albedo * (ambient + sunlight * lit * saturate(0.1 + 0.9 * dot(n, sun)));
     float shine = gloss * gloss * lit * pow(saturate(dot(n, normalize(sun + to_eye))), 8.0 + 200.0 * gloss * gloss);
     float mirror = gloss * (0.04 + 0.6 * grazing * grazing);

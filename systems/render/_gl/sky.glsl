@@ -32,13 +32,13 @@ void main() {
         * (PLANET == 1 ? 1.0 : saturate(3.0 * d.y - 0.25));
 #endif
 #if PLANET
-    const vec3 middle = normalize(vec3(0.2, -1.0, -0.42));
-    const float radius = 0.87;  // its centre is at distance 1
+    const vec3 middle = normalize(vec3(0.3, -1.0, -0.36));
+    const float radius = 0.8;  // its centre is at distance 1
     float along = dot(d, middle), miss = length(middle - max(along, 0.0) * d) - radius;
     vec3 n = normalize(d * (along - sqrt(max(radius * radius - 1.0 + along * along, 0.0))) - middle);
     vec2 place = n.xz * 0.9 + vec2(0.31, time * 0.0015);
-    vec3 surface = mix(vec3(0.015, 0.08, 0.27), vec3(0.1, 0.2, 0.12), smoothstep(0.58, 0.6, texture(noise, place).r));
-    surface = mix(surface, vec3(0.7), 0.75 * smoothstep(0.5, 0.85, texture(noise, place * 1.7 + 0.4).r));
+    vec3 surface = mix(vec3(0.015, 0.08, 0.27), vec3(0.05, 0.19, 0.24), smoothstep(0.6, 0.66, texture(noise, place).r));
+    surface = mix(surface, vec3(0.62, 0.72, 0.9), 0.8 * smoothstep(0.46, 0.85, texture(noise, place * 1.7 + 0.4).r));
     surface *= 0.12 + 0.6 * saturate(dot(n, sun) + 0.2);
     const vec3 halo = vec3(0.12, 0.33, 0.8);
     light = mix(mix(surface, halo, exp(min(miss, 0.0) * 45.0) * 0.85), light + 0.85 * halo * exp(-max(miss, 0.0) * 150.0),

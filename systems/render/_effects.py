@@ -1,0 +1,62 @@
+"""What is drawn although it has no collider: water, wind, joints and flames."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...ecs import World
+from ...ecs._entity import ROW_MASK
+from ...geometry import Cone, Shape
+from ._components import Flame
+from ._frame import FLAME, INSTANCE, WORLD, Batch, Picture
+from ._meshes import model_of
+from ._palette import linear
+from ._poses import Poses, slots, turn_up_to, unit
+from ._view import View
+
+_CONE = Cone(1, 2)
+_FLAME_WIDTH = 0.15  # its radius over its length
+
+
+def add_effects(picture: Picture, world: World, poses: Poses, view: View) -> None:
+    if len(world.query(Flame)):
+        _add_flames(picture, world)
+
+
+def batch(shape: Shape, count: int, **fields: Any) -> Batch:
+    """Copies of a shape of half size 1, in the world's frame unless `slot` is given."""
+    model = model_of(shape)[0]
+    instances = np.zeros(count, INSTANCE)
+    usual = {"slot": WORLD, "rotation": (0, 0, 0, 1), "opacity": 1, "pattern_size": 1, "form": model.form}
+    for name, value in (usual | fields).items():
+        instances[name] = value
+    return Batch(model, instances)
+
+
+def _add_flames(picture: Picture, world: World) -> None:
+    rows, flame = slots(world.query(Flame)), world._columns(Flame)
+    body = flame["body"][rows]
+    burning = (flame["power"][rows] > 0.02) & ((body == 0) | (world._slots.ids[body & ROW_MASK] == body))
+    rows, body = rows[burning], body[burning]
+    if not len(rows):
+        return
+    flicker = 1 + 0.1 * np.sin(71 * picture.time + 2.4 * rows) + 0.06 * np.sin(113 * picture.time + rows)
+    full, power = flame["length"][rows], flame["power"][rows]
+    half, radius = 0.5 * full * power * flicker, _FLAME_WIDTH * full * np.sqrt(power)
+    direction = unit(flame["direction"][rows])
+    picture.clear.append(
+        batch(
+            _CONE,
+            len(rows),
+            slot=np.where(body, body & ROW_MASK, rows),
+            position=flame["at"][rows] + direction * half[:, None],
+            rotation=turn_up_to(direction),
+            scale=np.stack([radius, half, radius, 0 * half], axis=1),
+            color=linear("#ff7a2e"),
+            accent=linear("#fff3c4"),
+            opacity=0.9,
+            pattern=FLAME,
+        )
+    )
