@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from ..ecs._transform import FARTHEST
 from ..geometry._functions import cos, sin
 from ._forms import VECTOR, Form, InvalidError, Key, Number, Record, Row, Schema
 
 _Quaternion = tuple[float, float, float, float]
 
+_POSITION = Row([Number(at_least=-FARTHEST, at_most=FARTHEST)] * 3)
 _ROOT_HALF = math.sqrt(0.5)
 # Sine and cosine at each multiple of 45°, so that right angles leave no residue of 1e-17.
 _EIGHTHS = (0.0, _ROOT_HALF, 1.0, _ROOT_HALF, 0.0, -_ROOT_HALF, -1.0, -_ROOT_HALF)
@@ -79,7 +81,7 @@ class Rotation(Form):
 
 def pose_keys(frame: str) -> dict[str, Key]:
     return {
-        "position": Key(VECTOR, f"Of the origin, in {frame}, m.", [0, 0, 0]),
+        "position": Key(_POSITION, f"Of the origin, in {frame}, m.", [0, 0, 0]),
         "rotation": Key(Rotation(), "Angles turn about the fixed x, then y, then z axes.", [0, 0, 0]),
     }
 

@@ -99,6 +99,9 @@ class ShapeStore:
         return twin
 
     def shape(self, kind: str, keys: dict[str, Any], *, dynamic: bool) -> Shape:
+        if dynamic and kind in ("plane", "heightfield"):
+            message = f"a {kind} has no finite mass; leave out the rigid_body, or make it static or kinematic"
+            raise InvalidError([Fault(("shape",), message)])
         if kind in _PRIMITIVES:
             return built(_PRIMITIVES[kind], keys)
         in_pieces = dynamic and kind == "mesh"

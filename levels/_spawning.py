@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..ecs import App, Component, Entity, InvalidValueError, Settings
+from ..ecs import App, Component, Entity, InvalidValueError, RigidBody, Settings, Transform
+from ..ecs._batch import add_to_many
+from ..ecs._fields import Field
 from ..systems import Collider
 from ._colliders import MATERIAL, PART_KEYS, ColliderForm
 from ._components import Reference, form_of, maker
@@ -17,6 +19,11 @@ from ._shapes import ShapeStore
 
 _MOST_FAULTS = 200  # past this many, one slip has usually been copied, and reading on helps nobody
 _COPY_NUMBER = re.compile(r"\{ *i *(?:([-+]) *([0-9]{1,9}) *)?\}")
+# Entities that differ only in these keys are spawned together.
+_INDIVIDUAL: dict[str, tuple[type[Component], tuple[str, ...]]] = {
+    "transform": (Transform, ("position", "rotation")),
+    "rigid_body": (RigidBody, ("velocity", "angular_velocity")),
+}
 
 
 class _Later(NamedTuple):
@@ -30,6 +37,16 @@ class _Later(NamedTuple):
 _Read = Component | _Later | None  # None stands for a component with a fault
 
 
+class _Draft(NamedTuple):
+    """An entity that exists, and what it is to be given."""
+
+    entry: Entry
+    entity: Entity
+    shared: list[Component]
+    own: dict[Field, Any]
+    waiting: list[_Later]
+
+
 class Spawner:
     """Spawns one level into one app. After a fault it carries on, to find the others."""
 
@@ -38,7 +55,7 @@ class Spawner:
         self.faults: dict[Fault, None] = {}
         self.materials = {name: self._material(name) for name in outline.materials}
         self.colliders = [ColliderForm(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)]
-        self._known: dict[tuple[str, bool, int | str], _Read] = {}
+        self._known: dict[tuple[str, bool, int | str], tuple[_Read, Any]] = {}
         self._unsound: set[int] = set()  # places in the file's list, of entities that are left bare
         self._items = {entry.name: entry.item for entry in outline.entries}
 
@@ -47,11 +64,17 @@ class Spawner:
         self._apply_settings()
         self._check_unused_prefabs()
         entries = self.outline.entries
-        drafts = [self._draft(entry) for entry in entries]
-        entities = [self._spawn(entry, ready) for entry, (ready, _) in zip(entries, drafts, strict=True)]
-        for entry, entity, (_, waiting) in zip(entries, entities, drafts, strict=True):
-            if waiting and entry.item not in self._unsound:
-                self._link(entry, entity, waiting)
+        entities = [self._new_entity(entry) for entry in entries]
+        drafts = [self._draft(entry, entity) for entry, entity in zip(entries, entities, strict=True)]
+        batches: dict[Any, list[_Draft]] = {}
+        for draft in drafts:
+            if draft.entry.item not in self._unsound:
+                batches.setdefault((*map(id, draft.shared), *draft.own), []).append(draft)
+        for batch in batches.values():
+            self._fill(batch)
+        for draft in drafts:
+            if draft.waiting and draft.entry.item not in self._unsound:
+                self._link(draft)
         if self.faults or self.outline.problems:
             raise self._error()
         return entities
@@ -99,37 +122,51 @@ class Spawner:
                             [fault for fault in error.under("prefabs", name, key) if not fault.omission]
                         )
 
-    def _draft(self, entry: Entry) -> tuple[list[Component], list[_Later]]:
-        """The entry's components: those that are ready, and those that wait for other entities."""
-        ready, waiting = [], []
+    def _draft(self, entry: Entry, entity: Entity) -> _Draft:
+        draft = _Draft(entry, entity, [], {}, [])
         for key, value in entry.keys.items():
             if key in OWN_KEYS or value is False:
                 continue
+            if key in _INDIVIDUAL and type(value) is dict and value.get("kind") != "static":
+                value = self._take_own_values(key, value, draft)
             read = self._read(key, value, key == "collider" and is_dynamic(entry), entry)
             if isinstance(read, _Later) and not read.names:
                 read = self._finish(read, entry)
             if isinstance(read, _Later):
-                waiting.append(read)
+                draft.waiting.append(read)
             elif read is None:
                 self._unsound.add(entry.item)
             else:
-                ready.append(read)
-        return ready, sorted(waiting, key=lambda later: later.kind._key)
+                draft.shared.append(read)
+        return draft
+
+    def _take_own_values(self, key: str, value: dict[str, Any], draft: _Draft) -> dict[str, Any] | None:
+        """Move the pose or the velocities into the draft, and return the keys that are left."""
+        kind, names = _INDIVIDUAL[key]
+        own = {name: item for name, item in value.items() if name in names}
+        try:
+            for name, item in form_of(kind).read(own).items():
+                draft.own[kind._fields[name]] = item
+        except InvalidError as error:
+            self._note(error.under("entities", draft.entry.item, key))
+            self._unsound.add(draft.entry.item)
+        return None if len(own) == len(value) else {name: value[name] for name in value if name not in own}
 
     def _read(self, key: str, value: Any, dynamic: bool, entry: Entry) -> _Read:
         """Copies and prefabs share their mappings, and generated levels repeat themselves: read each once."""
         by_identity = key, dynamic, id(value)
-        if by_identity in self._known and value is not None:
-            return self._known[by_identity]
+        if by_identity in self._known:
+            return self._known[by_identity][0]
         by_content = key, dynamic, repr(value)
-        read = self._known.get(by_content)
-        if read is None:
-            try:
-                read = self._known[by_content] = self._parse(key, value, dynamic=dynamic)
-            except InvalidError as error:
-                self._note(error.under("entities", entry.item, key))
-        if read is not None or entry.copy is not None:
-            self._known[by_identity] = read
+        read = None
+        try:
+            if by_content not in self._known:
+                self._known[by_content] = self._parse(key, value, dynamic=dynamic), value
+            read = self._known[by_content][0]
+        except InvalidError as error:
+            self._note(error.under("entities", entry.item, key))
+        if read is not None or (entry.copy is not None and isinstance(value, dict)):
+            self._known[by_identity] = read, value  # kept, so that nothing else gets its id
         return read
 
     def _parse(self, key: str, value: Any, *, dynamic: bool) -> Component | _Later:
@@ -155,20 +192,21 @@ class Spawner:
         hint = suggest(key, [*OWN_KEYS, *self.kinds])
         return hint if hint.endswith("?") else f"{hint}; a component of your own needs its plugin (--plugin)"
 
-    def _spawn(self, entry: Entry, components: list[Component]) -> Entity:
-        name = entry.name
-        if name is not None and name in self.world:
-            if not self.outline.problems:  # or else it is a repeated name, which has been told
-                self._note(
-                    [Fault(("entities", entry.item, "name"), f"{describe(name)} is already in the world")]
-                )
-            name = None
-        if entry.item not in self._unsound:
-            try:
-                return self.world.spawn(*components, name=name)
-            except ValueError as error:
+    def _new_entity(self, entry: Entry) -> Entity:
+        if entry.name is None or entry.name not in self.world:
+            return self.world.spawn(name=entry.name)
+        if not self.outline.problems:  # or else it may be a repeated name, which has been told
+            self._note([Fault(("entities", entry.item, "name"), f"{describe(entry.name)} is already in the world")])
+        return self.world.spawn()
+
+    def _fill(self, batch: list[_Draft]) -> None:
+        """Give their components to entities that differ only in their own values."""
+        each = {field: [draft.own[field] for draft in batch] for field in batch[0].own}
+        try:
+            add_to_many(self.world, [draft.entity for draft in batch], batch[0].shared, each)
+        except ValueError as error:
+            for entry in {draft.entry.item: draft.entry for draft in batch}.values():
                 self._refused(entry, error)
-        return self.world.spawn(name=name)
 
     def _refused(self, entry: Entry, error: ValueError, kind: type[Component] | None = None) -> None:
         owner = error.owner if isinstance(error, InvalidValueError) else ""
@@ -178,11 +216,12 @@ class Spawner:
         self._note(InvalidError([blame(error, given if isinstance(given, dict) else ())]).under(*path))
         self._unsound.add(entry.item)
 
-    def _link(self, entry: Entry, entity: Entity, waiting: list[_Later]) -> None:
-        for later in waiting:
+    def _link(self, draft: _Draft) -> None:
+        entry = draft.entry
+        for later in sorted(draft.waiting, key=lambda later: later.kind._key):
             if (component := self._finish(later, entry)) is not None:
                 try:
-                    entity.add(component)
+                    draft.entity.add(component)
                 except ValueError as error:
                     self._refused(entry, error, later.kind)
 
