@@ -16,7 +16,10 @@ _FEWEST = 8  # below this, NumPy's cost for each call outweighs the gain
 
 
 def add_to_many(
-    world: World, entities: Sequence[Entity], components: Sequence[Component], each: Mapping[Field, Sequence[Any]]
+    world: World,
+    entities: Sequence[Entity],
+    components: Sequence[Component],
+    each: Mapping[Field, Sequence[Any]],
 ) -> None:
     """As `entity.add(*components)` between ticks, for entities that have no components yet.
 
@@ -26,7 +29,9 @@ def add_to_many(
     values = {field: field.kind.check_many(given, len(entities)) for field, given in each.items()}
     if len(entities) < _FEWEST:
         for place, entity in enumerate(entities):
-            world._attach(entity, _with_values(plan, {field: array[place] for field, array in values.items()}))
+            world._attach(
+                entity, _with_values(plan, {field: array[place] for field, array in values.items()})
+            )
         return
     rows = np.array([entity.id & ROW_MASK for entity in entities])
     for store, _, cells, _ in _with_values(plan, values):
@@ -51,6 +56,8 @@ def _with_values(plan: list[Any], values: Mapping[Field, Any]) -> list[Any]:
         if own := {field: value for field, value in values.items() if field.owner is store.kind}:
             cells = cells | {field.name: value for field, value in own.items() if field.get is None}
             given = dict(computed) | own
-            computed = [(field, given[field]) for field in store.kind._fields.values() if field.set and field in given]
+            computed = [
+                (field, given[field]) for field in store.kind._fields.values() if field.set and field in given
+            ]
         steps.append((store, wanted, cells, computed))
     return steps

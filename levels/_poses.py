@@ -6,7 +6,7 @@ import math
 from typing import Any
 
 from ..ecs._transform import FARTHEST
-from ..geometry._functions import cos, sin
+from ..geometry._functions import sincos
 from ._forms import VECTOR, Form, InvalidError, Key, Number, Record, Row, Schema
 
 _Quaternion = tuple[float, float, float, float]
@@ -23,7 +23,8 @@ def _half_angle(degrees: float) -> tuple[float, float]:
     if half % 45 == 0:
         eighth = int(half // 45)
         return _EIGHTHS[eighth % 8], _EIGHTHS[(eighth + 2) % 8]
-    return float(sin(math.radians(half))), float(cos(math.radians(half)))
+    sine, cosine = sincos(math.radians(half))
+    return float(sine), float(cosine)
 
 
 def _from_angles(x: float, y: float, z: float) -> _Quaternion:

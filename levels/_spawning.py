@@ -196,7 +196,9 @@ class Spawner:
         if entry.name is None or entry.name not in self.world:
             return self.world.spawn(name=entry.name)
         if not self.outline.problems:  # or else it may be a repeated name, which has been told
-            self._note([Fault(("entities", entry.item, "name"), f"{describe(entry.name)} is already in the world")])
+            self._note(
+                [Fault(("entities", entry.item, "name"), f"{describe(entry.name)} is already in the world")]
+            )
         return self.world.spawn()
 
     def _fill(self, batch: list[_Draft]) -> None:

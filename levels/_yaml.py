@@ -33,6 +33,7 @@ from ._problems import KeyPath, LevelError, Problem, describe
 MAX_BYTES = 64 * 2**20  # about 300,000 entities written out one by one
 MAX_DEPTH = 32  # levels need 7
 MAX_ALIASED_VALUES = 5_000_000  # what all aliases together may stand for; stops the "billion laughs"
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}"
 
 # A PyYAML built without libyaml gives the same events, twenty times slower.
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -232,7 +233,7 @@ class _Builder:
             if value is None and (colour := self.bare_colour(event.start_mark.line)):
                 self.problems.append(colour)
         elif depth >= MAX_DEPTH:
-            raise self.fatal(event, f"nested deeper than the limit of {MAX_DEPTH}")
+            raise self.fatal(event, _TOO_DEEP)
         elif kind is MappingStartEvent:
             value = self.mapping(depth + 1)
         else:
@@ -327,6 +328,8 @@ class _Builder:
                     return Problem(name, number + 1, match.start() + 1, message)
             return Problem(name, 1, 1, "this is not YAML text")
         mark, opened = error.problem_mark, error.context_mark or error.problem_mark
+        if "depth" in (error.problem or ""):  # the parser looks ahead, and may meet its own limit before ours
+            return Problem(name, mark.line + 1, mark.column + 1, _TOO_DEEP)
         in_brackets = "flow" in (error.context or "")
         for line in range(opened.line if in_brackets else mark.line, min(mark.line + 1, len(self.lines))):
             if in_brackets and (colour := self.bare_colour(line)):

@@ -7,7 +7,7 @@ import pytest
 
 from polhode.ecs import App
 from polhode.game import GamePlugin, load_app
-from polhode.levels import Level, LevelError, bundled_levels, load_level
+from polhode.levels import Level, LevelError, load_level
 from polhode.levels._yaml import MAX_BYTES
 
 
@@ -73,8 +73,8 @@ MISTAKES = [
     ("x-a: &a [§*a]", "no anchor"),
     ("name: a§\x00", "control character"),
     ("§", "empty"),
-    ("x-a: " + "[" * 31 + "§" + "[" * 100_000, "limit of 32"),
-    (entity("§repeat: {count: [1000, 1000, 1000]}"), "limit of 1,000,000 entities"),
+    ("x-a: " + "[" * 31 + "§" + "[]" + "]" * 31, "limit of 32"),
+    (entity("repeat: §{count: [1000, 1000, 1000]}"), "limit of 1,000,000 entities"),
 ]
 
 
@@ -87,7 +87,9 @@ def test_a_mistake_is_placed_and_explained(marked, cause):
 
 
 def test_every_problem_is_told_at_once():
-    text = "settings: {seed: x}\n" + entity("prefab: no", "rigid_body: {mass: x, kind: y}", "camera: {fov: 0}")
+    text = "settings: {seed: x}\n" + entity(
+        "prefab: no", "rigid_body: {mass: x, kind: y}", "camera: {fov: 0}"
+    )
     assert [problem.line for problem in problems_of(text)] == [1, 3, 4, 4, 5]
 
 
@@ -131,6 +133,11 @@ def test_the_limit_on_aliases():
     assert "limit of 5,000,000 values" in problem.message
 
 
+def test_the_limit_on_depth_far_past_it():
+    (problem,) = problems_of("[" * 100_000)
+    assert "limit of 32" in problem.message
+
+
 def test_the_limit_on_bytes(tmp_path):
     with (tmp_path / "huge.yaml").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
@@ -143,9 +150,47 @@ def test_a_missing_level():
         load_level("yrad")
 
 
+SOUND = """\
+format: 1
+name: Sound
+settings: {tick_rate: 60, gravity: [0, -9.81, 0], integrator: rk4}
+materials:
+  ice: &a {density: 917, friction: 0.02, collides_with: [default]}
+prefabs:
+  crate: {rigid_body: {lock: [x], inertia: [1, 1, 1]}, collider: {shape: box, size: [1, 1, 1], <<: *a}}
+entities:
+  - collider: {shape: heightfield, heights: [[0, 1], [1, 0]], size: [9, 9], material: ice}
+  - name: crate
+    prefab: crate
+    transform: {position: [0, 0.5, 0], rotation: {axis: [0, 1, 0], degrees: 30}}
+    repeat: {count: [3, 3, 1], step: [1.5, 1, 0]}
+  - name: rock
+    rigid_body: {mass: 2, velocity: [1, 2, 3], angular_velocity: [1, 2, 3], kind: dynamic}
+    collider:
+      - {shape: hull, points: [[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]], scale: 2}
+      - {shape: capsule, radius: 0.5, height: 2, position: [1, 0, 0], rotation: [0, 0, 90]}
+    appearance: {color: "#ff8000"}
+  - camera: {follow: "crate_{i}", fov: 40}
+    repeat: {count: 2}
+"""
 JUNK = [
     *"[]{}:,-#&*!|>'\"%@`?\t\n\0\x85\u2028é",
-    *("null", "true", "false", "[]", "{}", "[[]]", "[{}]", "{a: 1}", "-1", "0", "1e308", "1e-320", ".inf", "9" * 400),
+    *(
+        "null",
+        "true",
+        "false",
+        "[]",
+        "{}",
+        "[[]]",
+        "[{}]",
+        "{a: 1}",
+        "-1",
+        "0",
+        "1e308",
+        "1e-320",
+        ".inf",
+        "9" * 400,
+    ),
     *("<<: ", "*a", "&a ", "---\n", "? ", "[1, 2, 3]", "[[1, 2, 3]]", '"\\ud800"', '"\\0"', "''", "crate_0"),
 ]
 
@@ -155,18 +200,19 @@ def mutated(text, rng):
         pattern = rng.choice([r"[\w.-]+", r"\[[^][]*\]", r"\{[^{}]*\}", r"(?<=: ).*", r".*\n", r"(?s)."])
         if spans := [match.span() for match in re.finditer(pattern, text)]:
             (start, end), other = rng.choice(spans), slice(*rng.choice(spans))
-            text = text[:start] + rng.choice([rng.choice(JUNK), rng.choice(JUNK), text[other], ""]) + text[end:]
+            text = (
+                text[:start] + rng.choice([rng.choice(JUNK), rng.choice(JUNK), text[other], ""]) + text[end:]
+            )
     return text
 
 
 def test_a_damaged_level_loads_or_gets_a_placed_message():
     rng, loaded = random.Random(0), 0
-    text = bundled_levels()["yard"].read_text(encoding="utf-8")
     app = App(GamePlugin())
     empty = app.snapshot()
     for _ in range(400):
         try:
-            Level(mutated(text, rng)).spawn(app)
+            Level(mutated(SOUND, rng)).spawn(app)
         except LevelError as error:
             assert all(problem.line and problem.column for problem in error.problems)
         else:

@@ -129,8 +129,13 @@ def test_every_shape(tmp_path):
         f"mesh, vertices: {corners}, triangles: [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]": 1 / 6,
         "mesh, file: four.obj, scale: [1, 2, 3]": 1,
     }
-    lands = ["heightfield, size: [2, 2], " + keys for keys in ("heights: [[0, 4], [0, 0]]", "file: land.png, height: 4")]
+    lands = [
+        "heightfield, size: [2, 2], " + keys
+        for keys in ("heights: [[0, 4], [0, 0]]", "file: land.png, height: 4")
+    ]
     text = "entities:\n" + "".join(f"- collider: {{shape: {keys}}}\n" for keys in [*volumes, *lands])
-    *solids, inline, image = (entity[Collider].shape for entity in load_app(Level(text, folder=tmp_path)).world)
+    *solids, inline, image = (
+        entity[Collider].shape for entity in load_app(Level(text, folder=tmp_path)).world
+    )
     assert [shape.mass_properties().volume for shape in solids] == pytest.approx(list(volumes.values()))
     assert inline == image
