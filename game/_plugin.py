@@ -6,6 +6,7 @@ from ..ecs import App, Plugin
 from ..systems import PhysicsPlugin
 from ..systems.render import AppearancePlugin
 from ._briefing import Briefing
+from ._grab import GrabPlugin
 from ._input import InputPlugin
 from ._outcome import Outcome
 
@@ -16,6 +17,7 @@ class GamePlugin(Plugin):
     def build(self, app: App) -> None:
         app.add_plugin(PhysicsPlugin())
         app.add_plugin(InputPlugin())
+        app.add_plugin(GrabPlugin())
         app.add_plugin(AppearancePlugin())
         app.register(Briefing)
         app.world.add_resource(Outcome())

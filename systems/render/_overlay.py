@@ -40,6 +40,7 @@ class DebugOverlay:
         "centers": "white",
         "forces": "coral",
         "torques": "violet",
+        "momentum": L_COLOR,
         "spin": OMEGA_COLOR,
         "polhodes": "rose",
         "contacts": "lime",
@@ -144,10 +145,11 @@ class DebugOverlay:
             torque = np.asarray(awake[StateDerivative].torque)
             turning = lengths(torque) * columns["_inverse_moments"][rows, 1:2]
             add(torque, turning, _TYPICAL_ACCELERATION, colors["torques"])
-        if {"spin", "polhodes"} & set(layers) and len(awake):
+        if {"momentum", "spin", "polhodes"} & set(layers) and len(awake):
             spin = np.asarray(awake[RigidBody].angular_velocity)
-            if "spin" in layers:
+            if "momentum" in layers:
                 add(columns["angular_momentum"][rows], lengths(spin), _TYPICAL_SPIN, L_COLOR, 1.3)
+            if "spin" in layers:
                 add(spin, lengths(spin), _TYPICAL_SPIN, OMEGA_COLOR)
             for row in rows[np.argsort(-lengths(spin)[:, 0])[: _MOST_POLHODES * ("polhodes" in layers)]]:
                 figure = SpinFigure(world._entity_at(row), poses)
