@@ -8,6 +8,7 @@ from ._collider import Collider
 from ._crew import lead, serve
 from ._derivative import derivative, differentiate
 from ._forces._gravity import add_weight, gravity
+from ._forces._plugins import FORCE_PLUGINS
 from ._integration._explicit import begin_stages, take_stage
 from ._integration._symplectic import leap
 from ._integration._systems import Integrator
@@ -34,6 +35,8 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.COLLISION, take_changes, last=True)
         app.add_system(Stage.DRIFT, integrator.drift)
         app.add_system(Stage.DRIFT, integrator.hold_forces, last=True)
+        for plugin in FORCE_PLUGINS:
+            app.add_plugin(plugin())
         # Plugins of other forces go here. Gravity comes after all of them, so it reaches whomever they wake.
         app.add_system(Stage.FORCES, gravity, last=True)
         app.add_system(Stage.TORQUE, sum_torques)

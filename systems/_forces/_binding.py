@@ -1,0 +1,39 @@
+"""Hands the columns of a force's component to its kernels."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from ...ecs import Component, World
+from ...geometry._kernel import Column, Tables, formula
+from .._bodies import AWAKE, Bodies
+from .._simulation import simulation_of
+
+
+class ComponentTables(Tables):
+    """Each column of a subclass that is named like one of the component's is that column, by row."""
+
+    bodies: Bodies
+    rows: Column[int]  # the entities that have the component
+
+    @classmethod
+    def of(cls, world: World, kind: type[Component]) -> Self:
+        """The world's one instance for that component, brought up to date."""
+        tables = world._caches.get((cls, kind))
+        if tables is None:
+            tables = world._caches[cls, kind] = cls(bodies=simulation_of(world).bodies, _layout=-1)
+        store = world._stores[kind]
+        if tables._layout != world._layout:
+            tables._layout = world._layout
+            for name, column in store.columns.items():
+                if name.lstrip("_") in tables._layouts:
+                    setattr(tables, name.lstrip("_"), column)
+        if tables.rows is not store.rows:
+            tables.rows = store.rows
+        return tables
+
+
+@formula
+def is_awake(bodies: Bodies, row: int) -> bool:
+    """Whether forces act on it."""
+    return (bodies.activity[row] == AWAKE) & bodies.state[row].dynamic
