@@ -62,11 +62,11 @@ def collide_shielded(library: Library, a: Placed, b: Placed, margin: float, out:
         if sensors_among(library, pairs.a, pairs.b):
             continue
         found = out.found[out.found_count]
-        found.struck, distance = meet(library, pairs.a, pairs.b, margin, found.patch)
+        found.time, distance = meet(library, pairs.a, pairs.b, margin, found.patch)
         clearance = minimum(distance, clearance)
         if found.patch.count > 0:
             _name_solids(found, pairs.a, pairs.b)
-            found.nearest, found.settled = nearest_point(found.patch), False
+            found.nearest = nearest_point(found.patch)
             out.found_count += 1
             if out.found_count == BATCH:
                 _report(library, pairs, margin, tolerance, out)

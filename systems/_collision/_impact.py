@@ -15,6 +15,9 @@ from ._manifold import NEITHER, Window, build_patch
 from ._patches import Patch
 from ._solid import Solid, pose_at, shift, sway, touching, tumble
 
+NEVER = 2.0
+"""A time of impact, in ticks, that does not come."""
+
 _MAX_ADVANCES = 32  # a head-on hit takes one, and a graze halves what is left with each
 _STRUCK = 0.01  # of the touching distance: how near a cast comes
 _STEP_ANGLE = 0.25  # rad: over this much turning, points move nearly in straight lines
@@ -49,58 +52,64 @@ def steps_of_turning(a: Solid, b: Solid, swaying: float) -> int:
     """Into how many steps to cut the tick, so that in each the solids may be taken not to turn."""
     if swaying == 0.0:
         return 1
-    steps = maximum(maximum(tumble(a), tumble(b)) / _STEP_ANGLE, swaying / minimum(a.inner, b.inner))
+    steps = maximum(maximum(tumble(a), tumble(b)) / _STEP_ANGLE, 2.0 * swaying / minimum(a.inner, b.inner))
     return 1 + int(minimum(steps, _MAX_STEPS - 1.0))
 
 
 @subroutine
 def _strike(
     library: Library, a: Solid, b: Solid, margins: tuple[float, float], swaying: float, gap: Gap, patch: Patch
-) -> bool:
-    """The patch at the time of impact. The margins are for a hit, and for a miss."""
-    steps, near = steps_of_turning(a, b, swaying), _STRUCK * touching(a, b)
-    travel, slack = (b.travel - a.travel) / steps, margins[1] + near + swaying / steps
-    later_a, later_b = local(Solid), local(Solid)
-    for step in range(steps):
-        pose_at(a, step / steps, later_a)
-        pose_at(b, step / steps, later_b)
-        if step > 0:
+) -> float:
+    """Fill the patch at the time of impact, and return that. The margins are for a hit, and for a miss."""
+    steps, touch = steps_of_turning(a, b, swaying), touching(a, b)
+    near, time = _STRUCK * touch, 0.0
+    slack, later_a, later_b = margins[1] + near + swaying / steps, local(Solid), local(Solid)
+    for attempt in range(2 * _MAX_STEPS):
+        span = minimum(1.0 / steps, 1.0 - time)
+        travel = (b.travel - a.travel) * span
+        pose_at(a, time, later_a)
+        pose_at(b, time, later_b)
+        if attempt > 0:
             closest(library, later_a, later_b, travel, slack, gap)
-        hit, share = advance(library, later_a, later_b, travel, near, slack, gap)
-        if stays_beyond(gap.normal, gap.distance, travel * (1.0 - share), slack):
-            continue
-        elapsed = (step + share) / steps
-        window = Window(margins[0], elapsed, 1.0 - elapsed)
+        hit, share = gap.distance <= touch, 0.0
         if not hit:
-            # Turning may yet close the gap.
-            window = Window(margins[1], elapsed, (1.0 - share) / steps)
-        build_patch(library, later_a, later_b, gap, window, NEITHER, patch)
-        if hit and patch.count == 0:
-            # Corner met corner, and no faces overlap.
-            gap.rough = False
-            closest(library, later_a, later_b, travel, slack + touching(a, b), gap)
-            build_patch(library, later_a, later_b, gap, window, NEITHER, patch)
-        if patch.count > 0:
-            return hit
-    return False
+            hit, share = advance(library, later_a, later_b, travel, near, slack, gap)
+        time, ahead = time + share * span, (1.0 - share) * span
+        if not stays_beyond(gap.normal, gap.distance, travel * (1.0 - share), slack):
+            window = Window(margins[0], time, 1.0 - time) if hit else Window(margins[1], time, ahead)
+            soonest = build_patch(library, later_a, later_b, gap, window, NEITHER, patch)
+            if hit and patch.count == 0:
+                # Corner met corner, and no faces overlap.
+                gap.rough = False
+                closest(library, later_a, later_b, travel, slack + touch, gap)
+                build_patch(library, later_a, later_b, gap, window, NEITHER, patch)
+            if hit:
+                return time
+            # Where turning closes the gap, go and look: the points move on arcs, which may pass by.
+            ahead = ahead if steps == 1 else minimum(soonest, ahead)
+        time += ahead
+        if time > 1.0 - 1e-9:
+            break
+        patch.count = 0
+    return NEVER
 
 
 @subroutine
-def meet(library: Library, a: Solid, b: Solid, margin: float, patch: Patch) -> tuple[bool, float]:
+def meet(library: Library, a: Solid, b: Solid, margin: float, patch: Patch) -> tuple[float, float]:
     """Fill the patch, which may get no points.
 
-    Returns whether the solids touch or will, and a lower bound on their present distance.
+    Returns the share of the tick after which they touch, or NEVER; and a lower bound on their distance.
     """
     gap, travel, swaying = local(Gap), b.travel - a.travel, sway(a, b) + sway(b, a)
     gap.rough, patch.count = True, 0
     closest(library, a, b, travel, margin + swaying, gap)
     distance = gap.distance
     if stays_beyond(gap.normal, distance, travel, margin + swaying):
-        return False, distance
+        return NEVER, distance
     struck = distance <= touching(a, b)
     # The margin is for bodies at rest, which anything may nudge. One that flies past gets none.
     passing = margin if struck or dot(travel, travel) <= margin * margin else 0.0
     if struck or (stays_beyond(gap.normal, distance, travel, 0.0) and steps_of_turning(a, b, swaying) == 1):
         build_patch(library, a, b, gap, Window(passing, 0.0, 1.0), NEITHER, patch)
-        return struck, distance
+        return 0.0 if struck else NEVER, distance
     return _strike(library, a, b, (margin, passing), swaying, gap, patch), distance

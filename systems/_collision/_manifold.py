@@ -127,8 +127,11 @@ def _closing(a: Solid, b: Solid, normal: Vec) -> tuple[float, Vec]:
 @subroutine
 def build_patch(
     library: Library, a: Solid, b: Solid, gap: Gap, window: Window, endless: int, patch: Patch
-) -> None:
-    """Fill the patch, which may get no points. `endless` names a solid (0 or 1) whose face has no edges."""
+) -> float:
+    """Fill the patch, which may get no points. `endless` names a solid (0 or 1) whose face has no edges.
+
+    Returns the share of a tick in which the first point will close, going straight on.
+    """
     spots, normal, tolerance = local(Spots), gap.normal, touching(a, b)
     spots.count = 0
     if not gap.witnessed or minimum(a.kind, b.kind) != SPHERE:
@@ -140,16 +143,18 @@ def build_patch(
         if least > gap.distance + 0.25 * tolerance:
             _note(spots, gap.point, gap.distance)
     base, gradient = _closing(a, b, normal)
-    kept = 0
+    kept, soonest = 0, FAR
     for k in range(spots.count):
         point, separation = spots.on_a[k], spots.separations[k]
         closing = maximum(base + dot(point, gradient), 0.0)
         spots.on_a[kept], spots.on_b[kept] = point - a.origin, point + normal * separation - b.origin
         spots.separations[kept] = separation + closing * window.elapsed
+        if separation < closing:
+            soonest = minimum(separation / closing, soonest)
         kept += separation - closing * window.ahead <= window.margin
     spots.count, patch.count, patch.normal = kept, 0, normal
     if kept == 0:
-        return
+        return soonest
     if kept > 4:
         choose_four(spots, tolerance, patch)
     else:
@@ -158,3 +163,4 @@ def build_patch(
             if k == 0 or dot(offset, offset) > tolerance * tolerance:
                 append_point(patch, spots, k)
     _mix_materials(library, a, b, patch)
+    return soonest

@@ -40,9 +40,8 @@ class Found(Struct):
     patch: Patch
     pieces: Annotated[Column[int], 2]  # of A and of B
     triangles: Annotated[Column[int], 2]
-    nearest: int  # its point of least separation
-    struck: bool  # the solids touch, or are expected to in this tick
-    settled: bool  # it has been checked for a seam
+    nearest: int  # its point of least separation; -1 once it has been built again
+    time: float  # the share of the tick after which the solids touch; above 1 if they are not expected to
 
 
 class Shield(Struct):
@@ -62,6 +61,7 @@ class Patches(Struct):
     shields: Annotated[Column[Shield], MAX_SHIELDS]
     found_count: int
     found: Annotated[Column[Found], BATCH]
+    order: Annotated[Column[int], BATCH]
 
 
 class Spots(Struct):

@@ -7,7 +7,7 @@ along the tile's own upper face, which is right for the foot of a ramp. A real l
 
 from __future__ import annotations
 
-from ...geometry._kernel import formula, inline, local, maximum, select, subroutine
+from ...geometry._kernel import formula, local, maximum, select, subroutine
 from ...geometry._vectors import Vec, dot
 from ._closest import separation_along
 from ._gjk import Gap
@@ -15,8 +15,7 @@ from ._library import PLANE, Library
 from ._manifold import NEITHER, Window, build_patch
 from ._outlines import Outline, outline_toward
 from ._patches import SAME_NORMAL, Found, Patch, Patches, Shield
-from ._solid import Solid, load_piece, load_triangle
-from ._tree import FAR
+from ._solid import Solid, load_piece, load_triangle, support
 
 
 @formula
@@ -57,7 +56,8 @@ def _rebuild(
         return False
     sign, allowed = 2.0 * shield.mover - 1.0, -(shield.depth + tolerance)
     normal, endless = shield.normal, NEITHER
-    if separation_along(library, obstacle, mover, normal) < allowed:
+    rise = dot(support(library, obstacle, normal) - shield.point, normal) + obstacle.rounding
+    if rise > tolerance or separation_along(library, obstacle, mover, normal) < allowed:
         face = local(Outline)
         outline_toward(library, obstacle, normal, mover, face)
         normal = face.normal
@@ -66,21 +66,17 @@ def _rebuild(
         if separation_along(library, obstacle, mover, normal) < allowed:
             return False
         # The mover is about to come over this face, and must be lifted by it from then on.
-        endless = 1 - shield.mover if found.struck else NEITHER
+        endless = 1 - shield.mover if found.time <= 1.0 else NEITHER
     gap = local(Gap)
     gap.normal, gap.witnessed = normal * sign, False
     build_patch(library, a, b, gap, Window(margin, 0.0, 1.0), endless, found.patch)
     return True
 
 
-@inline
-def _farthest_unsettled(out: Patches) -> Found:
-    best, farthest = 0, -FAR
-    for k in range(out.found_count):
-        found = out.found[k]
-        if not found.settled and found.patch.separations[found.nearest] >= farthest:
-            best, farthest = k, found.patch.separations[found.nearest]
-    return out.found[best]
+@formula
+def _later(found: Found, other: Found) -> bool:
+    farther = found.patch.separations[found.nearest] > other.patch.separations[other.nearest]
+    return (found.time > other.time) | ((found.time == other.time) & farther)
 
 
 @formula
@@ -94,18 +90,24 @@ def remove_ghosts(
 ) -> None:
     """Check each patch found against the given shields, and against the others. The solids are scratch.
 
-    The farthest go first, and one that was built again shields no other, so no two can remove each other.
+    A ghost touches later than the true contact, or less deeply. So the last are checked first, against the
+    first; and one that was built again shields no other, so that no two can remove each other.
     """
-    own = local(Shield)
-    for _ in range(out.found_count):
-        found = _farthest_unsettled(out)
-        found.settled = True
-        for k in range(out.shield_count + 2 * out.found_count):
+    own, order = local(Shield), out.order
+    for k in range(out.found_count):
+        place = k
+        while place > 0 and _later(out.found[order[place - 1]], out.found[k]):
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = k
+    for place in range(out.found_count - 1, -1, -1):
+        found = out.found[order[place]]
+        for k in range(-out.shield_count, 2 * out.found_count):
             shield = own
-            if k < out.shield_count:
-                shield = out.shields[k]
+            if k < 0:
+                shield = out.shields[k + out.shield_count]
             else:
-                other, mover = out.found[(k - out.shield_count) >> 1], (k - out.shield_count) & 1
+                other, mover = out.found[order[k >> 1]], k & 1
                 if other.nearest < 0 or _same_solid(found, other, 1 - mover):
                     continue
                 set_shield(own, other.patch, other.nearest, mover, a.origin)
