@@ -11,19 +11,18 @@ from ...geometry._kernel import (
     maximum,
     minimum,
     select,
-    sqrt,
     subroutine,
     to_f64,
 )
-from ...geometry._vectors import ZERO, Mat, Vec, cross, dot, length, reciprocal, transposed, unit
+from ...geometry._vectors import ZERO, Vec, cross, dot, length, reciprocal, unit
+from ._axes import between_boxes, between_triangle_and_hull, largest
 from ._epa import find_depth
-from ._gjk import Gap, Simplex, find_distance, precision, stays_beyond
-from ._library import BOX, CAPSULE, CYLINDER, PLANE, SPHERE, TRIANGLE, Library
-from ._solid import Solid, highest, outward, signed, support, touching, triangle_normal
+from ._gjk import Gap, Simplex, find_distance, nearest_on_triangle, precision, stays_beyond
+from ._library import BOX, CAPSULE, CYLINDER, HULL, PLANE, SPHERE, TRIANGLE, Library
+from ._solid import Solid, highest, outward, signed, support, triangle_normal
 from ._tree import FAR
 
 _SHALLOW = 0.1  # of a solid's half width: sunk less than this into a face, it leaves by that face
-_PARALLEL = 1e-6  # the squared sine below which two edges give no axis of their own
 _UP = Vec(0.0, 1.0, 0.0)
 
 
@@ -79,86 +78,35 @@ def _line_nearest_box(half: Vec, middle: Vec, arm: Vec) -> Vec:
 
 
 @formula
-def _largest(values: Vec) -> tuple[float, Vec]:
-    """The largest member, and the unit vector of its axis."""
-    best = select(values.y >= values.x, (values.y, _UP), (values.x, Vec(1.0, 0.0, 0.0)))
-    return select(values.z > best[0], (values.z, Vec(0.0, 0.0, 1.0)), best)
-
-
-@formula
-def _box_faces(a: Solid, b: Solid, turned: Mat, offset: Vec) -> tuple[float, Vec]:
-    """The best of two boxes' face normals, in A's axes. `turned` takes B's axes to A's."""
-    back = transposed(turned)
-    seen_from_b = back * offset
-    gap_a, axis_a = _largest(abs(offset) - a.half - abs(turned) * b.half)
-    gap_b, axis_b = _largest(abs(seen_from_b) - b.half - abs(back) * a.half)
-    by_a, by_b = (gap_a, signed(axis_a, offset)), (gap_b, turned * signed(axis_b, seen_from_b))
-    return select(gap_b > gap_a + 0.1 * touching(a, b), by_b, by_a)
-
-
-@formula
-def _box_edges(a: Solid, b: Solid, turned: Mat, offset: Vec) -> tuple[float, int]:
-    """The best of the nine axes square to an edge of each box: its gap, and 4 × A's axis + B's."""
-    r, size = [tuple(row) for row in turned], [tuple(row) for row in abs(turned)]
-    half_a, half_b, t = tuple(a.half), tuple(b.half), tuple(offset)
-    best, pair = -FAR, 0
-    for i in range(3):
-        for j in range(3):
-            i1, i2, j1, j2 = (i + 1) % 3, (i + 2) % 3, (j + 1) % 3, (j + 2) % 3
-            reach = half_a[i1] * size[i2][j] + half_a[i2] * size[i1][j]
-            reach += half_b[j1] * size[i][j2] + half_b[j2] * size[i][j1]
-            gap = abs(t[i2] * r[i1][j] - t[i1] * r[i2][j]) - reach
-            squared = r[i1][j] * r[i1][j] + r[i2][j] * r[i2][j]
-            score = select(squared > _PARALLEL, gap * abs(gap) / squared, -FAR)
-            best, pair = select(score > best, (score, 4 * i + j), (best, pair))
-    return select(best < 0.0, -1.0, 1.0) * sqrt(abs(best)), pair
-
-
-@inline
-def _boxes(a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> None:
-    """By separating axes. Faces go before edges, and A's before B's, so that a resting box keeps its axis."""
-    turned, offset = a.axes * transposed(b.axes), a.axes * (b.position - a.position)
-    distance, axis = _box_faces(a, b, turned, offset)
-    normal = outward(a, axis)
-    if not stays_beyond(normal, distance, travel, slack):
-        by_edges, pair = _box_edges(a, b, turned, offset)
-        if by_edges > distance + 0.2 * touching(a, b):
-            distance, normal = by_edges, unit(cross(a.axes[pair >> 2], b.axes[pair & 3]))
-            normal = select(dot(normal, b.position - a.position) < 0.0, -normal, normal)
-    gap.normal, gap.distance, gap.witnessed = normal, distance, False
-
-
-@formula
-def _over_triangle(triangle: Solid, point: Vec) -> bool:
+def _over_triangle(triangle: Solid, point: Vec, border: float) -> bool:
+    """Whether a point lies over a triangle, and at least `border` from its sides."""
     a, b, c = (corner - point for corner in triangle.axes)
-    normal = cross(b - a, c - a)
-    return (
-        (dot(cross(a, b), normal) >= 0.0)
-        & (dot(cross(b, c), normal) >= 0.0)
-        & (dot(cross(c, a), normal) >= 0.0)
-    )
+    normal, inside = cross(b - a, c - a), True
+    for p, q in ((a, b), (b, c), (c, a)):
+        area = dot(cross(p, q), normal)
+        inside = inside & (area * abs(area) >= border * border * dot(normal, normal) * dot(q - p, q - p))
+    return inside
 
 
 @formula
 def _nearest_side(a: Solid, point: Vec) -> tuple[Vec, float, Vec]:
     """The face of a box, or the end of a cylinder, that a point is farthest outside: normal, height, axis."""
     point = a.axes * point
-    axis = select(a.kind == BOX, _largest(abs(point) - a.half)[1], _UP)
+    axis = select(a.kind == BOX, largest(abs(point) - a.half)[1], _UP)
     return outward(a, signed(axis, point)), dot(axis, a.half), axis
 
 
 @formula
-def _over_side(a: Solid, axis: Vec, point: Vec) -> bool:
+def _over_side(a: Solid, axis: Vec, point: Vec, border: float) -> bool:
     point = a.axes * point
     flat = point - point * axis
-    return select(
-        a.kind == BOX, _largest(abs(flat) - a.half)[0] <= 0.0, dot(flat, flat) <= a.half.x * a.half.x
-    )
+    beyond = select(a.kind == BOX, largest(abs(flat) - a.half - axis * FAR)[0], length(flat) - a.half.x)
+    return beyond <= -border
 
 
 @inline
 def _by_face(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> bool:
-    """Try the face of A that is turned to B. It is the answer if B's lowest point lies over it."""
+    """Try the face of A that is turned to B. It is the answer if B's lowest point lies well over it."""
     offset, normal, height, axis = b.position - a.position, a.axes.y, 0.0, ZERO
     if a.kind == TRIANGLE:
         normal = triangle_normal(a)
@@ -175,15 +123,32 @@ def _by_face(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, ga
         return True
     if above < (-_SHALLOW * b.inner if gap.rough else 0.0):
         return False
-    return _over_triangle(a, lowest) if a.kind == TRIANGLE else _over_side(a, axis, lowest)
+    depth = maximum(-above, 0.0)
+    return _over_triangle(a, lowest, depth) if a.kind == TRIANGLE else _over_side(a, axis, lowest, depth)
+
+
+@inline
+def _by_ball(a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> bool:
+    """Try the ball around B on a triangle. It settles a sphere, and most triangles of a mesh."""
+    offset = a.position - b.position
+    nearest = nearest_on_triangle(a.axes.x + offset, a.axes.y + offset, a.axes.z + offset)[0]
+    if not _between_cores(a, b, b.position + nearest, -nearest, gap):
+        return False
+    gap.distance -= b.outer
+    gap.witnessed = b.kind == SPHERE
+    return gap.witnessed or stays_beyond(gap.normal, gap.distance, travel, slack)
 
 
 @subroutine
 def _in_general(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> None:
+    gap.witnessed = True
     if a.kind < CYLINDER:
         normal = unit(b.position - a.position)
         gap.normal = select(dot(normal, normal) > 0.0, normal, _UP)
     elif _by_face(library, a, b, travel, slack, gap):
+        return
+    elif a.kind == TRIANGLE and b.kind == HULL and gap.rough and library.hulls[b.shape].edges_count > 0:
+        between_triangle_and_hull(library, a, b, gap)
         return
     simplex = local(Simplex)
     if not find_distance(library, a, b, travel, slack, simplex, gap):
@@ -209,8 +174,10 @@ def closest(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, gap
             point = _line_nearest_box(a.half, point, a.axes * b.axes.y * b.half.y)
         done = _box_and_point(a, b, point, gap)
     elif a.kind == BOX and b.kind == BOX and gap.rough:
-        _boxes(a, b, travel, slack, gap)
+        between_boxes(a, b, travel, slack, gap)
         done = True
+    elif a.kind == TRIANGLE:
+        done = _by_ball(a, b, travel, slack, gap)
     elif b.kind == PLANE:
         gap.normal, gap.distance, gap.witnessed, done = _UP, FAR, False, True
     if not done:

@@ -50,7 +50,7 @@ def advance(
 @inline
 def steps_of_turning(a: Solid, b: Solid, swaying: float) -> int:
     """Into how many steps to cut the tick, so that in each the solids may be taken not to turn."""
-    if swaying == 0.0:
+    if 2.0 * swaying < minimum(a.inner, b.inner):
         return 1
     steps = maximum(maximum(tumble(a), tumble(b)) / _STEP_ANGLE, 2.0 * swaying / minimum(a.inner, b.inner))
     return 1 + int(minimum(steps, _MAX_STEPS - 1.0))

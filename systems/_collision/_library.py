@@ -10,9 +10,9 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from ...geometry import Box, Capsule, Cone, Cylinder, Heightfield, Hull, Mesh, Plane, Shape, Sphere
-from ...geometry._kernel import I32, WIDTH, Column, Struct, Tables, allocate
+from ...geometry._kernel import I32, WIDTH, Column, Struct, Tables, Wide, WideInt, allocate
 from ...geometry._triangles import area_vectors
-from ...geometry._vectors import Quat, Vec, as_array, cross, dot, length, matrix, rotate, unit, vec
+from ...geometry._vectors import Quat, Vec, WideVec, as_array, cross, dot, length, matrix, rotate, unit, vec
 from .._parts import Compound, Part
 from ._tree import FAR, Node
 from ._tree_building import tree_nodes
@@ -22,6 +22,7 @@ SPHERE, CAPSULE, HULL, CONE, CYLINDER, BOX, TRIANGLE, PLANE, MESH, HEIGHTFIELD =
 
 MAX_LAYERS = 63  # a bit each, in a positive int64
 EVERY_LAYER = (1 << MAX_LAYERS) - 1
+_MAX_EDGES = 256  # past this many, trying every edge of a hull is slower than GJK
 
 
 class Packed(Struct):
@@ -73,12 +74,24 @@ class PackedHull(Struct):
     vertex_count: I32
     first_face: I32
     face_count: I32
+    first_edges: I32
+    edges_count: I32  # blocks of them; none are kept for a hull with very many
 
 
 class Block(Struct):
     """Eight vertices of a hull. The last block is filled up with its last vertex."""
 
     points: Annotated[Vec, "f64", "wide"]
+
+
+class EdgeBlock(Struct):
+    """Eight edges of a hull, each with the planes of its two faces. Numbers count from the hull's first."""
+
+    normals: Annotated[Column[WideVec], 2]
+    offsets: Annotated[Column[Wide], 2]
+    twice_cosine: Wide  # of the angle between the normals
+    faces: Annotated[Column[WideInt], 2]
+    ends: Annotated[Column[WideInt], 2]
 
 
 class HullVertex(Struct):
@@ -129,6 +142,7 @@ class Library(Tables):
     pieces: Column[Piece]
     hulls: Column[PackedHull]
     blocks: Column[Block]
+    edges: Column[EdgeBlock]
     vertices: Column[HullVertex]
     faces: Column[HullFace]
     links: Column[I32]
@@ -241,9 +255,9 @@ class Library(Tables):
             links += numbers
         self._append("links", links)
         blocks = allocate(Block, -(-len(points) // WIDTH))
-        padded = np.pad(points, ((0, -len(points) % WIDTH), (0, 0)), "edge")
-        blocks["points"] = padded.reshape(-1, WIDTH, 3).transpose(0, 2, 1)
-        runs = (("blocks", blocks), ("vertices", vertices), ("faces", faces))
+        blocks["points"] = _in_lanes(points)
+        edges = _edge_blocks(hull, np.array([(*normal, offset) for normal, offset, _, _ in faces]))
+        runs = (("blocks", blocks), ("vertices", vertices), ("faces", faces), ("edges", edges))
         row = self._append("hulls", [tuple(n for name, r in runs for n in (self._append(name, r), len(r)))])
         low, high, outer = vec(points.min(axis=0)), vec(points.max(axis=0)), float(length(every).max())
         half = tuple(np.abs(points).max(axis=0).tolist())
@@ -260,6 +274,25 @@ class Library(Tables):
         kind = MESH if isinstance(mesh, Mesh) else HEIGHTFIELD
         low, high = map(vec, mesh.bounds)
         return _Form(kind, (0.0, 0.0, 0.0), 0.0, FAR, float(length(vec(points)).max()), low, high, row)
+
+
+def _in_lanes(rows: np.ndarray) -> np.ndarray:
+    """Blocks of eight rows, with the row as their last axis. The last row fills up the last block."""
+    rows = rows[np.minimum(np.arange(len(rows) + -len(rows) % WIDTH), len(rows) - 1)]
+    return np.moveaxis(rows.reshape(-1, WIDTH, *rows.shape[1:]), 1, -1)
+
+
+def _edge_blocks(hull: Hull, planes: np.ndarray) -> np.ndarray:
+    face_of = {edge: k for k, face in enumerate(hull.faces) for edge in pairwise((*face, face[0]))}
+    if len(face_of) > 2 * _MAX_EDGES:
+        return allocate(EdgeBlock, 0)
+    ends = [(tail, head) for tail, head in face_of if tail < head]
+    faces = np.array([(face_of[tail, head], face_of[head, tail]) for tail, head in ends])
+    normals, blocks = planes[faces, :3], allocate(EdgeBlock, -(-len(ends) // WIDTH))
+    blocks["normals"], blocks["offsets"] = _in_lanes(normals), _in_lanes(planes[faces, 3])
+    blocks["twice_cosine"] = _in_lanes(2 * dot(vec(normals[:, 0]), vec(normals[:, 1])))
+    blocks["faces"], blocks["ends"] = _in_lanes(faces), _in_lanes(np.array(ends))
+    return blocks
 
 
 def _primitive(shape: Shape) -> _Form:

@@ -9,7 +9,7 @@ from ...geometry._vectors import Vec, cross, dot, length, reciprocal
 from ._closest import separation_along
 from ._gjk import Gap
 from ._library import CAPSULE, CONE, CYLINDER, PLANE, SPHERE, Library
-from ._outlines import Outline, clip, outline_toward
+from ._outlines import Outline, all_over, clip, outline_toward
 from ._patches import Patch, Spots, append_point, choose_four
 from ._solid import Solid, touching
 from ._tree import FAR
@@ -65,7 +65,9 @@ def _note_lines(a: Solid, b: Solid, line_a: Outline, line_b: Outline, normal: Ve
 
 
 @inline
-def _note_features(library: Library, a: Solid, b: Solid, gap: Gap, endless: int, spots: Spots) -> Vec:
+def _note_features(
+    library: Library, a: Solid, b: Solid, gap: Gap, window: Window, endless: int, spots: Spots
+) -> Vec:
     face_a, face_b, spare = local(Outline), local(Outline), local(Outline)
     normal = gap.normal
     outline_toward(library, a, normal, b, face_a)
@@ -81,9 +83,15 @@ def _note_features(library: Library, a: Solid, b: Solid, gap: Gap, endless: int,
     if maximum(facing_a, facing_b) > _OBLIQUE:
         onto_a = facing_a >= facing_b - 1e-6
         face, points = (face_a, face_b) if onto_a else (face_b, face_a)
-        if face.count > 0:
-            points = clip(points, face, normal, 0.25 * touching(a, b), spare)
-        slope, rounding = face.normal / (facing_a if onto_a else facing_b), a.rounding + b.rounding
+        slope, rounding = face.normal * (1.0 / (facing_a if onto_a else facing_b)), a.rounding + b.rounding
+        base, gradient = _closing(a, b, normal)
+        near, tolerance = 0, 0.25 * touching(a, b)
+        for k in range(points.count):
+            closing = maximum(base + dot(points.points[k], gradient), 0.0) * window.ahead
+            near |= (dot(points.points[k] - face.points[0], slope) - rounding - closing <= window.margin) << k
+        # Where the near corners all lie over the face, they hold off every point that clipping would add.
+        if face.count > 0 and not all_over(points, near, face, normal, tolerance):
+            points = clip(points, face, normal, tolerance, spare)
         for k in range(points.count):
             height = dot(points.points[k] - face.points[0], slope)
             lift = a.rounding - height if onto_a else a.rounding
@@ -135,7 +143,7 @@ def build_patch(
     spots, normal, tolerance = local(Spots), gap.normal, touching(a, b)
     spots.count = 0
     if not gap.witnessed or minimum(a.kind, b.kind) != SPHERE:
-        normal = _note_features(library, a, b, gap, endless, spots)
+        normal = _note_features(library, a, b, gap, window, endless, spots)
     if gap.witnessed:
         least = FAR
         for k in range(spots.count):

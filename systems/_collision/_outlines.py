@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Annotated
 
-from ...geometry._kernel import Column, Struct, formula, inline, minimum, select, subroutine
+from ...geometry._kernel import Column, Struct, first_bit, formula, inline, minimum, select, subroutine
 from ...geometry._vectors import ZERO, Vec, cross, dot, unit
 from ._library import BOX, CAPSULE, CONE, CYLINDER, HULL, PLANE, TRIANGLE, Library
 from ._solid import Solid, farthest_vertex, outward, radial, signed, triangle_normal
@@ -122,15 +122,40 @@ def outline_toward(library: Library, solid: Solid, direction: Vec, other: Solid,
             _disc(solid, other, local, side, outline)
 
 
+@formula
+def _winding(face: Outline, normal: Vec) -> Vec:
+    """The normal, or its opposite: the one about which the face runs counter-clockwise."""
+    p, q, r = (face.points[k] for k in range(3))
+    return select(dot(cross(q - p, r - p), normal) < 0.0, -normal, normal)
+
+
+@formula
+def _fence(start: Vec, end: Vec, axis: Vec, tolerance: float) -> tuple[Vec, float]:
+    """The plane through a side of a face, moved out a little: inward · p ≥ offset holds inside."""
+    inward = cross(axis, end - start)
+    return inward, dot(inward, start) - tolerance * (abs(inward.x) + abs(inward.y) + abs(inward.z))
+
+
+@inline
+def all_over(outline: Outline, chosen: int, face: Outline, normal: Vec, tolerance: float) -> bool:
+    """Whether those of an outline's points whose bits are set lie over a face, seen along the normal."""
+    start, axis, least = face.points[face.count - 1], _winding(face, normal), 0.0
+    for side in range(face.count):
+        inward, offset = _fence(start, face.points[side], axis, tolerance)
+        start, bits = face.points[side], chosen
+        while bits:
+            least = minimum(dot(inward, outline.points[first_bit(bits)]) - offset, least)
+            bits &= bits - 1
+    return least >= 0.0
+
+
 @inline
 def clip(outline: Outline, face: Outline, normal: Vec, tolerance: float, spare: Outline) -> Outline:
     """What of an outline lies over a face, seen along the normal. It overwrites both that and the spare."""
-    start = face.points[face.count - 1]
+    start, axis = face.points[face.count - 1], _winding(face, normal)
     for side in range(face.count):
-        end = face.points[side]
-        inward = _inward(face, start, end, normal)
-        offset = dot(inward, start) - tolerance * _taxicab(inward)
-        start, count, kept = end, outline.count, 0
+        inward, offset = _fence(start, face.points[side], axis, tolerance)
+        start, count, kept = face.points[side], outline.count, 0
         if count == 0:
             break
         before = outline.points[count - 1]
@@ -148,15 +173,3 @@ def clip(outline: Outline, face: Outline, normal: Vec, tolerance: float, spare: 
         spare.count = kept
         outline, spare = spare, outline
     return outline
-
-
-@formula
-def _inward(face: Outline, start: Vec, end: Vec, normal: Vec) -> Vec:
-    inside = (face.points[0] + face.points[1] + face.points[2]) * (1 / 3)
-    across = cross(normal, end - start)
-    return select(dot(across, inside - start) < 0.0, -across, across)
-
-
-@formula
-def _taxicab(v: Vec) -> float:
-    return abs(v.x) + abs(v.y) + abs(v.z)

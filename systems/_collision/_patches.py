@@ -40,7 +40,7 @@ class Found(Struct):
     patch: Patch
     pieces: Annotated[Column[int], 2]  # of A and of B
     triangles: Annotated[Column[int], 2]
-    nearest: int  # its point of least separation; -1 once it has been built again
+    nearest: int  # its point of least separation
     time: float  # the share of the tick after which the solids touch; above 1 if they are not expected to
 
 

@@ -14,7 +14,7 @@ from ._gjk import Gap
 from ._library import PLANE, Library
 from ._manifold import NEITHER, Window, build_patch
 from ._outlines import Outline, outline_toward
-from ._patches import SAME_NORMAL, Found, Patch, Patches, Shield
+from ._patches import SAME_NORMAL, Found, Patch, Patches, Shield, nearest_point
 from ._solid import Solid, load_piece, load_triangle, support
 
 
@@ -65,8 +65,9 @@ def _rebuild(
             return False
         if separation_along(library, obstacle, mover, normal) < allowed:
             return False
-        # The mover is about to come over this face, and must be lifted by it from then on.
-        endless = 1 - shield.mover if found.time <= 1.0 else NEITHER
+        if found.time <= 1.0 and dot(b.travel - a.travel, found.patch.normal) < 0.0:
+            # The mover is about to come over this face, and must be lifted by it from then on.
+            endless = 1 - shield.mover
     gap = local(Gap)
     gap.normal, gap.witnessed = normal * sign, False
     build_patch(library, a, b, gap, Window(margin, 0.0, 1.0), endless, found.patch)
@@ -90,8 +91,8 @@ def remove_ghosts(
 ) -> None:
     """Check each patch found against the given shields, and against the others. The solids are scratch.
 
-    A ghost touches later than the true contact, or less deeply. So the last are checked first, against the
-    first; and one that was built again shields no other, so that no two can remove each other.
+    A ghost touches later than the true contact, or less deeply. So each is checked only against those that do
+    not come after it, and as they are once they have been checked themselves.
     """
     own, order = local(Shield), out.order
     for k in range(out.found_count):
@@ -100,7 +101,7 @@ def remove_ghosts(
             order[place] = order[place - 1]
             place -= 1
         order[place] = k
-    for place in range(out.found_count - 1, -1, -1):
+    for place in range(out.found_count):
         found = out.found[order[place]]
         for k in range(-out.shield_count, 2 * out.found_count):
             shield = own
@@ -108,11 +109,13 @@ def remove_ghosts(
                 shield = out.shields[k + out.shield_count]
             else:
                 other, mover = out.found[order[k >> 1]], k & 1
-                if other.nearest < 0 or _same_solid(found, other, 1 - mover):
+                if k >> 1 > place and _later(other, found):
+                    break
+                if other.patch.count == 0 or _same_solid(found, other, 1 - mover):
                     continue
                 set_shield(own, other.patch, other.nearest, mover, a.origin)
             if _hides_found(shield, found, a.origin, tolerance) and _rebuild(
                 library, a, b, shield, margin, tolerance, found
             ):
-                found.nearest = -1
+                found.nearest = nearest_point(found.patch)
                 break

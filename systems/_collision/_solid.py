@@ -211,13 +211,15 @@ def tumble(solid: Solid) -> float:
 @inline
 def sway(solid: Solid, other: Solid) -> float:
     """A bound on how far its body's turning moves its surface in a tick, where that is near the other."""
-    if dot(solid.turn, solid.turn) == 0.0:
-        return 0.0
-    return _sway(solid, other)
+    arm = abs(solid.position - solid.pivot)
+    bound = length(solid.turn) * (arm.x + arm.y + arm.z + solid.outer)
+    if bound > 0.25 * minimum(solid.inner, other.inner):
+        return _tighter_sway(solid, other)
+    return bound
 
 
 @formula
-def _sway(solid: Solid, other: Solid) -> float:
+def _tighter_sway(solid: Solid, other: Solid) -> float:
     angle = length(solid.turn)
     own = angle * length(solid.position - solid.pivot) + tumble(solid) * solid.outer
     near = length(other.position - solid.pivot) + length(other.travel - solid.travel)

@@ -17,7 +17,10 @@ SLIDERS = {  # each is 1 tall
     "drum": lambda s: (Cylinder(s / 2, s), None),
     "wheel": lambda s: (Cylinder(s / 2, s), LYING),
     "capsule": lambda s: (Capsule(s / 2, 2 * s), LYING),
-    "table": lambda s: ([Part(Box((s / 4, s, s / 4)), position=(x * s, 0, z * s)) for x, _, z in CUBE[CUBE[:, 1] > 0]], None),
+    "table": lambda s: (
+        [Part(Box((s / 4, s, s / 4)), position=(x * s, 0, z * s)) for x, _, z in CUBE[CUBE[:, 1] > 0]],
+        None,
+    ),
 }
 TILES = [Part(Box(1), position=(x, -0.5, z)) for x in range(-6, 7) for z in range(-6, 7)]
 FLOORS = {"grid": Heightfield(np.zeros((13, 13)), 12), "tiles": TILES}
@@ -39,7 +42,7 @@ def test_a_flat_floor_pushes_only_straight_up(narrow, floor, slider):
         body = narrow.Body(shape, (x, size / 2 + height, z), turned, travel)
         sign = rng.choice([1, -1])
         patches = narrow.collide(*(ground, body)[::sign], margin=0.02 * size)
-        assert len(patches) == 1, (size,height,x,z,travel,[(p.normal.round(4),p.separations,p.on_a.round(4)) for p in patches])
+        assert len(patches) == 1
         assert np.allclose(patches[0].normal, (0, sign, 0), atol=2e-4)
         assert np.allclose(patches[0].separations, height, atol=1e-3 * size)
 
@@ -48,7 +51,10 @@ def test_a_lip_still_stops_a_crate(narrow):
     rng = np.random.default_rng(1)
     for _ in range(50):
         lip, gap = rng.uniform(0.01, 0.05), rng.uniform(0, 0.1)
-        floor = [Part(Box((4, 1, 4)), position=(-2, -0.5, 0)), Part(Box((4, 1, 4)), position=(2, lip - 0.5, 0))]
+        floor = [
+            Part(Box((4, 1, 4)), position=(-2, -0.5, 0)),
+            Part(Box((4, 1, 4)), position=(2, lip - 0.5, 0)),
+        ]
         crate = narrow.Body(Box(1), (-0.5 - gap, 0.499, 0), travel=(gap + rng.uniform(0.01, 1), -0.003, 0))
         stop, support = sorted(narrow.collide(narrow.Body(floor), crate), key=lambda patch: patch.normal[1])
         assert np.allclose([stop.normal, support.normal], [(-1, 0, 0), (0, 1, 0)])
@@ -65,9 +71,10 @@ def test_the_foot_of_a_ramp_lifts_a_crate_instead_of_stopping_it(narrow, built_o
         floor = grid if built_of == "triangles" else [Part(Plane()), Part(wedge)]
         at = (-0.5 - gap, 0.499, rng.uniform(-1, 1))
         crate = narrow.Body(Box(1), at, travel=(gap + rng.uniform(0.01, 1), -0.003, 0))
-        print([(p.normal.round(4),p.separations,p.on_a.round(4)) for p in narrow.collide(narrow.Body(floor), crate)][2:],rise,gap,crate.travel,at)
         ramp, level = sorted(narrow.collide(narrow.Body(floor), crate), key=lambda patch: patch.normal[1])
-        assert np.allclose([ramp.normal, level.normal], [np.array([-rise, 4, 0]) / np.hypot(rise, 4), (0, 1, 0)])
+        assert np.allclose(
+            [ramp.normal, level.normal], [np.array([-rise, 4, 0]) / np.hypot(rise, 4), (0, 1, 0)]
+        )
 
 
 @pytest.mark.parametrize("kind", ["sphere", "capsule", "box", "cylinder", "cone", "hull"])
@@ -78,10 +85,16 @@ def test_rough_ground_is_met_at_its_nearest_triangle(narrow, kind):
     ground = narrow.Body([Part(land, position=(3, 2, 1), rotation=pose.as_quat())], (-3, -2, -1))
     triangles = [narrow.Body(Mesh(land.vertices[t], [[0, 1, 2]]), rotation=pose) for t in land.triangles]
     for _ in range(4):
-        body = narrow.Body(narrow.shape(kind, rng), pose.apply((*rng.uniform(-0.4, 0.4, 1), 1.2, 0)), Rotation.random(rng=rng))
-        distance, normal, _ = min((narrow.gap(triangle, body) for triangle in triangles), key=lambda gap: gap[0])
-        body.position -= normal * (distance - 0.001)
-        assert min(p.separations.min() for p in narrow.collide(ground, body)) == pytest.approx(0.001, abs=5e-4)
+        body = narrow.Body(
+            narrow.shape(kind, rng),
+            pose.apply((*rng.uniform(-0.4, 0.4, 1), 1.2, 0)),
+            Rotation.random(rng=rng),
+        )
+        distance, normal, _ = min(
+            (narrow.gap(triangle, body) for triangle in triangles), key=lambda gap: gap[0]
+        )
+        body.position -= normal * (distance - 1e-4)
+        assert min(p.separations.min() for p in narrow.collide(ground, body)) == pytest.approx(1e-4, abs=2e-4)
 
 
 def test_patches_name_their_parts_and_mix_their_materials(narrow):
@@ -90,7 +103,9 @@ def test_patches_name_their_parts_and_mix_their_materials(narrow):
         Part(Box(2), position=(1, -1, 0), friction=0.9, rolling_friction=0.2),
         Part(Box(2), position=(0, -1, 0), layer="ghost"),
     ]
-    log = Part(Capsule(0.25, 2), rotation=(0, 0, 1, 1), friction=0.4, restitution=0.3, collides_with=["default"])
+    log = Part(
+        Capsule(0.25, 2), rotation=(0, 0, 1, 1), friction=0.4, restitution=0.3, collides_with=["default"]
+    )
     patches = narrow.collide(narrow.Body(floor), narrow.Body([log], (0, 0.25, 0), travel=(0, -0.003, 0)))
     left, right = sorted(patches, key=lambda patch: patch.part_a)
     assert [left.part_a, right.part_a, left.part_b] == [0, 1, 0]

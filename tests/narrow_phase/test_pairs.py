@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from polhode.geometry import Box, Capsule, Cone, Cylinder, Hull, Mesh, Plane, Sphere
+from polhode.geometry import Box, Capsule, Cone, Cylinder, Hull, Plane, Sphere
 
 CONVEX = ("sphere", "capsule", "box", "cylinder", "cone", "hull")
 PAIRS = [*combinations_with_replacement(CONVEX, 2), *(("triangle", kind) for kind in CONVEX)]
@@ -26,15 +26,6 @@ def random_pair(narrow, kinds, rng):
 
 def outside(body, point, directions):
     return (directions @ point - body.height(directions)).max()
-
-
-def on_a_face_by_design(narrow, a, b, patch, size):
-    """A corner that has sunk a little into a triangle leaves by its face, even where an edge is nearer."""
-    for mesh in (a, b):
-        if isinstance(mesh.shape, Mesh):
-            heights = mesh.rotation.apply(mesh.shape.vertices.copy()) @ patch.normal
-            return np.ptp(heights) < 1e-9 * size and -0.02 * size < narrow.separation(a, b, patch.normal) < 0
-    return False
 
 
 @pytest.mark.parametrize("kinds", PAIRS, ids="-".join)
@@ -72,8 +63,6 @@ def test_a_patch_reaches_the_true_depth_with_points_on_both_solids(narrow, kinds
         b.position += normal * (size * rng.choice([0, -1e-5, -1e-3, -5e-3]) - distance)
         distance = narrow.gap(a, b)[0]
         (patch,) = narrow.collide(a, b, margin=0.01 * size)
-        if on_a_face_by_design(narrow, a, b, patch, size):
-            distance = narrow.separation(a, b, patch.normal)
         assert patch.separations.min() == pytest.approx(distance, abs=6e-4 * size)
         assert narrow.separation(a, b, patch.normal) == pytest.approx(distance, abs=6e-4 * size)
         assert np.allclose((patch.on_b - patch.on_a) @ patch.normal, patch.separations, atol=1e-9 * size)
