@@ -1,9 +1,41 @@
 """The physics plugin: forces, integration, collision, joints and queries."""
 
+from ._characters._component import Character
 from ._collider import Collider
 from ._forces._attractor import Attractor
 from ._forces._constant import ConstantForce
 from ._parts import Part
+from ._platforms import Platform
 from ._plugin import PhysicsPlugin
+from ._queries._api import (
+    Hit,
+    Hits,
+    Overlap,
+    cast_ray,
+    cast_rays,
+    cast_shape,
+    closest_point,
+    deep_overlaps,
+    explode,
+    overlapping,
+)
 
-__all__ = ["Attractor", "Collider", "ConstantForce", "Part", "PhysicsPlugin"]
+__all__ = [
+    "Attractor",
+    "Character",
+    "Collider",
+    "ConstantForce",
+    "Hit",
+    "Hits",
+    "Overlap",
+    "Part",
+    "PhysicsPlugin",
+    "Platform",
+    "cast_ray",
+    "cast_rays",
+    "cast_shape",
+    "closest_point",
+    "deep_overlaps",
+    "explode",
+    "overlapping",
+]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..ecs import App, ForceAccumulator, Plugin, RigidBody, Stage, Transform, World
 from ._changes import sort_bodies, take_in_changes
+from ._characters._controller import CharacterPlugin
 from ._collider import Collider
 from ._crew import lead, serve
 from ._derivative import derivative, differentiate
@@ -12,6 +13,8 @@ from ._forces._plugins import FORCE_PLUGINS
 from ._integration._explicit import begin_stages, take_stage
 from ._integration._symplectic import leap
 from ._integration._systems import Integrator
+from ._platforms import PlatformPlugin
+from ._queries._api import QueryPlugin
 from ._simulation import Simulation, simulation_of
 from ._torque import add_torques, clear_accumulators, clear_forces, sum_torques
 
@@ -30,6 +33,10 @@ class PhysicsPlugin(Plugin):
             sim.bodies.crew.resize(app.threads)
             sim.begin_tick()
             sort_bodies(sim.pairs, True)
+
+        # Characters come after platforms, whose velocities they need.
+        for plugin in (PlatformPlugin(), CharacterPlugin(), QueryPlugin()):
+            app.add_plugin(plugin)
 
         integrator = Integrator(app)
         app.add_system(Stage.COLLISION, take_changes, last=True)

@@ -1,0 +1,280 @@
+"""A character's tick: plan the move, set the velocity that makes it, and press on the bodies it meets."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...ecs import App, Plugin, Stage, World
+from ...ecs._dynamics import DYNAMIC, KINEMATIC, free_axes, locked_inverse_inertia
+from ...geometry._functions import cos
+from ...geometry._kernel import clamp, formula, inline, kernel, local, subroutine
+from ...geometry._vectors import (
+    ZERO,
+    Vec,
+    conjugate,
+    cross,
+    dot,
+    length,
+    matrix,
+    reciprocal,
+    rotate,
+    unrotate,
+)
+from .._bodies import (
+    DISTURBED,
+    FORCED,
+    Bodies,
+    angular_velocity_of,
+    center_of,
+    frame_of,
+    kind_of,
+    velocity_of,
+)
+from .._collision._tree_building import build_tree
+from .._queries._scene import catch_up, present_scene
+from .._queries._search import Best
+from .._simulation import simulation_of
+from ._component import Character
+from ._feeling import GRAZE, SKIN, Characters, Mover, expected_pose, find_ground, level
+from ._moves import Slide, give_way, slide, walk
+
+_SLOPE_TOLERANCE = 1e-5  # of a cosine: a ramp built at exactly `max_slope` can be climbed
+_LANDING = 2.0  # skins: how far below a falling character the ground catches it
+_AT_REST = 1e-3  # of the skin: a shorter move in a tick is rounding, and would keep the neighbours awake
+
+
+@formula
+def _prepare(characters: Characters, mover: Mover, row: int) -> None:
+    bodies, search, radius = characters.scene.bodies, mover.search, characters.radius[row]
+    mover.row, mover.position, mover.axes = row, bodies.position[row], matrix(conjugate(bodies.rotation[row]))
+    mover.up, mover.radius, mover.skin = mover.axes.y, radius, SKIN * radius
+    mover.half_side, mover.step_height = 0.5 * characters.height[row] - radius, characters.step_height[row]
+    mover.steepest = cos(characters.max_slope[row]) - _SLOPE_TOLERANCE
+    mover.walk = level(mover, characters.velocity[row])
+    mover.lookahead, mover.ignored, mover.carrier, mover.carry, mover.held_back = 0.0, -1, -1, ZERO, ZERO
+    capsule = bodies.library.pieces[bodies.library.colliders[bodies.collider[row]].first]
+    search.layers, search.own_layers, search.sensors = capsule.collides_with, capsule.layer, False
+    search.limit, search.margin, search.nearest = 1.0, GRAZE * mover.skin, False
+
+
+@formula
+def _point_velocity(bodies: Bodies, row: int, point: Vec) -> Vec:
+    return velocity_of(bodies, row) + cross(angular_velocity_of(bodies, row), point - center_of(bodies, row))
+
+
+@formula
+def _belt_velocity(bodies: Bodies, mover: Mover) -> Vec:
+    belt, normal = bodies.library.pieces[mover.ground.piece].surface_velocity, mover.ground.normal
+    return belt - normal * dot(belt, normal)
+
+
+@subroutine
+def _ground_velocity(bodies: Bodies, mover: Mover) -> Vec:
+    return _point_velocity(bodies, mover.ground.row, mover.ground.point) + _belt_velocity(bodies, mover)
+
+
+@subroutine
+def _mobility(bodies: Bodies, row: int, point: Vec, direction: Vec) -> float:
+    """The speed that a point of a dynamic body gains along a direction from a unit impulse there."""
+    lever, locks = cross(point - center_of(bodies, row), direction), bodies.locks[row]
+    turning = locked_inverse_inertia(frame_of(bodies, row), bodies.inverse_moments[row], locks) * lever
+    return bodies.inverse_mass[row] * dot(direction * free_axes(locks), direction) + dot(lever, turning)
+
+
+@subroutine
+def _press(characters: Characters, row: int, point: Vec, force: Vec) -> None:
+    bodies = characters.scene.bodies
+    bodies.force[row] = bodies.force[row] + force
+    bodies.torque[row] = bodies.torque[row] + cross(point - center_of(bodies, row), force)
+    characters.forced[characters.forced_count] = row
+    characters.forced_count += 1
+
+
+@inline
+def _ride(characters: Characters, mover: Mover) -> None:
+    """Go along with the ground: with its exact turn, or the rider of a turntable would spiral off."""
+    bodies, ground, result = characters.scene.bodies, mover.ground, local(Slide)
+    row, mover.carrier = ground.row, ground.row
+    if kind_of(bodies, row) == DYNAMIC:
+        # It follows a sinking body a tick late: leading it down would drive it, with no limit to the force.
+        mover.held_back = mover.up * max(-dot(_point_velocity(bodies, row, ground.point), mover.up), 0.0)
+    foot = mover.position - mover.up * (mover.half_side + mover.radius)
+    position, rotation = expected_pose(characters, mover, row, False)
+    arm = foot - bodies.position[row]
+    swing = rotate(rotation, unrotate(bodies.rotation[row], arm)) - arm
+    travel = (position - bodies.position[row]) + swing
+    mover.carry, mover.ignored, result.velocity = travel / characters.dt, row, ZERO
+    slide(characters, mover, travel, result, False)
+    mover.ignored, ground.top = -1, ground.top + travel
+    slide(characters, mover, _belt_velocity(bodies, mover) * characters.dt, result, False)
+
+
+@inline
+def _fly(characters: Characters, mover: Mover, velocity: Vec) -> tuple[Vec, bool]:
+    """A tick of free flight. Returns the new velocity, and whether it is wedged between steep surfaces."""
+    gain = characters.gravity * (characters.scene.bodies.gravity_scale[mover.row] * characters.dt)
+    result, start, travel = local(Slide), mover.position, (velocity + gain * 0.5) * characters.dt
+    result.velocity = velocity + gain
+    slide(characters, mover, travel, result, True)
+    fall, fallen = -dot(travel, mover.up), dot(start - mover.position, mover.up)
+    return result.velocity, result.hits > 1 and fall > 0.0 and fallen < 0.01 * fall
+
+
+@inline
+def _push(characters: Characters, mover: Mover, pushed: Best) -> None:
+    """Bring a body in the way up to walking speed, as far as the character's strength goes."""
+    bodies, row, ahead = characters.scene.bodies, pushed.row, -pushed.normal
+    # As near the height of its centre of mass as the character reaches, so that a crate does not tip.
+    reach = mover.half_side + mover.radius
+    height = clamp(dot(center_of(bodies, row) - mover.position, mover.up), -reach, reach)
+    point = mover.position + level(mover, pushed.point - mover.position) + mover.up * height
+    closing = dot(mover.walk + mover.carry - _point_velocity(bodies, row, point), ahead)
+    force = closing * reciprocal(_mobility(bodies, row, point, ahead) * characters.dt)
+    if force > 0.0:
+        _press(characters, row, point, ahead * min(force, characters.push_force[mover.row]))
+
+
+@inline
+def _weigh_on_ground(characters: Characters, mover: Mover, gained: float) -> None:
+    """Load the ground with m (g + a), where the character has just `gained` upward speed by following it.
+
+    Taken as it is, that would make a plank lighter than the character shake without bound. So the load goes
+    toward it by the share of an inelastic collision between the two: stable for any masses, with the same
+    impulse in the end.
+    """
+    bodies, ground, row = characters.scene.bodies, mover.ground, mover.row
+    mass, load = characters.mass[row], characters.load[row]
+    weight = max(-mass * bodies.gravity_scale[row] * dot(characters.gravity, mover.up), 0.0)
+    if kind_of(bodies, ground.row) == DYNAMIC:
+        share = 1.0 / (1.0 + mass * _mobility(bodies, ground.row, ground.point, mover.up))
+        load = max(load + share * (weight - load + mass * gained / characters.dt), 0.0)
+        _press(characters, ground.row, ground.point, mover.up * -load)
+    characters.load[row] = load if kind_of(bodies, ground.row) == DYNAMIC else weight
+
+
+@inline
+def _kick_off(characters: Characters, mover: Mover, speed: float) -> None:
+    bodies, ground = characters.scene.bodies, mover.ground
+    if kind_of(bodies, ground.row) == DYNAMIC:
+        mobility = 1.0 / characters.mass[mover.row] + _mobility(bodies, ground.row, ground.point, mover.up)
+        _press(characters, ground.row, ground.point, mover.up * (-speed / (mobility * characters.dt)))
+
+
+@inline
+def _stands(characters: Characters, mover: Mover, velocity: Vec, reach: float, was_standing: bool) -> float:
+    """Find the ground, unless the character is rising from it. Returns the drop to it."""
+    drop = find_ground(characters, mover, reach)
+    if mover.ground.row >= 0 and not was_standing:
+        leaving = dot(velocity - _ground_velocity(characters.scene.bodies, mover), mover.up)
+        if leaving * characters.dt > GRAZE * mover.skin and dot(velocity, mover.up) > 0.0:
+            mover.ground.row = -1
+    return drop if mover.ground.row >= 0 else 0.0
+
+
+@inline
+def _set_motion(characters: Characters, mover: Mover) -> None:
+    """A kinematic body has unit mass and inertia, so its momenta are its velocities."""
+    bodies, row = characters.scene.bodies, mover.row
+    travel, spin = mover.position - bodies.position[row], ZERO
+    velocity = travel / characters.dt if length(travel) > _AT_REST * mover.skin * characters.dt else ZERO
+    if mover.ground.row >= 0:
+        spin = mover.up * dot(angular_velocity_of(bodies, mover.ground.row), mover.up)
+    if length(velocity - bodies.momentum[row]) + length(spin - bodies.angular_momentum[row]) > 0.0:
+        bodies.momentum[row], bodies.angular_momentum[row] = velocity + ZERO, spin + ZERO
+        characters.moved[characters.moved_count] = row
+        characters.moved_count += 1
+
+
+@inline
+def _tick(characters: Characters, mover: Mover) -> None:
+    bodies, row, ground, pushed = characters.scene.bodies, mover.row, mover.ground, local(Best)
+    free, was_standing, jump = characters.free_velocity[row], characters.grounded[row], characters.jump[row]
+    landing, wedged, pushed.row = _LANDING * mover.skin, False, -1
+    before = free
+
+    _stands(characters, mover, free, landing + (mover.step_height if was_standing else 0.0), was_standing)
+    mover.lookahead = characters.dt
+    if ground.row >= 0:
+        free = _ground_velocity(bodies, mover)
+    if jump > 0.0 and (ground.row >= 0 or was_standing):
+        if ground.row >= 0:
+            _kick_off(characters, mover, jump)
+        free, ground.row = free + mover.up * jump, -1
+    flying = ground.row < 0
+    if not flying:
+        _ride(characters, mover)
+    give_way(characters, mover)
+    walk(characters, mover, pushed)
+    if flying:
+        before = free
+        free, wedged = _fly(characters, mover, free)
+        wedged_on = mover.hit.row
+        mover.position -= mover.up * _stands(characters, mover, before, landing, False)
+    else:
+        wedged_on = -1
+
+    if pushed.row >= 0:
+        _push(characters, mover, pushed)
+    if ground.row >= 0:
+        free = _ground_velocity(bodies, mover)
+        _weigh_on_ground(characters, mover, dot(free - before, mover.up))
+    else:
+        characters.load[row] = 0.0
+        if wedged:  # it can go no lower, so it may at least jump
+            free, ground.normal = ZERO, mover.up
+    support = ground.row if ground.row >= 0 or not wedged else wedged_on
+    characters.grounded[row], characters.ground[row] = (
+        support >= 0,
+        bodies.ids[support] if support >= 0 else 0,
+    )
+    characters.ground_normal[row] = ground.normal + ZERO if support >= 0 else ZERO
+    characters.free_velocity[row], characters.jump[row] = free + ZERO, 0.0
+    _set_motion(characters, mover)
+
+
+@kernel
+def plan_moves(characters: Characters) -> None:
+    """In the order of their slots, so that each avoids where the earlier ones are going."""
+    bodies, mover = characters.scene.bodies, local(Mover)
+    characters.moved_count = characters.forced_count = 0
+    for place in range(len(characters.rows)):
+        row = characters.rows[place]
+        if bodies.collider[row] >= 0 and kind_of(bodies, row) == KINEMATIC:
+            _prepare(characters, mover, row)
+            _tick(characters, mover)
+
+
+class _Controller:
+    def __init__(self, world: World) -> None:
+        self.characters = Characters(scene=present_scene(world))
+        self.bound_to = (-1, -1)
+
+    def bind(self, world: World) -> Characters:
+        characters, store = self.characters, world._store(Character)
+        if self.bound_to != (world._layout, world._structure):
+            self.bound_to = world._layout, world._structure
+            for name, column in store.columns.items():
+                setattr(characters, name.lstrip("_"), column)
+            characters.present, characters.rows = store.present, store.rows.astype(np.int32)
+            characters.reserve(store.count, "moved")
+            characters.reserve(3 * store.count, "forced")  # what it jumps from, pushes and lands on
+        return characters
+
+
+def move_characters(world: World) -> None:
+    """Give each character the velocity that takes it through this tick's move."""
+    present_scene(world)
+    characters, simulation = world._cache(_Controller).bind(world), simulation_of(world)
+    characters.dt, characters.gravity = world.dt, world.settings.gravity
+    plan_moves(characters)
+    if count := characters.moved_count:
+        simulation.touch(characters.moved[:count], DISTURBED)
+    if count := characters.forced_count:
+        simulation.touch(characters.forced[:count], FORCED)
+
+
+class CharacterPlugin(Plugin):
+    def build(self, app: App) -> None:
+        app.register(Character)
+        app.add_system(Stage.GAMEPLAY, move_characters, when=Character, last=True)
+        app._uses(catch_up, build_tree, plan_moves, when=Character)
