@@ -228,7 +228,7 @@ class Outline:
             groups.append((Entry(self._text(keys, (*path, "name")), keys, item), repeat))
         entries: list[Entry] = []
         for entry, repeat in groups:
-            entries += self._copies(entry, *repeat, waiting) if repeat else (entry,)
+            entries += self._copies(entry, repeat[0], repeat[1], waiting) if repeat else (entry,)
         names = self._check_names(entries) | {entry.name: entry for entry, _ in groups if entry.name}
         for key in waiting:
             first, dot, _ = key.removeprefix("entities.").partition(".")
@@ -299,9 +299,9 @@ def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
             merged.pop(key, None)
     for key, value in own.items():
         below = merged.get(key)
-        both = isinstance(value, dict) and isinstance(below, dict)
-        if both and not (key == "rotation" and ("quaternion" in value or "quaternion" in below)):
-            merged[key] = _merge(below, value) if value else below  # type: ignore[arg-type]
-        else:
-            merged[key] = value
+        merged[key] = value
+        if not isinstance(value, dict) or not isinstance(below, dict):
+            continue
+        if key != "rotation" or "quaternion" not in below | value:
+            merged[key] = _merge(below, value) if value else below
     return merged

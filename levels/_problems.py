@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -57,7 +58,8 @@ def describe(value: object) -> str:
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The end of a message about an unknown word: the likely one, or else what there is to choose from."""
     known: Sequence[str] = list(choices)
-    if likely := difflib.get_close_matches(word[:_LONGEST_QUOTE].lower(), known, n=1, cutoff=0.65):
+    plain = unicodedata.normalize("NFKC", word[:_LONGEST_QUOTE]).strip().lower()
+    if likely := difflib.get_close_matches(plain, known, n=1, cutoff=0.65):
         return f"did you mean {likely[0]!r}?"
     if not known:
         return "there are none"

@@ -52,6 +52,17 @@ _BARE_COLOUR = re.compile(
     r"[:,\[-][ \t]+(#(?:[0-9a-fA-F]{8}|[0-9a-fA-F]{6}|[0-9a-fA-F]{3}))[ \t]*(?:$|[,}\]#])"
 )
 _SURROGATE_PAIR = re.compile(r"(?<!\\)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
+# What to look for, on the line of a syntax error and the one before it, and what to say of it.
+_STRAY = (
+    (r'[ -]*(\t)(?![ \t]*["{}/\[\]])', "a tab cannot indent YAML; use plain spaces"),  # though it can JSON
+    (
+        r"(?:[ -]*|[^#]*?:)([\xa0\u2000-\u200b\u202f\u3000])",
+        "this is a special space, as web pages have; retype it",
+    ),
+    (r"(```)", "this is a Markdown fence; remove the lines with ```"),
+    (r"(?:.*\s)?(//|/\*)", "a comment starts with #"),
+    (r"[^#:]*?[\w\]}](?: *)(=|：)", "write 'key: value', with a plain colon and a space"),
+)
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -334,10 +345,10 @@ class _Builder:
         for line in range(opened.line if in_brackets else mark.line, min(mark.line + 1, len(self.lines))):
             if in_brackets and (colour := self.bare_colour(line)):
                 return colour
-        text = self.lines[mark.line] if mark.line < len(self.lines) else ""
-        if match := re.match(r"[ -]*([\t\xa0\u3000])", text):
-            what = "a tab" if match[1] == "\t" else f"the special space U+{ord(match[1]):04X}"
-            return Problem(name, mark.line + 1, match.end(), f"{what} cannot indent YAML; use plain spaces")
+        for line in range(max(mark.line - 1, 0), min(mark.line + 1, len(self.lines))):
+            for pattern, message in _STRAY:
+                if match := re.match(pattern, self.lines[line]):
+                    return Problem(name, line + 1, match.start(1) + 1, message)
         if "escape" in (error.problem or ""):
             hint = "in double quotes '\\' starts an escape; use '/' or single quotes"
         elif "quoted" in (error.context or ""):
