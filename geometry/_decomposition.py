@@ -56,6 +56,12 @@ def decompose(vertices: Floats, surface: Surface) -> tuple[Hull, ...]:
     return tuple(pieces)
 
 
+def envelope(pieces: tuple[Hull, ...]) -> Hull:
+    if len(pieces) == 1:
+        return pieces[0]
+    return Hull(_thinned(np.concatenate([piece.vertices for piece in pieces])))
+
+
 def _hull_volume(points: Floats) -> float:
     from scipy.spatial import ConvexHull, QhullError
 

@@ -34,6 +34,7 @@ class Mesh(Shape):
     triangles: Indices
     voxels: int | None
     pieces: tuple[Hull, ...]
+    _envelope: Hull | None  # around all the pieces, for drag; stored, as they are, since Qhull made it
 
     def __init__(
         self, vertices: ArrayLike, triangles: ArrayLike, *, scale: ArrayLike = 1.0, voxels: int | None = None
@@ -46,7 +47,9 @@ class Mesh(Shape):
         points, corners = weld(points, corners[:, ::-1] if mirrored else corners)
         if not area_vectors(points, corners).any():
             raise ValueError("triangles must have some area, but each is a line or a point")
-        vars(self).update(vertices=frozen(points), triangles=frozen(corners), voxels=voxels, pieces=())
+        vars(self).update(
+            vertices=frozen(points), triangles=frozen(corners), voxels=voxels, pieces=(), _envelope=None
+        )
 
     def __repr__(self) -> str:
         return f"<Mesh of {len(self.vertices)} vertices and {len(self.triangles)} triangles>"
@@ -100,11 +103,16 @@ class Mesh(Shape):
         triangles = indices("triangles", data["triangles"], (None, 3), _TRIPLES, len(vertices))
         voxels = None if data["voxels"] is None else checked_resolution(data["voxels"])
         pieces = tuple(data["pieces"])
-        if not all(isinstance(piece, Hull) for piece in pieces):
+        envelope = data["_envelope"] if pieces else None
+        if pieces and not all(isinstance(hull, Hull) for hull in (*pieces, envelope)):
             raise ValueError("pieces of the stored mesh must be hulls")
         mesh = cls.__new__(cls)
         vars(mesh).update(
-            vertices=frozen(vertices), triangles=frozen(triangles), voxels=voxels, pieces=pieces
+            vertices=frozen(vertices),
+            triangles=frozen(triangles),
+            voxels=voxels,
+            pieces=pieces,
+            _envelope=envelope,
         )
         return mesh
 
@@ -112,10 +120,11 @@ class Mesh(Shape):
 @lru_cache(maxsize=32)
 def _decomposed(mesh: Mesh) -> Mesh:
     """Cached by content, so that a hundred chairs share one set of pieces."""
-    from ._decomposition import decompose
+    from ._decomposition import decompose, envelope
 
     mesh.mass_properties()  # a mesh that cannot be weighed is refused before the long wait
     whole = copy.copy(mesh)
     vars(whole).pop("_digest", None)
-    vars(whole).update(pieces=decompose(mesh.vertices, mesh._surface))
+    pieces = decompose(mesh.vertices, mesh._surface)
+    vars(whole).update(pieces=pieces, _envelope=envelope(pieces))
     return whole

@@ -4,6 +4,8 @@ from ._characters._component import Character
 from ._collider import Collider
 from ._forces._attractor import Attractor
 from ._forces._constant import ConstantForce
+from ._forces._water import Water
+from ._forces._wind import Wind, wind_at
 from ._parts import Part
 from ._platforms import Platform
 from ._plugin import PhysicsPlugin
@@ -31,6 +33,8 @@ __all__ = [
     "Part",
     "PhysicsPlugin",
     "Platform",
+    "Water",
+    "Wind",
     "cast_ray",
     "cast_rays",
     "cast_shape",
@@ -38,4 +42,5 @@ __all__ = [
     "deep_overlaps",
     "explode",
     "overlapping",
+    "wind_at",
 ]

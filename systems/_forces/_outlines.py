@@ -1,0 +1,181 @@
+"""A shape as air and water meet it: the area that it shows, its resistance to spin, and a closed surface."""
+
+from __future__ import annotations
+
+import math
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Mesh, Shape, Sphere
+from ...geometry._arguments import Floats
+from ...geometry._functions import sincos
+from ...geometry._mass import exact_sum
+from ...geometry._triangles import inner
+
+# Typical of each shape at Reynolds numbers from 10⁴ to 10⁵, averaged over the ways that it can face.
+_DRAG_COEFFICIENTS = {Sphere: 0.47, Box: 1.05, Capsule: 0.8, Cylinder: 0.9, Cone: 0.7, Hull: 0.8, Mesh: 1.0}
+_SKIN = 0.03  # drag along a surface, as a share of drag across it; it is all that slows a ball's spin
+_SIDES = 32  # of the polygon that stands for a circle
+_RINGS = 6  # from the equator of a round end to its pole
+_FINEST = 1 << 20  # steps of direction within which faces count as parallel
+_COARSEST = 2  # and the same for an intricate shape, which leaves at most 75 panels
+_MOST_PANELS = 48
+_NO_PANELS = np.zeros((0, 2, 3))
+
+
+class Outline(NamedTuple):
+    """In the shape's frame. Along a unit vector u it shows the area `disc` + `tube` |u × ŷ| + Σ |aᵢ · u|."""
+
+    drag_coefficient: float
+    volume: float
+    center: Floats  # of that volume
+    radius: float  # of a ball about `center` that holds it
+    disc: float
+    tube: float
+    panels: Floats  # (n, 2, 3): half the area vector aᵢ of a set of parallel faces, and their centroid
+    mean_area: float  # shown, over all directions: a quarter of the surface's, by Cauchy's formula
+    spin: Floats  # ½ ∮ (r × n)(r × n)ᵀ dA, plus the skin's share; in m⁴
+    # The surface is `facets`, times `scale`, with its upper and lower halves then drawn `stretch` apart each.
+    facets: Floats  # (n, 3, 3); shapes of one kind share one array
+    scale: tuple[float, float, float]
+    stretch: float
+    facet_volume: float  # what that surface encloses
+
+
+@lru_cache(maxsize=1024)
+def outline_of(shape: Shape) -> Outline:
+    facets, scale, stretch = _surface(shape)
+    solid = shape.mass_properties(1.0)
+    corners = facets * scale
+    corners[..., 1] += np.sign(corners[..., 1]) * stretch
+    corners -= solid.center_of_mass
+    facet_volume = exact_sum(inner(corners[:, 0], _areas(corners))) / 3
+    wetted = _exposed(shape, corners, solid.center_of_mass)
+    disc = tube = 0.0
+    if isinstance(shape, Sphere):
+        disc, panels = math.pi * shape.radius * shape.radius, _NO_PANELS
+    elif isinstance(shape, Capsule):
+        disc, tube, panels = math.pi * shape.radius * shape.radius, 4 * shape.radius * stretch, _NO_PANELS
+    elif isinstance(shape, Cylinder):
+        tube = 2 * shape.radius * shape.height
+        panels = np.array([[(0.0, math.pi * shape.radius * shape.radius, 0.0), (0.0, 0.0, 0.0)]])
+    elif isinstance(shape, Box):
+        x, y, z = shape.size
+        panels = np.stack([np.diag([y * z, z * x, x * y]), np.zeros((3, 3))], axis=1)
+    else:
+        panels = _panels(wetted)
+        panels[:, 1] += solid.center_of_mass
+    radius = shape.radius if isinstance(shape, Sphere) else math.sqrt(inner(corners, corners).max())
+    coefficient = next(value for kind, value in _DRAG_COEFFICIENTS.items() if isinstance(shape, kind))
+    return Outline(
+        *(coefficient, solid.volume, solid.center_of_mass, radius, disc, tube, panels),
+        *(_surface_area(wetted) / 4, _spin_tensor(wetted), facets, scale, stretch, facet_volume),
+    )
+
+
+def _surface(shape: Shape) -> tuple[Floats, tuple[float, float, float], float]:
+    if isinstance(shape, Box):
+        return _cube(), shape.size, 0.0
+    if isinstance(shape, Sphere | Capsule):
+        stretch = shape.height / 2 - shape.radius if isinstance(shape, Capsule) else 0.0
+        return _ball(), (shape.radius,) * 3, stretch
+    if isinstance(shape, Cylinder | Cone):
+        return _drum(isinstance(shape, Cone)), (shape.radius, shape.height / 2, shape.radius), 0.0
+    if isinstance(shape, Hull):
+        facets = shape.vertices[shape.triangles]
+    elif isinstance(shape, Mesh) and shape._surface.closed:
+        facets = shape.vertices[shape._surface.triangles]
+    elif isinstance(shape, Mesh):
+        facets = np.concatenate([piece.vertices[piece.triangles] for piece in shape.decomposed().pieces])
+    else:
+        raise TypeError(f"air and water cannot act on a {type(shape).__name__}")
+    return facets, (1.0, 1.0, 1.0), 0.0
+
+
+def _exposed(shape: Shape, corners: Floats, center: Floats) -> Floats:
+    """The faces that meet a flow. Those of a cup hide each other, and its hull is then nearer the truth."""
+    hull = shape._envelope if isinstance(shape, Mesh) else None
+    if hull is None:
+        return corners
+    around = hull.vertices[hull.triangles] - center
+    return around if _surface_area(around) < _surface_area(corners) else corners
+
+
+@cache
+def _cube() -> Floats:
+    square = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
+    pair = np.array([[(0.5, *square[k]) for k in triangle] for triangle in ((0, 1, 2), (0, 2, 3))])
+    near = np.concatenate([np.roll(pair, axis, axis=2) for axis in range(3)])
+    return np.concatenate([near, -near[:, ::-1]])
+
+
+@cache
+def _ball() -> Floats:
+    """Its equator is doubled, a hair apart, so that stretching it makes a capsule."""
+    y, radii = sincos(np.arange(_RINGS + 1) * (math.pi / 2 / _RINGS))
+    y[0], radii[-1] = 1e-30, 0.0
+    upper = list(zip(radii.tolist(), y.tolist(), strict=True))
+    return _turned([(radius, -y) for radius, y in upper[::-1]] + upper)
+
+
+@cache
+def _drum(pointed: bool) -> Floats:
+    return _turned([(0.0, -1.0), (1.0, -1.0), *([] if pointed else [(1.0, 1.0)]), (0.0, 1.0)])
+
+
+def _turned(profile: list[tuple[float, float]]) -> Floats:
+    """Sweep (radius, y) points, given from the bottom up, about y. Each polygon has its circle's area."""
+    step = 2 * math.pi / _SIDES
+    x, z = (values * math.sqrt(step / sincos(step)[0]) for values in sincos(np.arange(_SIDES) * step))
+    bands = []
+    for (lower_radius, lower_y), (upper_radius, upper_y) in pairwise(profile):
+        a = np.stack([lower_radius * x, np.full(_SIDES, lower_y), lower_radius * z], axis=1)
+        d = np.stack([upper_radius * x, np.full(_SIDES, upper_y), upper_radius * z], axis=1)
+        b, c = np.roll(a, -1, axis=0), np.roll(d, -1, axis=0)
+        bands += [np.stack([a, b, c], axis=1)] if lower_radius else []
+        bands += [np.stack([a, c, d], axis=1)] if upper_radius else []
+    return np.concatenate(bands)
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return a[..., (1, 2, 0)] * b[..., (2, 0, 1)] - a[..., (2, 0, 1)] * b[..., (1, 2, 0)]
+
+
+def _areas(corners: Floats) -> Floats:
+    return _cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+
+
+def _surface_area(corners: Floats) -> float:
+    areas = _areas(corners)
+    return exact_sum(np.sqrt(inner(areas, areas)))
+
+
+def _panels(corners: Floats) -> Floats:
+    """Parallel faces, whichever way they look, show the flow their areas in one ratio, and so act as one."""
+    areas = _areas(corners)
+    sizes = np.sqrt(inner(areas, areas))
+    areas, corners, sizes = areas[sizes > 0], corners[sizes > 0], sizes[sizes > 0]
+    largest = np.take_along_axis(areas, np.abs(areas).argmax(axis=1)[:, None], axis=1)
+    areas *= np.sign(largest)
+    sets = np.zeros(len(areas), np.intp)
+    for steps in (_FINEST, _COARSEST):
+        sets = np.unique(np.rint(areas / np.abs(largest) * steps).astype(int), axis=0, return_inverse=True)[1]
+        if sets.max() < _MOST_PANELS:
+            break
+    sets, centroids = sets.ravel(), (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
+    totals = np.stack([np.bincount(sets, x) for x in (*areas.T, *(sizes * centroids.T), sizes)], axis=1)
+    return np.stack([totals[:, :3] / 2, totals[:, 3:6] / totals[:, 6:]], axis=1)
+
+
+def _spin_tensor(corners: Floats) -> Floats:
+    """The middles of a triangle's edges integrate a quadratic exactly."""
+    areas = _areas(corners)
+    sizes = np.sqrt(inner(areas, areas))[:, None, None]
+    points = (corners + corners[:, (1, 2, 0)]) / 2
+    levers = _cross(points, areas[:, None] / np.where(sizes > 0, sizes, 1.0))
+    skin = inner(points, points)[..., None, None] * np.eye(3) - points[..., None] * points[..., None, :]
+    terms = (levers[..., None] * levers[..., None, :] + _SKIN * skin) * (sizes[..., None] / 6)
+    return np.cumsum(terms.reshape(-1, 3, 3), axis=0)[-1]  # unlike sum, its order is promised

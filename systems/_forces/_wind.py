@@ -1,0 +1,219 @@
+"""Wind, and the drag and lift of air."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...ecs import App, Plugin, Stage, Vec3, World, field
+from ...geometry._arguments import Floats, numbers
+from ...geometry._kernel import Column, Tables, allocate, formula, inline, kernel, local, select
+from ...geometry._vectors import ZERO, Vec, cross, dot, length, rotate, unrotate, vec
+from .._bodies import ASLEEP, DISTURBED
+from .._collision._pairs import Pairs, next_edge
+from .._crew import Hand, join, take
+from .._simulation import MANY_BODIES, simulation, simulation_of
+from ._drag import Swimmer, WetParts, bear, drag, drag_coefficient, no_load, plus, swept, swimmer
+from ._gusts import Air, Stream, gust_waves, wind_and_gust
+from ._influence import Influence
+from ._stiffness import Stiffnesses, apply_lags, stiffnesses, takes_one_step
+
+_FASTEST = 1e6  # m/s: its square, times any area and density, stays far from overflow
+_LIFT = 3 / 8  # ½ A r / V of a ball, so that its lift coefficient is `magnus` times r ω / u
+_SLEEPER_STRIDE = 8  # ticks between looks at one sleeper; a gust takes far longer to rise
+_FELT = 0.1  # m/s²: a weaker push does not get a body up to waking speed before it would sleep again
+_CAUTION = 0.5  # the share of a sleeper's estimated hold that the wind may take up
+
+
+class Wind(Influence):
+    """Moving air. Winds add. A world with no wind is a vacuum, and one with any has air everywhere."""
+
+    velocity: Vec3 = field(
+        (0.0, 0.0, 0.0), at_least=-_FASTEST, at_most=_FASTEST, doc="In world space, in m/s."
+    )
+    size: Vec3 | None = field(
+        None, above=0, doc="Of the box at the entity's transform where it blows; everywhere."
+    )
+    gust: float = field(
+        0.0, at_least=0, at_most=_FASTEST, doc="The most that gusts add or take away, in m/s."
+    )
+    gust_period: float = field(4.0, at_least=1e-3, doc="The usual time from one gust to the next, in s.")
+    seed: int = field(0, doc="Chooses the gusts, together with the world's seed.")
+
+
+class WindPlugin(Plugin):
+    def build(self, app: App) -> None:
+        Wind._install(app)
+        app.add_system(Stage.COLLISION, wake_by_gusts, when=Wind)
+        app.add_system(Stage.DRAG, wind, when=Wind, last=True)
+        app._uses(add_wind, apply_lags, when=Wind)
+        app._uses(find_gusted, when=lambda world: world._columns(Wind)["gust"].any())
+        app._uses(sample_wind, when=lambda _: False)  # no tick needs it, but drawing may
+
+
+class Weather(Tables):
+    air: Air
+    wet: WetParts
+    stiffnesses: Stiffnesses
+    pairs: Pairs
+    points: Column[Vec]  # for `wind_at`, which overwrites them with velocities
+
+    def __init__(self, world: World) -> None:
+        sim = simulation_of(world)
+        super().__init__(air=Air(bodies=sim.bodies), wet=world._cache(WetParts), pairs=sim.pairs)
+        self._seen: tuple[float, ...] = ()
+        self._gusty = False
+
+    def refresh(self, world: World) -> Weather:
+        settings, store = world.settings, world._store(Wind)
+        if self._seen != (seen := (store.revision, world._structure, settings.seed, settings.air_density)):
+            self._seen, self._gusty = seen, False
+            self.air.streams, self.air.density = allocate(Stream, store.count), settings.air_density
+            for index, row in enumerate(store.rows.tolist()):
+                velocity, size, gust, period, seed = (
+                    store.columns[name][row].tolist() for name in Wind._public
+                )
+                waves = gust_waves(vec(velocity), gust, period, (settings.seed, seed))
+                self.air.streams[index] = row, velocity, size, gust > 0, waves
+                self._gusty |= gust > 0
+        if self._gusty:
+            self.air.time = world.time
+        return self
+
+
+def wind_at(world: World, points: ArrayLike) -> Floats:
+    """The velocity of the air now, gusts included, at one point or at an (n, 3) array of them."""
+    shape = np.shape(points)
+    if shape == (0, 3):
+        return np.zeros(shape)
+    wanted = (3,) if len(shape) == 1 else (None, 3)
+    values = numbers("points", points, wanted, "a point or a list of [x, y, z] points")
+    simulation_of(world).look()
+    weather = world._cache(Weather).refresh(world)
+    weather.points = values.reshape(-1, 3)
+    sample_wind(weather)
+    return values
+
+
+def wind(world: World) -> None:
+    """On each part, F = ½ ρ C_d A |u| u, at the centroid of the area A that it shows the flow u past it."""
+    sim, weather = simulation(world), world._cache(Weather).refresh(world)
+    weather.wet.refresh(sim)
+    if weather.stiffnesses is not (tables := stiffnesses(world)):
+        weather.stiffnesses = tables
+    sim.bodies.crew.run(add_wind, weather, sim.bodies.awake_count > MANY_BODIES)
+
+
+def wake_by_gusts(world: World) -> None:
+    """Wake the sleepers that a gust might now slide, roll or tip."""
+    weather = world._cache(Weather).refresh(world)
+    if weather._gusty:
+        sim = simulation_of(world)
+        sim.look()
+        weather.wet.refresh(sim)
+        if find_gusted(weather, world.tick % _SLEEPER_STRIDE, vec(world.settings.gravity)):
+            sim.touch([], DISTURBED)
+
+
+@kernel
+def sample_wind(weather: Weather) -> None:
+    for i in range(len(weather.points)):
+        steady, gust = wind_and_gust(weather.air, weather.points[i])
+        weather.points[i] = steady + gust
+
+
+@formula
+def _lift(body: Swimmer, carried: float, velocity: Vec, reach: float) -> Vec:
+    """F = m' ω × v. With `reach` = h / 2m it is the tick's mean, which turns v and keeps its length."""
+    b = body.spin * carried
+    lift = cross(b, velocity)
+    return (lift + cross(b, lift) * reach) * (1.0 / (1.0 + dot(b, b) * (reach * reach)))
+
+
+@inline
+def _blow_on(weather: Weather, row: int) -> None:
+    wet, air, bodies = weather.wet, weather.air, weather.air.bodies
+    run, z = wet.runs[bodies.collider[row]], weather.stiffnesses.of[row]
+    body, load, lift, lift_torque = swimmer(bodies, row), no_load(), ZERO, ZERO
+    for index in range(run.first, run.end):
+        part = wet.parts[index]
+        steady, gust = wind_and_gust(air, bodies.position[row] + body.to_world * part.center)
+        arm, flow = part.center - bodies.center[row], body.to_body * (steady + gust)
+        heft = 0.5 * air.density * drag_coefficient(wet, row, part)
+        load = plus(load, drag(wet, part, body, arm, flow, heft, bodies.dt))
+        if wet.magnus[row] != 0.0:
+            carried, mobility = (
+                wet.magnus[row] * _LIFT * air.density * part.volume,
+                bodies.dt * bodies.inverse_mass[row],
+            )
+            reach = select(takes_one_step(weather.stiffnesses, row), 0.5 * mobility, 0.0)
+            force = _lift(body, carried, body.velocity + cross(body.spin, arm) - flow, reach)
+            lift, lift_torque = lift + force, lift_torque + cross(arm, force)
+            z.linear += abs(carried) * length(body.spin) * mobility
+    z.air_drag, z.air = bear(bodies, row, z, body, load)
+    if wet.magnus[row] != 0.0:
+        bodies.force[row] += body.to_world * lift
+        bodies.torque[row] += body.to_world * lift_torque
+
+
+@kernel
+def add_wind(weather: Weather, member: int) -> None:
+    hand, bodies = local(Hand), weather.air.bodies
+    join(hand, member)
+    while take(bodies.crew, hand, bodies.awake_count, 64):
+        for i in range(hand.start, hand.stop):
+            if bodies.collider[bodies.awake[i]] >= 0:
+                _blow_on(weather, bodies.awake[i])
+
+
+@inline
+def _hold(pairs: Pairs, row: int, weight: float) -> float:
+    """The force in N that a sleeper's contacts resist before it slides, tips or rolls: a low estimate."""
+    collider = pairs.bodies.library.colliders[pairs.bodies.collider[row]]
+    friction, rolling, heaviest, points = 1.0, 0.0, weight, 0
+    edge = pairs.bodies.state[row].first_edge
+    while edge:
+        index = pairs.pairs[edge >> 1].first
+        for _ in range(pairs.pairs[edge >> 1].used):
+            contact, push = pairs.contacts[index], 0.0
+            for k in range(contact.count):
+                push += contact.pushes[k]
+            if push > 0.0:
+                friction, rolling = min(friction, contact.friction), max(rolling, contact.rolling)
+                heaviest, points = max(heaviest, push), points + contact.count
+            index = contact.next
+        edge = next_edge(pairs, edge)
+    if points == 0 or weight == 0.0:
+        return 0.0
+    # The foot of a pile n bodies high tips n times as easily as one alone.
+    footing = 0.5 * min(collider.thickness, collider.radius) * (weight / heaviest) if points >= 3 else rolling
+    return weight * min(friction, footing / length(collider.half))
+
+
+@kernel
+def find_gusted(weather: Weather, first: int, gravity: Vec) -> bool:
+    wet, air, bodies, found = weather.wet, weather.air, weather.air.bodies, False
+    for row in range(first, bodies.rows, _SLEEPER_STRIDE):
+        # One with changes wakes anyway, and may no longer be the body that fell asleep.
+        if (
+            bodies.activity[row] != ASLEEP
+            or bodies.changes[row]
+            or not bodies.state[row].dynamic
+            or bodies.collider[row] < 0
+        ):
+            continue
+        run, rotation = wet.runs[bodies.collider[row]], bodies.rotation[row]
+        push = change = 0.0
+        for index in range(run.first, run.end):
+            part = wet.parts[index]
+            steady, gust = wind_and_gust(air, bodies.position[row] + rotate(rotation, part.center))
+            heft = 0.5 * air.density * drag_coefficient(wet, row, part)
+            calm, now = unrotate(rotation, steady), unrotate(rotation, steady + gust)
+            force = now * (heft * swept(wet, part, now)[0])
+            push += length(force)
+            change += length(force - calm * (heft * swept(wet, part, calm)[0]))
+        weight = bodies.mass[row] * abs(bodies.gravity_scale[row]) * length(gravity)
+        if change > _FELT * bodies.mass[row] and push > _CAUTION * _hold(weather.pairs, row, weight):
+            bodies.changes[row] |= DISTURBED
+            found = True
+    return found
