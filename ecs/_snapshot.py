@@ -33,7 +33,7 @@ class Snapshot:
         return f"{digest(self._state):016x}"
 
     def _to_data(self) -> dict[str, Any]:
-        shared = still_used(self._shared, _arrays([self._state["components"], self._state["events"]]))
+        shared = still_used(self._shared, arrays_in([self._state["components"], self._state["events"]]))
         return {"state": self._state, "shared": [[key, value] for key, value in shared.items()]}
 
     @classmethod
@@ -46,12 +46,12 @@ class Snapshot:
             raise ValueError(f"the snapshot is damaged: {error!r}") from None
 
 
-def _arrays(data: Any) -> Iterator[np.ndarray]:
+def arrays_in(data: Any) -> Iterator[np.ndarray]:
     if isinstance(data, np.ndarray):
         yield data
     elif isinstance(data, dict | list | tuple):
         for item in data.values() if isinstance(data, dict) else data:
-            yield from _arrays(item)
+            yield from arrays_in(item)
 
 
 def capture(world: World) -> Snapshot:

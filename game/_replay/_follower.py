@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from ..ecs import App, Resource, Snapshot, World
-from ..geometry._value import digest
+from ...ecs import App, Resource, Snapshot, World
+from ...geometry._value import digest
 
 
 class _Latest:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..ecs import Snapshot
+from ...ecs import Snapshot
 
 _SMALL = 2048  # bytes: comparing a smaller array takes longer than its memory is worth
 _OVERHEAD = 160  # bytes that Python spends on an array or a dict, besides its content
@@ -42,7 +42,7 @@ class History:
             self.drop(tick)
         earlier = self.at_or_before(tick)
         large: list[np.ndarray] = []
-        own_bytes = _share(snapshot._state, earlier and earlier._state, large)
+        own_bytes = share(snapshot._state, earlier and earlier._state, large)
         self._kept[tick] = _Kept(snapshot, large, own_bytes)
         self.ticks.insert(bisect_left(self.ticks, tick), tick)
         self.bytes += own_bytes
@@ -66,13 +66,13 @@ class History:
             self.drop(self.ticks[-1])
 
 
-def _share(tree: dict[str, Any], earlier: Any, large: list[np.ndarray]) -> int:
+def share(tree: dict[str, Any], earlier: Any, large: list[np.ndarray]) -> int:
     """Swap large arrays for their equals in `earlier`, and list them. Returns the size of all the rest."""
     size = _OVERHEAD
     twins = earlier if type(earlier) is dict else {}
     for key, item in tree.items():
         if type(item) is dict:
-            size += _share(item, twins.get(key), large)
+            size += share(item, twins.get(key), large)
         elif type(item) is not np.ndarray:
             size += _size(item)
         elif item.nbytes < _SMALL:

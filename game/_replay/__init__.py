@@ -1,0 +1,1 @@
+"""Keeping the past: the rewind buffer, snapshot files and replays."""
