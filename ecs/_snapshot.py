@@ -12,8 +12,8 @@ from ..geometry._value import digest
 from ._component import Component, Resource
 from ._entity import ROW_MASK
 from ._events import Event
-from ._kinds import Choice, Shared
-from ._shared import still_used
+from ._fields import Field
+from ._kinds import Choice, Reference, Shared
 from ._world import World
 
 
@@ -31,19 +31,6 @@ class Snapshot:
     def hash(self) -> str:
         """Equal for equal states, in any process and on any machine."""
         return f"{digest(self._state):016x}"
-
-    def _to_data(self) -> dict[str, Any]:
-        shared = still_used(self._shared, arrays_in([self._state["components"], self._state["events"]]))
-        return {"state": self._state, "shared": [[key, value] for key, value in shared.items()]}
-
-    @classmethod
-    def _from_data(cls, data: dict[str, Any]) -> Snapshot:
-        """A snapshot from a file. It is checked when it is restored."""
-        try:
-            shared = {0: None} | {int(key): value for key, value in data["shared"]}
-            return cls(dict(data["state"], tick=int(data["state"]["tick"])), shared, trusted=False)
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise ValueError(f"the snapshot is damaged: {error!r}") from None
 
 
 def arrays_in(data: Any) -> Iterator[np.ndarray]:
@@ -136,8 +123,16 @@ def _verify_cells(world: World, kind: type[Component | Event], columns: dict[str
     for name, field in kind._fields.items():
         if name not in columns:
             continue
-        if isinstance(field.kind, Choice) and (columns[name] >= len(field.kind.choices)).any():
+        if not _in_range(world, field, columns[name]):
             raise ValueError(f"{kind.__name__}.{name} is out of range")
         if isinstance(field.kind, Shared):
             for key in np.unique(columns[name]).tolist():
                 field.check(world._shared[key])
+
+
+def _in_range(world: World, field: Field, cells: np.ndarray) -> bool:
+    if isinstance(field.kind, Choice):
+        return bool(((cells >= -field.optional) & (cells < len(field.kind.choices))).all())
+    if isinstance(field.kind, Reference):
+        return bool(((cells >= 0) & (cells & ROW_MASK < max(world._slots.used, 1))).all())
+    return field.optional or field.name.startswith("_") or bool(np.isfinite(cells).all())
