@@ -8,6 +8,7 @@ from ..ecs import App, Settings
 from ..systems import Collider
 from ._colliders import MATERIAL, ColliderForm
 from ._components import form_of, summary
+from ._expect_schema import EXPECTATION
 from ._outline import FORMAT, REPEAT
 from ._shapes import ShapeStore
 
@@ -37,7 +38,7 @@ def level_schema(app: App) -> dict[str, Any]:
             "materials": {"type": ["object", "null"], "additionalProperties": MATERIAL.schema()},
             "prefabs": {"type": ["object", "null"], "additionalProperties": entity},
             "entities": {"type": ["array", "null"], "items": entity},
-            "expect": {"type": ["array", "null"], "items": {"type": "object"}},
+            "expect": {"type": ["array", "null"], "items": EXPECTATION},
         },
         "patternProperties": {r"^(x-|\$)": {}},
         "additionalProperties": False,
