@@ -7,9 +7,11 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..levels._problems import KeyPath, LevelError, Problem, describe
+from ..ecs import World
+from ..levels._problems import KeyPath, LevelError, Problem, describe, suggest
 from ..levels._yaml import Document
 from ._files import StrPath
+from ._input import Input
 
 _LATEST = 1e12  # seconds or ticks: beyond any run, and still exact as a count of ticks
 _EXAMPLE = "{at: 1.5, move_x: 1}"
@@ -58,9 +60,14 @@ class InputScript:
             raise LevelError(document.problem(*fault) for fault in faults)
         return script
 
-    @property
-    def _actions(self) -> list[str]:
-        return list(dict.fromkeys(step.action for step in self._steps))
+    def _warnings(self, world: World) -> Iterator[str]:
+        """After a run: what had no chance to act."""
+        rate, asked = world.settings.tick_rate, sorted(world.resource(Input)._asked)
+        played = (step.action for step in self._steps if step.start.ticks(rate) < world.tick)
+        for action in dict.fromkeys(played):
+            if action not in asked:
+                hint = f"; {suggest(action, asked)}" if asked else ""
+                yield f"no system read the action {describe(action)}{hint}"
 
     def _last_tick(self, rate: float) -> int:
         return max((tick for _, tick, _ in self._changes(rate)), default=0)

@@ -30,7 +30,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     config = parent.config
     named = file_path.suffix == ".replay" and parent.session.isinitpath(file_path)
-    if not (named or config.getoption("polhode") or any(map(file_path.match, config.getini("polhode_files")))):
+    if not (
+        named or config.getoption("polhode") or any(map(file_path.match, config.getini("polhode_files")))
+    ):
         return None
     from ..game._testing._suite import is_test
 
@@ -84,7 +86,9 @@ def polhode_level(request: pytest.FixtureRequest) -> Callable[..., App]:
             _located(request, level), *plugins, *_configured_plugins(request.config), overrides=overrides
         )
         if inputs is not None:
-            script = inputs if isinstance(inputs, InputScript) else InputScript.read(_located(request, inputs))
+            script = (
+                inputs if isinstance(inputs, InputScript) else InputScript.read(_located(request, inputs))
+            )
             Controls.of(app).play(script)
         return app
 

@@ -95,7 +95,9 @@ class Packer:
         return self._value(data)
 
     def _value(self, value: Value | Sealed) -> Any:
-        name = (value.kind, value.digest) if isinstance(value, Sealed) else (type(value).__name__, value._digest)
+        name = (
+            (value.kind, value.digest) if isinstance(value, Sealed) else (type(value).__name__, value._digest)
+        )
         if name in self._values:
             return {"r": self._values[name]}
         data = self._node(value.data if isinstance(value, Sealed) else value._to_data(), None)
@@ -129,7 +131,9 @@ class Unpacker:
         self._rest = memoryview(packed)
         (length,) = _LENGTH.unpack(self._take(_LENGTH.size))
         if length > MAX_STRUCTURE_BYTES:
-            raise ValueError(f"a record passes the limit of {MAX_STRUCTURE_BYTES >> 20} MiB of lists and text")
+            raise ValueError(
+                f"a record passes the limit of {MAX_STRUCTURE_BYTES >> 20} MiB of lists and text"
+            )
         return self._data(json.loads(bytes(self._take(length))), ())
 
     def _take(self, size: int) -> memoryview:

@@ -163,7 +163,9 @@ class Comparison:
         ours, theirs = a.cells(key, name, rows_a), b.cells(key, name, rows_b)
         meanings = a.meaning(key, name), b.meaning(key, name)
         if ours.shape != theirs.shape:
-            return Difference(a.label_at(rows_a[0]), field, ours[0].tolist(), theirs[0].tolist(), len(ours) - 1)
+            return Difference(
+                a.label_at(rows_a[0]), field, ours[0].tolist(), theirs[0].tolist(), len(ours) - 1
+            )
         dtype = np.result_type(ours, theirs)
         ours, theirs = ours.astype(dtype), theirs.astype(dtype)
         unequal = (byte_rows(ours) != byte_rows(theirs)).any(1) | (meanings[0] != meanings[1])
@@ -206,7 +208,9 @@ def _first_difference(a: Any, b: Any, path: str, same: set[Any] | None = None) -
     if isinstance(a, dict) and isinstance(b, dict):
         inside = ((a[key], b[key], f"{path}.{key}") for key in sorted(a.keys() & b.keys()))
     elif isinstance(a, list | tuple) and isinstance(b, list | tuple) and len(a) == len(b):
-        inside = ((x, y, path if len(a) == 1 else f"{path}[{k}]") for k, (x, y) in enumerate(zip(a, b, strict=True)))
+        inside = (
+            (x, y, path if len(a) == 1 else f"{path}[{k}]") for k, (x, y) in enumerate(zip(a, b, strict=True))
+        )
     elif isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
         if a.shape == b.shape and a.tobytes() == b.tobytes():
             return None
@@ -215,7 +219,9 @@ def _first_difference(a: Any, b: Any, path: str, same: set[Any] | None = None) -
         row = int((byte_rows(a) != byte_rows(b)).any(1).argmax())
         return f"{path}[{row}]", _shown(a[row]), _shown(b[row])
     else:
-        simple = all(each is None or isinstance(each, int | float | str | bytes | np.generic) for each in (a, b))
+        simple = all(
+            each is None or isinstance(each, int | float | str | bytes | np.generic) for each in (a, b)
+        )
         return None if simple and (a == b or (a != a and b != b)) else (path, _shown(a), _shown(b))
     return next(filter(None, (_first_difference(*each, same) for each in inside)), None)
 

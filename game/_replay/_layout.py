@@ -89,9 +89,13 @@ def hash_within(layout: Layout, snapshot: Snapshot, world: World) -> str:
             key: data | {"columns": known("components", key, data["columns"])}
             for key, data in listed("components", state["components"])
         },
-        "resources": {key: known("resources", key, data) for key, data in listed("resources", state["resources"])},
+        "resources": {
+            key: known("resources", key, data) for key, data in listed("resources", state["resources"])
+        },
         "events": {
-            name: {key: [known("events", key, one) for one in batches] for key, batches in listed("events", box)}
+            name: {
+                key: [known("events", key, one) for one in batches] for key, batches in listed("events", box)
+            }
             for name, box in state["events"].items()
         },
     }
@@ -103,7 +107,9 @@ def fitted(stored: State, world: World) -> Snapshot:
     state = unseal(stored.data)
     values = {key: unseal(value) for key, value in stored.used().items()}
     # A value that has gained a field has a new digest, and so the columns must call it by that.
-    keys = {key: value._digest if isinstance(value, Value) else digest(value) for key, value in values.items()}
+    keys = {
+        key: value._digest if isinstance(value, Value) else digest(value) for key, value in values.items()
+    }
     moved = {old: new for old, new in keys.items() if old != new}
     entities = len(state["entities"]["ids"])
     for key, data in state["components"].items():
@@ -165,7 +171,9 @@ def _add_required(components: dict[str, Any], entities: int, world: World) -> No
             if other._key in stored:
                 continue
             blank = {"first": 0, "present": np.zeros(entities, bool), "columns": {}}
-            span = components.setdefault(other._key, blank)["present"][data["first"] :][: len(data["present"])]
+            span = components.setdefault(other._key, blank)["present"][data["first"] :][
+                : len(data["present"])
+            ]
             if (data["present"] & ~span).any():
                 span |= data["present"]
                 queue.append(other)

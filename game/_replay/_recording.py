@@ -1,12 +1,12 @@
 """What a replay holds, and the records that its file is made of.
 
-    start     origin, and the whole first state with its hash
-    layout    the kinds and fields met so far, whenever there are more
-    ticks     a hash for each of the next ticks, and the inputs that changed in them
-    keyframe  the components and plain resources at a tick, to say what differs and by how much
-    edit      a whole state that was put in place between two ticks
-    cut       the game was rewound: forget what followed this tick
-    end       the last hash and the outcome; a file without it was cut short
+start     origin, and the whole first state with its hash
+layout    the kinds and fields met so far, whenever there are more
+ticks     a hash for each of the next ticks, and the inputs that changed in them
+keyframe  the components and plain resources at a tick, to say what differs and by how much
+edit      a whole state that was put in place between two ticks
+cut       the game was rewound: forget what followed this tick
+end       the last hash and the outcome; a file without it was cut short
 """
 
 from __future__ import annotations

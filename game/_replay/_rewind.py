@@ -6,9 +6,9 @@ import numbers
 from bisect import bisect_right
 
 from ...ecs import App, Snapshot
+from .._input import Actions, Controls, actions_of
 from ._follower import Follower, fingerprint
 from ._history import History
-from .._input import Actions, Controls, actions_of
 
 # When memory runs short, old snapshots are thinned to one in this many ticks before any time is given up.
 # Going back into a gap simulates it once, so no single step back costs more ticks than this.

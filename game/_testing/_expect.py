@@ -129,7 +129,9 @@ class _Reader:
 
     def _entity(self, key: str) -> Entity | None:
         world, given = self._app.world, self._item[key]
-        name = given if isinstance(given, str) else self._level._document.spelling(("expect", self._index, key))
+        name = (
+            given if isinstance(given, str) else self._level._document.spelling(("expect", self._index, key))
+        )
         if name in world:
             return world[name]
         hint = suggest(name or "", filter(None, world.query().names))
@@ -216,7 +218,9 @@ def check_expectations(
     Controls.of(app).play(script)
     rate = world.settings.tick_rate
     ends = [each.last for each in pending if each.last is not None]
-    settled = max([script._last_tick(rate), *(each.first for each in pending)]) + math.ceil(DEFAULT_SECONDS * rate)
+    settled = max([script._last_tick(rate), *(each.first for each in pending)]) + math.ceil(
+        DEFAULT_SECONDS * rate
+    )
     end = max([*ends, settled if len(ends) < len(pending) else 0])
     failures = []
     while pending:

@@ -52,7 +52,9 @@ def find_tests(paths: Iterable[str]) -> list[Path]:
 def _tests_at(name: str) -> Iterator[Path]:
     if Path(name).is_dir():
         for folder, folders, files in os.walk(name):
-            skipped = (each for each in folders if each[0] == "." or Path(folder, each, "pyvenv.cfg").exists())
+            skipped = (
+                each for each in folders if each[0] == "." or Path(folder, each, "pyvenv.cfg").exists()
+            )
             folders[:] = sorted(set(folders) - set(skipped))
             yield from filter(is_test, (Path(folder, file) for file in sorted(files) if file[0] != "."))
     elif not Path(name).exists() and (level := bundled_levels().get(name)):

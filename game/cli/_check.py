@@ -11,6 +11,7 @@ import typer
 from ...ecs import App, Plugin
 from ...levels import LevelError, Problem
 from .._plugin import GamePlugin
+from .._testing._expect import read_expectations
 from . import BAD_INPUT
 from ._options import JsonOption, PluginOption, SetOption, load_plugins, open_level
 from ._output import print_json, tell
@@ -40,7 +41,12 @@ def command(
 
 
 def _problems_of(name: str, sets: Sequence[str] | None, plugins: Sequence[Plugin]) -> list[Problem]:
+    problems: list[Problem] = []
     try:
-        return open_level(name, sets).check(App(GamePlugin(), *plugins))
+        level, app = open_level(name, sets), App(GamePlugin(), *plugins)
+        problems = level.check(app)
+        if all(problem.warning for problem in problems):
+            read_expectations(level, app)
     except LevelError as error:
-        return list(error.problems)
+        problems += error.problems
+    return problems

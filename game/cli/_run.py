@@ -10,8 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from ...ecs import App
+from .._files import check_writable
+from .._input import Controls
+from .._input_script import InputScript
 from .._loading import load_app
 from .._plots import RunPlot, check_plot_path
+from .._replay._recorder import Recorder
+from .._replay._saving import load_snapshot, save_snapshot
 from .._runner import EventLog, report_of, run_ticks, tick_count
 from .._trace import Trace, check_trace_path
 from . import INTERRUPTED
@@ -37,6 +42,12 @@ def command(
     sets: SetOption = None,
     threads: ThreadsOption = 1,
     plugins: PluginOption = None,
+    inputs: Annotated[Path | None, typer.Option(metavar="FILE", help="Play these scripted inputs.")] = None,
+    record: Annotated[Path | None, typer.Option(metavar="FILE", help="Record the run as a replay.")] = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a snapshot at the end.")] = None,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on from a snapshot, for --ticks more.")
+    ] = None,
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the named bodies' motion, as .npz or .csv.")
     ] = None,
@@ -58,8 +69,16 @@ def command(
         check_plot_path(plot)
     loaded = open_level(level, sets)
     app = load_app(loaded, *load_plugins(plugins), threads=threads)
+    _check_outputs({"--record": record, "--save": save}, {"the level": loaded.path, "--inputs": inputs})
+    _check_outputs({"--record": record}, {"--resume": resume, "--save": save})
+    if resume:
+        for note in load_snapshot(app, resume, level=loaded):
+            tell(f"{resume}: note: {note}")
     world, first_tick = app.world, app.world.tick
     count = tick_count(world, ticks, seconds)
+    script = InputScript.read(inputs) if inputs else None
+    if script:
+        Controls.of(app).play(script)
 
     tracer = Trace(world, count, every) if trace else None
     chart = RunPlot(world, count) if plot else None
@@ -70,9 +89,15 @@ def command(
         report = stack.enter_context(progress("ticks", count))
         interrupted = stack.enter_context(patient_interrupts())
         timings = stack.enter_context(app.profile()) if profile else None
+        if record:
+            stack.enter_context(Recorder(app, record, level=loaded))
         observers.append(lambda _: report(world.tick - first_tick))
         ms_per_tick = run_ticks(app, count, observers, stop=interrupted)
 
+    if save:
+        save_snapshot(app, save, level=loaded)
+    for warning in script._warnings(world) if script and count else ():
+        tell(f"{inputs}: warning: {warning}")
     if trace and tracer:
         tracer.save(trace)
     if plot and chart:
@@ -90,3 +115,12 @@ def command(
     if interrupted():
         tell(f"interrupted at tick {world.tick}; the results so far are written")
         raise typer.Exit(INTERRUPTED)
+
+
+def _check_outputs(outputs: dict[str, Path | None], others: dict[str, Path | None]) -> None:
+    for flag, path in outputs.items():
+        if path:
+            check_writable(path)
+            for name, other in others.items():
+                if other and path.resolve() == other.resolve():
+                    raise ValueError(f"{flag} {path} would overwrite the file of {name}")

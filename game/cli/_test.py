@@ -14,7 +14,7 @@ import typer
 from .._spread import Failure, spread
 from .._testing._suite import Result, find_tests, run_test
 from . import BAD_INPUT, CHECK_FAILED
-from ._options import JsonOption, PluginOption, SchedulerOption, WorkersOption, load_plugins
+from ._options import JsonOption, PluginOption, WorkersOption, load_plugins
 from ._output import print_json, progress, tell
 
 
