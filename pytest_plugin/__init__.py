@@ -97,7 +97,7 @@ def polhode_level(request: pytest.FixtureRequest) -> Callable[..., App]:
 
 @pytest.fixture
 def polhode_replay(request: pytest.FixtureRequest) -> Callable[..., Verdict]:
-    """`polhode_replay(path, *plugins, level=None)` fails the test if the replay diverges; else its verdict."""
+    """`polhode_replay(path, *plugins, level=None)` gives its verdict, or fails the test."""
     from ..game import Replay
     from ..levels import load_level
 

@@ -20,8 +20,8 @@ _NEARBY_TICKS = 600  # how long an unequal input or cache is followed until it s
 def diverge(a: Recording, b: Recording, new_app: Callable[[], App]) -> Divergence | None:
     """The first difference within the ticks that both cover.
 
-    The hashes give the tick. Both are simulated to it, which gives entity and field exactly; for one that this
-    program does not reproduce, its next keyframe stands in.
+    The hashes give the tick. Both are simulated to it, which gives entity and field exactly; for one that
+    this program does not reproduce, its next keyframe stands in.
     """
     first, last = max(a.first_tick, b.first_tick), min(a.last_tick, b.last_tick)
     if first > last:

@@ -36,7 +36,7 @@ class Replay:
 
     @classmethod
     def read(cls, source: StrPath) -> Replay:
-        """Read a file, or the replay of the bundled level of that name. Raises ValueError if it is damaged."""
+        """Read a file, or the replay of the bundled level of that name. Raises ValueError if damaged."""
         return cls(Recording.read(find_replay(source)))
 
     @property

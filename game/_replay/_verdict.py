@@ -76,7 +76,8 @@ class Verdict:
         outcome = f", {self.outcome}" if self.outcome else ""
         if self.divergence is None:
             how = "bit for bit" if self.exact else "at its keyframes"
-            return f"{self.name}: verified {how} to tick {self.tick} ({self.time:g} s){outcome}; hash {self.hash}"
+            end = f"tick {self.tick} ({self.time:g} s){outcome}"
+            return f"{self.name}: verified {how} to {end}; hash {self.hash}"
         lines = [
             f"{self.name}: diverged at tick {self.divergence.tick}",
             self.divergence.describe("recorded against now"),
