@@ -15,8 +15,8 @@ from ...geometry import Capsule
 from .._collider import Collider
 
 _FASTEST = 1e6  # m/s
-_SIZES = {"at_least": 1e-3, "at_most": 1e3}  # m
-_VELOCITIES = {"at_least": -_FASTEST, "at_most": _FASTEST}
+_SIZES: dict[str, Any] = {"at_least": 1e-3, "at_most": 1e3}  # m
+_VELOCITIES: dict[str, Any] = {"at_least": -_FASTEST, "at_most": _FASTEST}
 
 
 class Character(Component):

@@ -65,10 +65,7 @@ def unit_direction(name: str, vector: Vec) -> Vec:
 
 def distance(name: str, value: Any) -> float:
     """Infinity is allowed."""
-    if (
-        not (type(value) is float or (isinstance(value, Real) and not isinstance(value, bool)))
-        or not value >= 0
-    ):  # type: ignore[operator]
+    if isinstance(value, bool) or not isinstance(value, float | Real) or not float(value) >= 0:
         raise _refuse(name, "a number of 0 or more", value)
     return float(value)
 

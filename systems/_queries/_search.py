@@ -11,6 +11,8 @@ Solids lie in a frame with the world's axes, whose origin is where the probe sta
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...geometry._kernel import Column, Struct, formula, inline, select, subroutine
 from ...geometry._vectors import ONES, ZERO, Mat, Quat, Vec, conjugate, matrix, transposed
 from .._collision._library import CAPSULE, MESH, SPHERE, Library
@@ -117,7 +119,7 @@ def enter_next_body(scene: Scene, search: Search) -> bool:
 
 
 @formula
-def _admitted(library: Library, search: Search, row: int) -> bool:
+def _admitted(library: Library, search: Search, row: int) -> Any:
     piece = library.pieces[row]
     willing = (search.own_layers == 0) | ((piece.collides_with & search.own_layers) != 0)
     return ((piece.layer & search.layers) != 0) & willing & (search.sensors | ~piece.sensor)
