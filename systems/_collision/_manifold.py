@@ -153,7 +153,8 @@ def build_patch(
     base, gradient = _closing(a, b, normal)
     kept, soonest = 0, FAR
     for k in range(spots.count):
-        point, separation = spots.on_a[k], spots.separations[k]
+        # Clipping is generous, and on a steep face that would add depth.
+        point, separation = spots.on_a[k], maximum(spots.separations[k], gap.distance)
         closing = maximum(base + dot(point, gradient), 0.0)
         spots.on_a[kept], spots.on_b[kept] = point - a.origin, point + normal * separation - b.origin
         spots.separations[kept] = separation + closing * window.elapsed

@@ -57,19 +57,21 @@ def _rebuild(
     sign, allowed = 2.0 * shield.mover - 1.0, -(shield.depth + tolerance)
     normal, endless = shield.normal, NEITHER
     rise = dot(support(library, obstacle, normal) - shield.point, normal) + obstacle.rounding
-    if rise > tolerance or separation_along(library, obstacle, mover, normal) < allowed:
+    distance = separation_along(library, obstacle, mover, normal)
+    if rise > tolerance or distance < allowed:
         face = local(Outline)
         outline_toward(library, obstacle, normal, mover, face)
         normal = face.normal
         if face.count < 3 or dot(normal, found.patch.normal) * sign > SAME_NORMAL:
             return False
-        if separation_along(library, obstacle, mover, normal) < allowed:
+        distance = separation_along(library, obstacle, mover, normal)
+        if distance < allowed:
             return False
         if found.time <= 1.0 and dot(b.travel - a.travel, found.patch.normal) < 0.0:
             # The mover is about to come over this face, and must be lifted by it from then on.
             endless = 1 - shield.mover
     gap = local(Gap)
-    gap.normal, gap.witnessed = normal * sign, False
+    gap.normal, gap.distance, gap.witnessed = normal * sign, distance, False
     build_patch(library, a, b, gap, Window(margin, 0.0, 1.0), endless, found.patch)
     return True
 
