@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import numbers
+import sys
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Mapping
@@ -62,7 +62,7 @@ class Input(Resource):
 def checked_value(action: object, value: object) -> float:
     if not isinstance(action, str) or not action:
         raise ValueError(f"an action is named by text, not by {action!r}")
-    if not isinstance(value, numbers.Real) or not abs(float(value)) < math.inf:
+    if not isinstance(value, numbers.Real) or not -sys.float_info.max <= value <= sys.float_info.max:
         raise ValueError(f"the action {action!r} must be a finite number, not {value!r}")
     return float(value)
 

@@ -24,7 +24,8 @@ _MOTION_FIELDS = (
     "rigid_body.momentum",
     "rigid_body.angular_momentum",
 )
-_DERIVED_BUT_PUBLIC = {"_mass": "mass", "_center": "center_of_mass", "_locks": "lock", "_compound": "parts"}
+_DERIVED_BUT_PUBLIC = {"_mass": "mass", "_center": "center_of_mass", "_locks": "lock"}
+_WHOLE = ("_compound",)  # a column that holds all of its component
 _NOTHING = "absent"
 
 
@@ -149,12 +150,12 @@ class Comparison:
         rows = self._sharing(key)
         for name in sorted(a.columns(key).keys() & b.columns(key).keys()) if len(rows[0]) else ():
             shown = _DERIVED_BUT_PUBLIC.get(name, name)
-            field = f"{key}.{shown}"
+            field = key if name in _WHOLE else f"{key}.{shown}"
             if difference := self._in_column(key, name, field, *rows):
                 if field in _MOTION_FIELDS:
                     yield _MOTION + _MOTION_FIELDS.index(field) / len(_MOTION_FIELDS), difference
                 else:
-                    yield _INTERNAL if shown.startswith("_") else _SETTING, difference
+                    yield _INTERNAL if field.startswith(f"{key}._") else _SETTING, difference
 
     def _in_column(
         self, key: str, name: str, field: str, rows_a: np.ndarray, rows_b: np.ndarray
