@@ -8,12 +8,14 @@ from typing import Annotated
 
 import typer
 
+from ...levels import bundled_levels
 from ...systems.render import DebugOverlay, Renderer
-from .. import Controls, InputScript, load_app
+from .. import Controls, InputScript, Player, Replay, load_app
 from .._extras import require
 from .._files import check_writable
 from .._filming import Film
 from .._runner import tick_count
+from .._testing._suite import is_replay
 from .._video import GIF_RATES, write_gif, write_mp4, write_png
 from .._window import require_drawing
 from ._options import (
@@ -71,11 +73,18 @@ def command(
     lines = DebugOverlay(*layers)
     check_writable(output)
 
-    level = open_level(source, sets)
-    app, name, left = load_app(level, *load_plugins(plugins), threads=threads), level.name, None
-    if inputs:
-        Controls.of(app).play(InputScript.read(inputs))
-    world = app.world
+    player = None
+    if replay := _replay_in(source):
+        if sets or inputs:
+            raise ValueError("--set and --inputs are for a level: a replay is drawn as it was recorded")
+        player = Player(replay, *load_plugins(plugins))
+        app, name, left = player.app, replay.name, replay.last_tick - replay.first_tick
+    else:
+        level = open_level(source, sets)
+        app, name, left = load_app(level, *load_plugins(plugins)), level.name, None
+        if inputs:
+            Controls.of(app).play(InputScript.read(inputs))
+    app.threads, world = threads, app.world
     skipped = tick_count(world, None, start)
     if ticks is None and seconds is None:
         seconds = left * world.dt if left is not None else 0.0 if kind == ".png" else _LEVEL_SECONDS
@@ -101,8 +110,22 @@ def command(
             write_gif(output, film.frames(frames, rate), rate)
         else:
             write_mp4(output, film.frames(frames, rate), rate, pixels)
+    if player:
+        for note in player.notes:
+            tell(f"{source}: note: {note}")
+        if player.divergence:
+            tell(f"{source}: warning: it differs from the recording from tick {player.divergence.tick} on")
     shown = f"tick {world.tick}" if kind == ".png" else f"{frames} frames"
     tell(f"wrote {output}: {shown}, {pixels[0]}x{pixels[1]}")
+
+
+def _replay_in(source: str) -> Replay | None:
+    path = Path(source)
+    if path.is_file():
+        return Replay.read(path) if is_replay(path) else None
+    if path.suffix == ".replay":
+        return Replay.read(name if (name := source.removesuffix(".replay")) in bundled_levels() else path)
+    return None
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -51,6 +51,7 @@ class Bodies:
 
     def _forget(self, theme: Theme | None) -> None:
         self._theme = theme
+        self._hues: dict[int, int] = {}  # each new kind of body takes the next colour
         self._runs: dict[int, tuple[int, int]] = {}  # first row and count, by what decides the look
         self._table = np.zeros(0, INSTANCE)
         self._table_models = np.zeros(0, int)
@@ -59,7 +60,7 @@ class Bodies:
     def _learn(self, world: World, theme: Theme, keys: list[int], rows: list[int]) -> None:
         made: list[tuple[Any, ...]] = []
         models: list[int] = []
-        for key, row in zip(keys, rows, strict=True):
+        for row, key in sorted(zip(rows, keys, strict=True)):
             if key in self._runs:
                 continue
             entity, start = world._entity_at(row), len(self._table) + len(made)
@@ -67,9 +68,11 @@ class Bodies:
             assert isinstance(given, Appearance)
             motion = entity[RigidBody].kind if RigidBody in entity else "static"
             parts = entity[Collider].parts if given.visible and given.opacity != 0 else ()
+            unpainted = parts and motion == "dynamic" and given.color is None
+            hue = self._hues.setdefault(hash(parts[0]), len(self._hues)) if unpainted else 0
             for index, part in enumerate(parts):
                 model, scale = model_of(part.shape)
-                look = look_of(part, index, given, motion, hash(parts[0]) >> 8, theme)
+                look = look_of(part, index, given, motion, hue, theme)
                 flow = flow_of(part, entity[Transform].rotation) if any(part.surface_velocity) else (0, 0, 0)
                 made.append((part.position, 0, part.rotation, scale, *look, model.form, flow, given.spin))
                 pair = model, model_of(part.shape, coarse=True)[0]

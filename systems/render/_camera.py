@@ -8,8 +8,10 @@ import numpy as np
 
 from ...ecs import Entity, RigidBody, Transform, World
 from .._collider import Collider
+from .._queries._api import cast_ray
+from .._simulation import Simulation
 from ._components import STEEPEST, Appearance, Camera
-from ._poses import lengths, radii, slots
+from ._poses import corners, lengths, radii, slot, slots
 from ._view import View, axes
 
 # Seconds in which a gap closes to 1/e of itself.
@@ -19,10 +21,13 @@ _RETREAT_LAG = 0.4  # after a wall has pushed the camera in
 # As shares of the distance to the target.
 _LEASH = 0.2  # the target is never farther than this from what it follows
 _WALL_MARGIN = 0.04
-_CLOSEST = 0.03
 _ZOOM_RANGE = 30.0  # times nearer or farther than the level's own distance
 _THREE_QUARTER_YAW = math.radians(28)  # shows two sides of a box
-_MOST_CASTS = 6  # a frame: each finds one thing that the camera may pass through
+# For a camera that is given no distance.
+_FOLLOW_RADII = 9.0  # of the followed entity
+_ASPECT, _FILL = 1.6, 0.8  # the picture that is assumed, and the share of it that the subject fills
+_NEIGHBORHOOD = 3.0  # radii of what moves, within which scenery belongs to the subject
+_MOST_CASTS = 12  # a frame: each finds one thing that the camera may pass through
 
 
 class OrbitCamera:
@@ -34,14 +39,15 @@ class OrbitCamera:
         self.yaw, self.pitch, self.fov = camera.yaw, camera.pitch, camera.fov
         self.following = True
         """Whether it keeps up with the entity that the `Camera` follows, or stays where it is."""
-        center, radius = extent(world)
-        followed = _followed(camera)
-        if followed:
-            radius = 4 * min(radius, radii(world, np.array([followed._row]))[0])
-        self.distance: float = camera.distance or radius / math.sin(camera.fov / 2)
-        self._usual_distance = self.distance
-        self._target = center if camera.target is None or followed else np.array(camera.target)
         self._heading = 0.0
+        followed, points = _followed(camera), subject(world)
+        center = (points.min(axis=0) + points.max(axis=0)) / 2
+        self._target = center if camera.target is None or followed else np.array(camera.target)
+        distance = camera.distance
+        if distance is None and followed:
+            distance = _FOLLOW_RADII * min(radii(world, np.array([slot(followed)]))[0], 1e3)
+        self.distance: float = distance or _fitted(points, self._seen_from(1 + float(np.abs(center).max())))
+        self._usual_distance = self.distance
         self._clearance = 1.0
         self._started = False
 
@@ -101,6 +107,19 @@ class OrbitCamera:
 
     def _clear_share(self, world: World, followed: Entity | None) -> float:
         """How much of the way from the target to the eye is free."""
+        if not world.has_resource(Simulation):
+            return 1.0
+        backward, margin = self._backward(), _WALL_MARGIN * self.distance
+        start = self._target + np.array([0, 0.01 * margin, 0])  # the target may lie right on the ground
+        passed = [followed] if followed else []
+        for _ in range(_MOST_CASTS):
+            hit = cast_ray(world, start, backward, max_distance=self.distance + margin, exclude=passed)
+            if hit is None:
+                break
+            if _is_wall(hit.entity):
+                free = max(hit.distance - margin, 0.5 * hit.distance)
+                return min(max(free / self.distance, 1e-3), 1.0)
+            passed.append(hit.entity)
         return 1.0
 
 
@@ -116,21 +135,27 @@ def _is_wall(entity: Entity) -> bool:
     return seen and (body is None or body.kind != "dynamic")
 
 
-def extent(world: World) -> tuple[np.ndarray, float]:
-    """The centre and radius of a ball around what moves, and around whatever is not much larger than that."""
+def _fitted(points: np.ndarray, view: View) -> float:
+    """The distance from which a view like this one takes in all the points."""
+    across, upward, ahead = (axes(view)[:, None] * (points - view.target)).sum(axis=2)
+    slope = _FILL * math.tan(view.fov / 2)
+    return float((np.maximum(np.abs(across) / _ASPECT, np.abs(upward)) / slope - ahead).max())
+
+
+def subject(world: World) -> np.ndarray:
+    """Corners of boxes around what moves, and around whatever is near that and not much larger."""
     things = world.query(Transform, Collider)
-    rows, position = slots(things), np.asarray(things[Transform].position)
-    radius = radii(world, rows)[:, None]
-    finite = np.isfinite(radius[:, 0])
-    moving = finite & world._store(RigidBody).present[rows]
-
-    def around(chosen: np.ndarray) -> tuple[np.ndarray, float]:
-        center = ((position - radius)[chosen].min(axis=0) + (position + radius)[chosen].max(axis=0)) / 2
-        return center, float((lengths(position - center) + radius)[chosen].max())
-
-    if not moving.any():
-        return around(finite) if finite.any() else (np.array([0.0, 1.0, 0.0]), 4.0)
-    center, size = around(moving)
-    size = max(size, 3 * float(np.median(radius[moving])))
-    center, reach = around(moving | (lengths(position - center) + radius < 2.5 * size)[:, 0])
-    return center, max(size, reach)
+    things = things.where(np.isfinite(radii(world, slots(things))))
+    if not len(things):
+        return np.array([(-3.0, 0.0, -3.0), (3.0, 2.0, 3.0)])
+    points = corners(world, things)
+    moving = world._store(RigidBody).present[slots(things)]
+    if moving.any():
+        low, high = points[moving].min(axis=(0, 1)), points[moving].max(axis=(0, 1))
+        size = max(math.dist(low, high) / 2, 3 * float(np.median(radii(world, slots(things)[moving]))))
+        near = lengths(points - (low + high) / 2).max(axis=(1, 2)) < _NEIGHBORHOOD * size
+        room = (low + high) / 2 + 0.6 * size * np.array(
+            [(1, 1, 1), (-1, -1, -1)]
+        )  # for a lone body to move in
+        return np.concatenate([points[moving | near].reshape(-1, 3), room if moving.sum() < 3 else room[:0]])
+    return points.reshape(-1, 3)

@@ -15,6 +15,7 @@ from ._palette import srgb
 _SMALLEST = (960, 720)  # units: a canvas is at least this wide and this high, and exactly one of them
 _LONGEST_TEXT = 400  # characters in one line; no screen shows more
 _HALF_CAPITAL = 0.36  # of the font's size: from the middle of a capital down to the baseline
+_FINENESS = 3  # text is set this much larger and then shrunk, or letters would snap to pixels unevenly
 _ALIGN = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
@@ -102,7 +103,7 @@ def _pieces(text: Text) -> tuple[list[tuple[float, Text]], float]:
 
 @lru_cache(maxsize=4096)
 def _advance(text: Text) -> float:
-    return _font(text.pixels, text.bold).getlength(text.words)
+    return _font(text.pixels, text.bold).getlength(text.words) / _FINENESS
 
 
 @lru_cache(maxsize=64)
@@ -110,7 +111,7 @@ def _font(pixels: int, bold: bool) -> Any:
     from PIL import ImageFont
 
     data = (files(__name__.rpartition(".")[0]) / "Manrope.ttf").read_bytes()
-    font = ImageFont.truetype(io.BytesIO(data), pixels)
+    font = ImageFont.truetype(io.BytesIO(data), pixels * _FINENESS)
     font.set_variation_by_axes([800 if bold else 600])
     return font
 
@@ -121,6 +122,7 @@ def typeset(text: Text) -> tuple[np.ndarray, int, int]:
 
     font = _font(text.pixels, text.bold)
     left, top, right, bottom = font.getbbox(text.words, anchor="ls")
-    image = Image.new("L", (max(1, right - left), max(1, bottom - top)))
-    ImageDraw.Draw(image).text((-left, -top), text.words, fill=255, font=font, anchor="ls")
-    return np.asarray(image), left, top
+    left, top = left // _FINENESS, top // _FINENESS
+    image = Image.new("L", (right - (left - 1) * _FINENESS, bottom - (top - 1) * _FINENESS))
+    ImageDraw.Draw(image).text((-left * _FINENESS, -top * _FINENESS), text.words, 255, font, anchor="ls")
+    return np.asarray(image.reduce(_FINENESS)), left, top

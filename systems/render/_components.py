@@ -55,7 +55,7 @@ class Camera(Component):
     target: Vec3 | None = field(None, doc="The point looked at; with `follow`, its offset from that entity.")
     distance: float | None = field(None, at_least=1e-3, at_most=1e12, doc="From the target, in m.")
     yaw: float = field(0.0, angle=True, doc="0 looks along −z, and more turns left.")
-    pitch: float = field(math.radians(22), at_least=-STEEPEST, at_most=STEEPEST, angle=True, doc="Downward.")
+    pitch: float = field(math.radians(18), at_least=-STEEPEST, at_most=STEEPEST, angle=True, doc="Downward.")
     fov: float = field(
         math.radians(50),
         at_least=math.radians(1),

@@ -2,37 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from ...ecs import World
 from ...ecs._entity import ROW_MASK
-from ...geometry import Cone, Shape
+from ...geometry import Cone
 from ._components import Flame
-from ._frame import FLAME, INSTANCE, WORLD, Batch, Picture
-from ._meshes import model_of
+from ._frame import FLAME, Picture, batch, joined
 from ._palette import linear
 from ._poses import Poses, slots, turn_up_to, unit
 from ._view import View
+from ._weather import add_water, wind_streaks
 
 _CONE = Cone(1, 2)
 _FLAME_WIDTH = 0.15  # its radius over its length
 
 
 def add_effects(picture: Picture, world: World, poses: Poses, view: View) -> None:
+    add_water(picture, world, poses)
+    picture.lines = joined([picture.lines, *wind_streaks(world, poses, view, picture.time)])
     if len(world.query(Flame)):
         _add_flames(picture, world)
-
-
-def batch(shape: Shape, count: int, **fields: Any) -> Batch:
-    """Copies of a shape of half size 1, in the world's frame unless `slot` is given."""
-    model = model_of(shape)[0]
-    instances = np.zeros(count, INSTANCE)
-    usual = {"slot": WORLD, "rotation": (0, 0, 0, 1), "opacity": 1, "pattern_size": 1, "form": model.form}
-    for name, value in (usual | fields).items():
-        instances[name] = value
-    return Batch(model, instances)
 
 
 def _add_flames(picture: Picture, world: World) -> None:

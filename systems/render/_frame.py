@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._meshes import Model
+from ...geometry import Shape
+from ._meshes import Model, model_of
 from ._palette import Theme, srgb
 
 PATTERNS = ("plain", "checker", "stripes", "grid", "planks", "bricks", "ball", "speckle", "arrows", "strata")
@@ -70,6 +71,16 @@ class Batch:
     instances: np.ndarray
 
 
+def batch(shape: Shape, count: int, **fields: Any) -> Batch:
+    """Copies of a shape of half size 1, in the world's frame unless `slot` is given."""
+    model = model_of(shape)[0]
+    instances = np.zeros(count, INSTANCE)
+    usual = {"slot": WORLD, "rotation": (0, 0, 0, 1), "opacity": 1, "pattern_size": 1, "form": model.form}
+    for name, value in (usual | fields).items():
+        instances[name] = value
+    return Batch(model, instances)
+
+
 @dataclass
 class Picture:
     theme: Theme
@@ -79,6 +90,6 @@ class Picture:
     poses: np.ndarray  # [1 + slots, 8]: position, a spare, rotation; row 0 is the world's
     solid: list[Batch] = field(default_factory=list)
     clear: list[Batch] = field(default_factory=list)  # drawn in this order, after the solid ones
-    pools: list[np.ndarray] = field(default_factory=list)  # rows of centre, half size and rotation of water
+    pools: list[np.ndarray] = field(default_factory=list)  # of water: centre, half size, rotation and colour
     lines: Lines = NO_LINES  # hidden by what is in front of them
     overlay: Lines = NO_LINES  # drawn over everything

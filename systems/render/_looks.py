@@ -12,7 +12,7 @@ from ._components import Appearance
 from ._frame import FIELD, PATTERNS
 from ._palette import Rgb, Theme, linear
 
-_HUES = ("coral", "gold", "teal", "blue", "amber", "violet", "rose", "lime")
+_HUES = ("amber", "blue", "coral", "teal", "gold", "violet", "rose")
 _SLIPPERY = 0.08  # friction below which a fixed surface is drawn as ice
 _BOUNCY = 0.6  # restitution above which it is drawn as rubber
 
@@ -80,7 +80,7 @@ def _guess(part: Part, motion: str, hue: int, theme: Theme) -> _Guess:
         return _Guess("rubber", "checker", 0.2)
     if motion == "kinematic":
         return _Guess("sky", "grid" if isinstance(shape, Box) else "ball", 0.3)
-    return _Guess("cream", "grid" if isinstance(shape, Box) else "speckle", 0.1)
+    return _Guess("#93a1b8", "grid" if isinstance(shape, Box) else "speckle", 0.1)
 
 
 def _shade(color: Rgb, pattern: str) -> Rgb:
@@ -91,7 +91,7 @@ def _shade(color: Rgb, pattern: str) -> Rgb:
         return linear("white" if brightness < 0.75 else "slate")
     if brightness < 0.12:
         return red + 0.06, green + 0.06, blue + 0.07
-    share = {"grid": 0.7, "checker": 0.76, "speckle": 0.74}.get(pattern, 0.55)
+    share = {"grid": 0.74, "checker": 0.76, "speckle": 0.74}.get(pattern, 0.55)
     return red * share, green * share * 0.98, blue * share * 0.98
 
 

@@ -34,7 +34,6 @@ PALETTE = {
     "rubber": "#41434e",
     "steel": "#9aa8b8",
 }
-WATER_COLOR = "#2aa5c9"
 
 
 @lru_cache(maxsize=4096)
@@ -84,7 +83,7 @@ THEMES = {
         skylight=linear("#bdd3f5", 0.6),
         bounce=linear("#d8c8b0", 0.42),
         sun=(-0.62, 0.72, 0.3),
-        ground="grass",
+        ground="#d9d3c3",
         clouds_above=0.8,
     ),
     "clouds": Theme(

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from functools import lru_cache
 
 import numpy as np
 
 from ...ecs import Entity, Query, Transform, World
 from ...ecs._entity import ROW_MASK
+from ...geometry import Plane, Sphere
 from ...geometry._vectors import as_array, quat, rotate, vec
 from .._collider import Collider
 from .._parts import Compound
 
-_SHAPELESS_RADIUS = 0.5  # m, as for the mass of a body with no collider
+_SHAPELESS = Sphere(0.5)  # as for the mass of a body with no collider
+_CORNERS = np.arange(8)[:, None] >> np.arange(3) & 1  # for each, whether its x, y and z are the high ones
 
 
 class Poses:
@@ -51,18 +52,38 @@ def slots(query: Query) -> np.ndarray:
 
 def radii(world: World, rows: np.ndarray) -> np.ndarray:
     """Of a ball about each entity's origin that holds its collider; infinite for a plane."""
+    return lengths(np.abs(_boxes(world, rows)).max(axis=1))[:, 0]
+
+
+def corners(world: World, query: Query) -> np.ndarray:
+    """[n, 8, 3]: of a box around each collider, in the world."""
+    rows = slots(query)
+    local = _boxes(world, rows)[:, _CORNERS, np.arange(3)]
+    return Poses(world, 1.0).points(np.repeat(rows, 8), local.reshape(-1, 3)).reshape(-1, 8, 3)
+
+
+def _boxes(world: World, rows: np.ndarray) -> np.ndarray:
     keys, which = np.unique(world._columns(Collider)["_compound"][rows], return_inverse=True)
-    return np.array([_radius(world._shared[key]) for key in keys.tolist()], float)[which]
+    return np.array([_box(world._shared[key]) for key in keys.tolist()]).reshape(-1, 2, 3)[which]
 
 
-@lru_cache(maxsize=65536)
-def _radius(compound: Compound | None) -> float:
+@lru_cache(maxsize=16384)
+def _box(compound: Compound | None) -> np.ndarray:
+    """The lowest and the highest corner, in the entity's frame."""
     if compound is None:
-        return _SHAPELESS_RADIUS
-    return max(
-        math.hypot(*part.position) + math.hypot(*np.abs(part.shape.bounds).max(axis=0))
-        for part in compound.parts
+        return _SHAPELESS.bounds
+    if any(isinstance(part.shape, Plane) for part in compound.parts):
+        return Plane().bounds
+    points = np.concatenate(
+        [
+            as_array(
+                vec(part.position)
+                + rotate(quat(part.rotation), vec(part.shape.bounds[_CORNERS, np.arange(3)]))
+            )
+            for part in compound.parts
+        ]
     )
+    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:

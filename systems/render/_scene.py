@@ -8,7 +8,7 @@ from ...ecs import World
 from ...geometry import Plane
 from .._collider import Collider
 from ._bodies import Bodies
-from ._camera import OrbitCamera, extent
+from ._camera import OrbitCamera, subject
 from ._components import Scenery
 from ._effects import add_effects
 from ._frame import Batch, Picture
@@ -29,7 +29,7 @@ class Scene:
         self.world = world
         self.camera = OrbitCamera(world)
         self._bodies = Bodies()
-        self._radius = extent(world)[1]
+        self._radius = float(np.ptp(subject(world), axis=0).max()) / 2
         weightless = not world.settings.gravity.any() and not any(
             isinstance(part.shape, Plane)
             for entity in world.query(Collider)

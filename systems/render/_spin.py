@@ -52,7 +52,7 @@ class SpinFigure:
         self._path = polhode(self._moments, self._spin)
         self._fastest = math.sqrt((self._path * self._path).sum(axis=1).max())
         radius = min(radii(entity.world, np.array([row]))[0], 1e6)
-        self._scale = 1.1 * radius / (self._fastest + _HALF_SIZE_SPIN)
+        self._scale = 0.9 * radius / (self._fastest + _HALF_SIZE_SPIN)
         self.center = poses.points(row, body.center_of_mass)
         self.omega = self._placed(self._spin)
         """The tip of ω's arrow."""

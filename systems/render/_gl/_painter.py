@@ -11,7 +11,6 @@ import numpy as np
 
 from .._frame import FIELD, FLAME, PATTERNS, WATER, Batch, Lines, Picture
 from .._meshes import Form, Model
-from .._palette import WATER_COLOR, linear
 from .._view import View, camera_matrices, depth_range, sun_matrices
 from ._objects import GL, Drawable, Program, Target, bind, texture, upload
 
@@ -147,7 +146,7 @@ class Painter:
         GL.glTexBuffer(GL.GL_TEXTURE_BUFFER, GL.GL_RGBA32F, self._pose_buffer)
         look, lens = camera_matrices(view, size[0] / size[1])
         near, far = depth_range(view)
-        pools = np.reshape(picture.pools[:_MOST_POOLS], (-1, 10))
+        pools = np.reshape(picture.pools[:_MOST_POOLS], (-1, 13))
         return vars(picture.theme) | {
             "world_to_eye": look,
             "eye_to_clip": lens,
@@ -160,10 +159,10 @@ class Painter:
             "plane_radius": 0.9 * far,
             "poses": poses,
             "noise": bind(1, GL.GL_TEXTURE_2D, self._noise),
-            "water_color": linear(WATER_COLOR),
             "pool_center": pools[:, :3],
             "pool_half_size": pools[:, 3:6],
-            "pool_turn": pools[:, 6:],
+            "pool_turn": pools[:, 6:10],
+            "pool_color": pools[:, 10:],
         }
 
     def _cast_shadows(

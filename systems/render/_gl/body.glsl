@@ -55,9 +55,8 @@ uniform sampler2DArrayShadow shadows;
 uniform mat4 world_to_shadow[2];
 uniform float shadow_texel[2];  // metres
 uniform float fog;
-uniform vec3 water_color;
 #if POOLS
-uniform vec3 pool_center[POOLS], pool_half_size[POOLS];
+uniform vec3 pool_center[POOLS], pool_half_size[POOLS], pool_color[POOLS];
 uniform vec4 pool_turn[POOLS];
 #endif
 out vec4 pixel;
@@ -94,7 +93,7 @@ float accent_share(int pattern, int form, vec3 n) {
 
     if (pattern == CHECKER) return 0.5 + 0.5 * square.x * square.y;
     if (pattern == STRIPES || pattern == ARROWS) return 0.5 + 0.5 * square.x;
-    if (pattern == GRID) return max(max(rule.x, rule.y), 0.11 + 0.11 * square.x * square.y);
+    if (pattern == GRID) return max(max(rule.x, rule.y), 0.09 + 0.07 * square.x * square.y);
     if (pattern == PLANKS) return max(rule.y, 0.4 * tone);
     if (pattern == BRICKS) return max(max(rule.x, rule.y), 0.45 * tone);
     if (pattern == BALL) {
@@ -176,7 +175,7 @@ void main() {
         vec3 inside = unrotate(pool_turn[i], world_point - pool_center[i]);
         float depth = pool_half_size[i].y - inside.y;
         if (all(lessThan(abs(inside), pool_half_size[i] + vec3(0.01, 0.0, 0.01)))) {
-            light = mix(light, water_color * (0.25 + 0.2 * lit), depth / (depth + 1.5));
+            light = mix(light, pool_color[i] * (0.25 + 0.2 * lit), depth / (depth + 1.5));
             light += 0.35 * smoothstep(0.05, 0.02, depth);  // foam at the waterline
         }
     }
