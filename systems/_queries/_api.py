@@ -32,6 +32,7 @@ from ._rays import trace_rays
 from ._scene import Scene, catch_up, present_scene
 
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
+_ASKERS_AT_ONCE = 4  # few enough that a heap of bodies in one place is noticed after little work
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -294,21 +295,27 @@ def explode(
     return [world._entity_at(row) for row in rows.tolist()]
 
 
-def deep_overlaps(world: World, *, share: float = 0.25) -> list[Overlap]:
-    """The pairs that would collide, and overlap by at least this share of the thinner one's width.
+def deep_overlaps(world: World, *, share: float = 0.25, at_most: int = 1000) -> list[Overlap]:
+    """Pairs that would collide, and overlap by at least this share of the thinner one's width.
 
     The solver throws such bodies apart, so in a level that has just been loaded they are usually mistakes.
+    The search stops at `at_most` pairs, as n bodies in one place make n²/2 of them.
     """
     scene, bodies = present_scene(world), world._store(RigidBody)
+    share, at_most = positive("share", share), int(positive("at_most", at_most))
     dynamic = bodies.present & (bodies.columns["kind"] == DYNAMIC) & (scene.seen["collider"] != 0)
-    scene.askers = np.flatnonzero(dynamic).astype(np.int32)
-    found = _ask(world, DEEP, ZERO, positive("share", share))
-    jointed, depths = _jointed_pairs(world), {}
-    for a, b, distance in zip(*(found[name].tolist() for name in ("asker", "row", "distance")), strict=True):
-        if pair_key(a, b) not in jointed:
-            pair = min(a, b), max(a, b)
-            depths[pair] = max(depths.get(pair, 0.0), -distance)
-    return [Overlap(world._entity_at(a), world._entity_at(b), depths[a, b]) for a, b in sorted(depths)]
+    askers, jointed, depths = np.flatnonzero(dynamic).astype(np.int32), _jointed_pairs(world), {}
+    for start in range(0, len(askers), _ASKERS_AT_ONCE):
+        scene.askers = askers[start : start + _ASKERS_AT_ONCE]
+        found = _ask(world, DEEP, ZERO, share)
+        for a, b, gap in zip(*(found[name].tolist() for name in ("asker", "row", "distance")), strict=True):
+            if pair_key(a, b) not in jointed:
+                pair = min(a, b), max(a, b)
+                depths[pair] = max(depths.get(pair, 0.0), -gap)
+        if len(depths) >= at_most:
+            break
+    pairs = sorted(depths)[:at_most]
+    return [Overlap(world._entity_at(a), world._entity_at(b), depths[a, b]) for a, b in pairs]
 
 
 def _jointed_pairs(world: World) -> set[int]:

@@ -3,6 +3,7 @@ import pytest
 
 from polhode.ecs import App, RigidBody, Stage, Transform
 from polhode.geometry import Box, Capsule, Mesh, Plane, Sphere
+from polhode.levels import Level
 from polhode.systems import (
     Collider,
     Part,
@@ -185,3 +186,22 @@ def test_deep_overlaps_are_those_that_would_be_thrown_apart(app):
 def test_bad_arguments_are_refused(app, ask, cause):
     with pytest.raises(ValueError, match=cause):
         ask(app.world)
+
+
+def test_a_level_warns_once_of_each_heap_of_bodies():
+    level = Level(
+        """
+entities:
+  - collider: {shape: plane}
+  - {name: sunk, rigid_body: {}, collider: {shape: sphere, radius: 1}}
+  - name: heap
+    transform: {position: [5, 5, 0]}
+    rigid_body: {}
+    collider: {shape: sphere, radius: 1}
+    repeat: {count: [300, 1, 1], step: [0.001, 0, 0]}
+"""
+    )
+    sunk, heap = level.check(App(PhysicsPlugin()))
+    assert sunk.warning and sunk.line == 4
+    assert "'sunk' starts 1 m inside the entity on line 3" in sunk.message
+    assert heap.line == 5 and "'heap_1' starts 2 m inside 'heap_0'" in heap.message
