@@ -2,6 +2,7 @@
 
 from ._characters._component import Character
 from ._collider import Collider
+from ._events import ContactBegin, ContactEnd, SensorEnter, SensorExit
 from ._forces._attractor import Attractor
 from ._forces._constant import ConstantForce
 from ._forces._water import Water
@@ -27,12 +28,16 @@ __all__ = [
     "Character",
     "Collider",
     "ConstantForce",
+    "ContactBegin",
+    "ContactEnd",
     "Hit",
     "Hits",
     "Overlap",
     "Part",
     "PhysicsPlugin",
     "Platform",
+    "SensorEnter",
+    "SensorExit",
     "Water",
     "Wind",
     "cast_ray",

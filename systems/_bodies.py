@@ -51,8 +51,7 @@ class BodyState(Struct):
 class Motion(Struct):
     """How a body is expected to move in this tick."""
 
-    center: Vec  # from the origin to the centre of mass, in world axes
-    travel: Vec  # m
+    travel: Vec  # of its centre of mass, m
     turn: Vec  # a rotation vector
     angle: float  # its length
 

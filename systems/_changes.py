@@ -106,7 +106,7 @@ def take_in_changes(pairs: Pairs) -> bool:
 
 
 @subroutine
-def refresh_lists(pairs: Pairs) -> None:
+def _refresh_lists(pairs: Pairs) -> None:
     """The lists are functions of the state alone, so that a restored world has the same ones."""
     bodies = pairs.bodies
     if bodies.lists_are_stale:
@@ -131,6 +131,11 @@ def refresh_lists(pairs: Pairs) -> None:
 
 
 @kernel
+def update_lists(pairs: Pairs) -> None:
+    _refresh_lists(pairs)
+
+
+@kernel
 def sort_bodies(pairs: Pairs, afresh: bool) -> None:
     """Decide who is moved by the solver and who by the integrator."""
     bodies, links = pairs.bodies, pairs.bodies.links
@@ -140,7 +145,7 @@ def sort_bodies(pairs: Pairs, afresh: bool) -> None:
             for driver, driven in ((a, b), (b, a)):
                 if bodies.activity[driver] == AWAKE and bodies.state[driven].dynamic:
                     wake(bodies, driven)
-    refresh_lists(pairs)
+    _refresh_lists(pairs)
     if afresh:  # within a tick nobody goes back to the integrator, whose first half step is past
         for i in range(bodies.moving_count):
             bodies.constrained[bodies.moving[i]] = False

@@ -6,6 +6,10 @@ from ..ecs import App, ForceAccumulator, Plugin, RigidBody, Stage, Transform, Wo
 from ._changes import sort_bodies, take_in_changes
 from ._characters._controller import CharacterPlugin
 from ._collider import Collider
+from ._collision import _broad_phase, _narrow_phase
+from ._collision._broad_phase import find_pairs
+from ._collision._narrow_phase import choose_movers, find_contacts
+from ._collision._reports import find_crossings, find_touches, report_contacts
 from ._crew import lead, serve
 from ._derivative import derivative, differentiate
 from ._forces._gravity import add_weight, gravity
@@ -16,6 +20,9 @@ from ._integration._systems import Integrator
 from ._platforms import PlatformPlugin
 from ._queries._api import QueryPlugin
 from ._simulation import Simulation, simulation_of
+from ._sleep import fall_asleep, settle
+from ._solver import _system
+from ._solver._system import solve
 from ._torque import add_torques, clear_accumulators, clear_forces, sum_torques
 
 
@@ -32,14 +39,14 @@ class PhysicsPlugin(Plugin):
             sim = simulation_of(world)
             sim.bodies.crew.resize(app.threads)
             sim.begin_tick()
-            sort_bodies(sim.pairs, True)
 
         # Characters come after platforms, whose velocities they need.
         for plugin in (PlatformPlugin(), CharacterPlugin(), QueryPlugin()):
             app.add_plugin(plugin)
 
         integrator = Integrator(app)
-        app.add_system(Stage.COLLISION, take_changes, last=True)
+        for system in (take_changes, find_pairs, find_contacts, choose_movers):
+            app.add_system(Stage.COLLISION, system)
         app.add_system(Stage.DRIFT, integrator.drift)
         app.add_system(Stage.DRIFT, integrator.hold_forces, last=True)
         for plugin in FORCE_PLUGINS:
@@ -50,9 +57,18 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.DERIVATIVE, derivative)
         app.add_system(Stage.INTEGRATION, integrator.integrate)
         app.add_system(Stage.INTEGRATION, clear_forces, last=True)
+        app.add_system(Stage.SOLVER, solve)
+        app.add_system(Stage.SOLVER, report_contacts, last=True)
+        app.add_system(Stage.SLEEP, fall_asleep)
 
         app._uses(
             take_in_changes, sort_bodies, add_weight, add_torques, differentiate, leap, clear_accumulators
         )
         app._uses(begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4"))
+        app._uses(*_broad_phase.KERNELS, *_narrow_phase.KERNELS, *_system.KERNELS, find_touches, settle)
+        app._uses(find_crossings, when=_has_sensors)
         app._uses(lead, serve, when=lambda _: app.threads > 1)
+
+
+def _has_sensors(world: World) -> bool:
+    return bool(simulation_of(world).look().library.colliders["sensor"].any())

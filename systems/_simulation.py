@@ -46,10 +46,8 @@ class Simulation(Resource):
         self._dirty = False  # `changes` has something in it
         self._unpacked: list[Rows] = []  # rows whose collider has changed
         self._conditions: tuple[Any, ...] = ()  # the settings under which the sleepers fell asleep
-        self._tick_seen = -1
         self._boxes_wanted = True  # some entity may have `needs_box`
         self._restores = 0
-        self._edits = 0  # rises when a pose or shape is set from outside
         self._before_sorting: list[Any] = []  # called with the world; this is where joints update `links`
         watch = {
             kind: world._store(kind).watchers for kind in (Transform, RigidBody, ForceAccumulator, Collider)
@@ -79,7 +77,6 @@ class Simulation(Resource):
             self._bind()
         self._bodies.changes[rows] |= change
         self._dirty = True
-        self._edits += change >= MOVED
 
     def _collider_changed(self, rows: Rows, _: str) -> None:
         self._unpacked.append(rows)
@@ -155,7 +152,6 @@ class Simulation(Resource):
             raise ValueError("the snapshot needs an app that has the PhysicsPlugin")
         self._bind()
         rows = world._slots.used
-        self._pairs.pair_count = 1
         load_state(self._pairs, data, rows, max(rows, self._bodies.rows))
         self._bodies.rows = rows
         self._conditions = tuple(data.get("conditions", ()))

@@ -29,6 +29,8 @@ class Pair(Struct):
     touching: bool  # as last reported
     sensing: I8  # as last reported: bit k is set while side k's sensor holds the other side
     sensor: bool  # either side has a sensor
+    solid: bool  # they can push each other
+    curved: bool  # either side has a round part
     # B's centre of mass and rotation in A's frame when the contacts were made, and how far it may stray.
     place: Vec
     turn: Quat32
@@ -174,11 +176,13 @@ def drop_pair(pairs: Pairs, index: int) -> None:
 
 
 @inline
-def lengthen_chain(pairs: Pairs, pair: Pair, wanted: int) -> bool:
-    """Give a pair at least so many contacts, which it keeps for life. False if the pool must grow first."""
+def lengthen_chain(pairs: Pairs, pair: Pair, wanted: int, may_allocate: bool) -> bool:
+    """Give a pair at least so many contacts, which it keeps for life. False if it cannot have them now."""
     last, contact = 0, pair.first
     for _ in range(wanted):
         if contact == 0:
+            if not may_allocate:
+                return False
             contact = pairs.free_contact
             if contact:
                 pairs.free_contact = pairs.contacts[contact].next

@@ -1,0 +1,130 @@
+"""What the solver does to bodies, eight at a time: load, kick, coast and write back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...ecs._dynamics import TURN_LOCKS, angular_momentum_of, free_axes, locked_inverse_inertia, spin_of
+from ...geometry._kernel import any_lane, formula, gather, inline, scatter, select, subroutine, to_f32, to_f64
+from ...geometry._vectors import (
+    IDENTITY,
+    ONES,
+    ZERO,
+    Sym,
+    conjugate,
+    dot,
+    matrix,
+    normalized,
+    transposed,
+    turned_diagonal,
+)
+from .._bodies import Bodies, eight, move, start_pose, velocity_of
+from .._integration._free_turn import free_turn
+from ._tables import BodyBatch, Solver
+
+_TUMBLING = 0.1  # rad in a tick, times the relative spread of the moments, above which inertia is followed
+_SLENDER = 4.0  # a ratio of moments above which it always is, since any blow may set such a body tumbling
+
+
+@formula
+def _load(solver: Solver, batch: BodyBatch, rows: Any, yields: float) -> Any:
+    """Returns the lanes that have a locked rotation."""
+    bodies, slots = solver.bodies, solver.slot[rows]
+    rotation, axes, locks = start_pose(bodies, rows)[1], bodies.axes[rows], bodies.locks[rows]
+    frame, inverse_moments = rotation * axes, bodies.inverse_moments[rows]
+    spin, locked = spin_of(frame, inverse_moments, bodies.angular_momentum[rows]), (locks & TURN_LOCKS) != 0
+    inverse_mass = free_axes(locks) * to_f32(bodies.inverse_mass[rows] * yields)
+    inverse_inertia = turned_diagonal(matrix(to_f32(frame)), to_f32(inverse_moments * yields))
+    steady = locked | (yields == 0.0)
+    batch.rows, batch.slots, batch.start, batch.turned, batch.axes = rows, slots, frame, IDENTITY, axes
+    batch.inverse_moments, batch.steady = select(steady, ONES, inverse_moments), select(steady, 1.0, 0.0)
+    batch.inverse_mass, batch.inverse_inertia = inverse_mass, inverse_inertia
+    batch.acceleration, batch.torque = bodies.net_force[rows] * inverse_mass, bodies.net_torque[rows]
+    spread = (inverse_moments.x / inverse_moments.z - 1.0) * select(steady, 0.0, 1.0)
+    wobble = dot(spin, spin) * (spread * spread) * (bodies.dt * bodies.dt)
+    batch.tumbling = select((wobble > _TUMBLING * _TUMBLING) | (spread > _SLENDER), 1.0, 0.0)
+    scatter(solver.velocities, slots, linear=velocity_of(bodies, rows), angular=spin * free_axes(locks >> 3))
+    scatter(solver.changes, slots, linear=ZERO, angular=ZERO)
+    return locked
+
+
+@formula
+def _lock(bodies: Bodies, batch: BodyBatch, locked: Any, yields: float) -> None:
+    rows = batch.rows
+    held = locked_inverse_inertia(to_f64(batch.start), bodies.inverse_moments[rows], bodies.locks[rows])
+    batch.inverse_inertia = select(locked, to_f32(held * yields), batch.inverse_inertia)
+
+
+@formula
+def _publish_stance(solver: Solver, batch: BodyBatch) -> None:
+    scatter(
+        solver.stances,
+        batch.slots,
+        inverse_mass=batch.inverse_mass,
+        tumbling=batch.tumbling,
+        rotation=batch.start * batch.turned * conjugate(batch.axes),
+        inverse_inertia=batch.inverse_inertia,
+    )
+
+
+@subroutine
+def load_bodies(solver: Solver, index: int) -> None:
+    batch, yields = solver.body_batch[index], 1.0 if index < solver.dynamic_batches else 0.0
+    locked = _load(solver, batch, eight(solver.rows, index), yields)
+    if any_lane(locked):
+        _lock(solver.bodies, batch, locked, yields)
+    _publish_stance(solver, batch)
+
+
+@formula
+def kick(solver: Solver, batch: BodyBatch, seconds: float) -> None:
+    velocity = gather(solver.velocities, batch.slots)
+    linear = velocity.linear + batch.acceleration * seconds
+    angular = velocity.angular + batch.inverse_inertia * batch.torque * seconds
+    scatter(solver.velocities, batch.slots, linear=linear, angular=angular)
+
+
+@formula
+def remember_velocity(solver: Solver, batch: BodyBatch) -> None:
+    scatter(solver.accelerations, batch.slots, linear=gather(solver.velocities, batch.slots).linear)
+
+
+@formula
+def measure_acceleration(solver: Solver, batch: BodyBatch, seconds: float) -> None:
+    """What forces and lasting contacts together have done since `remember_velocity`."""
+    gain = gather(solver.velocities, batch.slots).linear - gather(solver.accelerations, batch.slots).linear
+    scatter(solver.accelerations, batch.slots, linear=gain * (1.0 / seconds))
+
+
+@formula
+def _coast(solver: Solver, batch: BodyBatch) -> None:
+    """The same turn as a free body's, which keeps L: this is what makes a gyroscope precess."""
+    slots, h, inverse_moments = batch.slots, solver.h, batch.inverse_moments
+    velocity, change = gather(solver.velocities, slots), gather(solver.changes, slots)
+    before = transposed(matrix(batch.start * batch.turned))
+    step, momentum = free_turn(before * velocity.angular / inverse_moments, inverse_moments, h)
+    turned = normalized(batch.turned * step)
+    after, steady = matrix(batch.start * turned), batch.steady > 0.0
+    spin = select(steady, velocity.angular, after * (momentum * inverse_moments))
+    inertia: Sym = select(steady, batch.inverse_inertia, turned_diagonal(after, inverse_moments))
+    batch.turned, batch.inverse_inertia = turned, inertia
+    angle = change.angular + (velocity.angular + spin) * (0.5 * h)
+    scatter(solver.changes, slots, linear=change.linear + velocity.linear * h, angular=angle)
+    scatter(solver.velocities, slots, linear=velocity.linear, angular=spin)
+
+
+@inline
+def coast(solver: Solver, batch: BodyBatch) -> None:
+    _coast(solver, batch)
+    _publish_stance(solver, batch)
+
+
+@formula
+def write_back(solver: Solver, batch: BodyBatch) -> None:
+    bodies, rows = solver.bodies, batch.rows
+    velocity, axes = gather(solver.velocities, batch.slots), bodies.axes[rows]
+    frame = normalized(bodies.rotation[rows] * axes * to_f64(batch.turned))
+    move(bodies, rows, to_f64(gather(solver.changes, batch.slots).linear), frame * conjugate(axes))
+    bodies.momentum[rows] = to_f64(velocity.linear) * bodies.mass[rows] + ZERO
+    spin = to_f64(velocity.angular)
+    bodies.angular_momentum[rows] = angular_momentum_of(frame, bodies.inverse_moments[rows], spin) + ZERO

@@ -1,0 +1,104 @@
+"""Restitution. A bounce is resolved in the sub-step in which it happens, at the instant at which it happens.
+
+The impact is first made inelastic; then its pushes are given again, times the restitution (Poisson's rule,
+which makes no energy in an off-centre hit). Impacts are taken one contact at a time, in rounds, so a blow
+travels down a row of balls. The bodies are then set back by what they would not yet have travelled.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from ...geometry._kernel import (
+    Column,
+    Struct,
+    Wide,
+    any_lane,
+    clamp,
+    formula,
+    gather,
+    local,
+    maximum,
+    minimum,
+    select,
+    subroutine,
+)
+from ...geometry._vectors import ZERO, dot, length
+from .._collision._pairs import MAX_POINTS, NO_POINT
+from ._contact_rows import POINTS, apply_pushes, opening, push, rub, total
+from ._contact_steps import measure_contacts
+from ._tables import ContactBatch, Impulses, Motion, Solver, load_motion, store_motion
+
+ROUNDS = 12
+"""Of impacts in a sub-step. Whatever is still closing after them meets without a bounce."""
+
+_ITERATIONS = 8  # for the points of one contact to agree
+_SLOWEST = 0.01  # m/s: a slower approach does not bounce,
+_SETTLING = 4.0  # nor one that gravity could give in so many sub-steps, so that bouncing comes to an end
+
+
+class _Impact(Struct):
+    impulses: Impulses
+    floors: Annotated[Column[Wide], MAX_POINTS]
+    delay: Wide  # s into the sub-step
+
+
+@formula
+def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) -> Any:
+    """Returns the lanes that are struck in this sub-step."""
+    h, speeds = solver.h, opening(c, motion)
+    slowest = _SLOWEST + _SETTLING * h * length(solver.bodies.gravity)
+    delay, fastest, closing = h, 0.0, []
+    for i in POINTS:
+        closing.append(c.separations[i] + speeds[i] * h < 0.0)
+        hit = closing[i] & (speeds[i] < -slowest) & (c.impulses.pushes[i] * c.responses[i] < -0.5 * speeds[i])
+        delay = minimum(select(hit, maximum(c.separations[i] / -speeds[i], 0.0), h), delay)
+        fastest = maximum(select(hit, -speeds[i], 0.0), fastest)
+    struck = (fastest > 0.0) & (c.restitution > 0.0)
+    # Velocities belong to the middle of the sub-step, and the bodies are at rest at the moment of impact.
+    gain = gather(solver.accelerations, c.b).linear - gather(solver.accelerations, c.a).linear
+    rest = clamp(dot(gain, c.normal) * (0.5 * h - delay), -0.5 * slowest, 0.5 * slowest)
+    for i in POINTS:
+        impact.floors[i], impact.impulses.pushes[i] = select(struck & closing[i], rest, -NO_POINT), 0.0
+    impact.impulses.rub, impact.delay = ZERO, delay
+    c.speed = maximum(select(struck, fastest + rest, 0.0), c.speed)
+    return struck
+
+
+@formula
+def _compress(c: ContactBatch, impact: _Impact, motion: Motion) -> Motion:
+    motion = push(c, impact.impulses, motion, [impact.floors[i] for i in POINTS], None)
+    return rub(c, impact.impulses, motion)
+
+
+@formula
+def _expand(c: ContactBatch, impact: _Impact, motion: Motion) -> Motion:
+    extra = [impact.impulses.pushes[i] * c.restitution for i in POINTS]
+    for i in POINTS:
+        impact.impulses.pushes[i] += extra[i]
+    c.total += total([impact.impulses.pushes[i] for i in POINTS])
+    return rub(c, impact.impulses, apply_pushes(c, motion, extra))
+
+
+@formula
+def _set_back(solver: Solver, c: ContactBatch, before: Motion, after: Motion, delay: Any) -> None:
+    change = load_motion(solver.changes, c.a, c.b)
+    a = change.linear_a - (after.linear_a - before.linear_a) * delay
+    b = change.linear_b - (after.linear_b - before.linear_b) * delay
+    store_motion(solver.changes, c.a, c.b, Motion(a, change.angular_a, b, change.angular_b))
+
+
+@subroutine
+def bounce(solver: Solver, c: ContactBatch) -> bool:
+    """Returns whether anything was struck."""
+    impact, before = local(_Impact), load_motion(solver.velocities, c.a, c.b)
+    measure_contacts(solver, c)
+    if not any_lane(_detect(solver, c, before, impact)):
+        return False
+    motion = before
+    for _ in range(_ITERATIONS):
+        motion = _compress(c, impact, motion)
+    motion = _expand(c, impact, motion)
+    store_motion(solver.velocities, c.a, c.b, motion)
+    _set_back(solver, c, before, motion, impact.delay)
+    return True

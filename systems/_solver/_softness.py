@@ -1,0 +1,33 @@
+"""How soft constraints are, and how their impulses carry from one sub-step to the next."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from ...geometry._kernel import Number, formula, maximum, minimum
+
+STIFFNESS = 1.5
+"""A contact's natural frequency times the sub-step. Stiffer stacks sag less, until single passes stop converging."""
+_DAMPING_RATIO = 5.0
+
+MENDING = STIFFNESS / (2 * _DAMPING_RATIO + STIFFNESS)
+"""The share of an overlap that one sub-step sets out to undo."""
+COMPLIANCE = 1 / (STIFFNESS * (2 * _DAMPING_RATIO + STIFFNESS))
+"""The share of its impulse by which a soft constraint falls short."""
+FASTEST_MENDING = 3.0
+"""m/s: bodies that overlap deeply are eased apart, not thrown."""
+
+
+class Carry(NamedTuple):
+    """How much of the impulses so far to apply again before a pass."""
+
+    whole: float  # this much,
+    lasting: float  # and up to this much more of the part that is a lasting load and not a blow
+    continued: float  # 1 if that adds to the same impulses, 0 if it starts those of a new sub-step
+    interval: float  # s that a new sub-step's impulses act over
+
+
+@formula
+def carried_share(carry: Carry, lasting_impulse: Number, impulse: Number) -> Any:
+    """`lasting_impulse` is what the load that the constraint came into the tick with gives in half a sub-step."""
+    return carry.whole + minimum(lasting_impulse / maximum(impulse, 1e-30), carry.lasting)

@@ -1,0 +1,129 @@
+"""The order of the solver's work in one tick, as phases that threads share."""
+
+from __future__ import annotations
+
+from ...geometry._kernel import inline, kernel, local, subroutine
+from ...geometry._kernel._lanes import atomic_max
+from .._crew import Hand, join, take
+from ._body_steps import coast, kick, load_bodies, measure_acceleration, remember_velocity, write_back
+from ._contact_steps import (
+    correct_contacts,
+    follow_bodies,
+    load_contacts,
+    measure_contacts,
+    store_contacts,
+    warm_start_contacts,
+)
+from ._impacts import ROUNDS, bounce
+from ._softness import Carry
+from ._tables import COLORS, Solver
+
+_GRAIN = 4  # the fewest batches that are worth handing to another thread
+_ALL_TO_ONE = 1 << 40
+
+
+@inline
+def _take_color(solver: Solver, hand: Hand, color: int) -> bool:
+    """Claim some of a colour's batches. Afterwards `hand` counts its joints first, and then its contacts."""
+    count = _joints_in(solver, color) + solver.contacts.starts[color + 1] - solver.contacts.starts[color]
+    return take(solver.bodies.crew, hand, count, _ALL_TO_ONE if color == COLORS - 1 else _GRAIN)
+
+
+@inline
+def _joints_in(solver: Solver, color: int) -> int:
+    return solver.joints.starts[color + 1] - solver.joints.starts[color]
+
+
+@inline
+def _contacts_taken(solver: Solver, hand: Hand, color: int) -> tuple[int, int]:
+    first, joints = solver.contacts.starts[color], _joints_in(solver, color)
+    return first + max(hand.start - joints, 0), first + hand.stop - joints
+
+
+@subroutine
+def _warm_start(solver: Solver, hand: Hand, carry: Carry, moved: bool) -> None:
+    for color in range(solver.color_count):
+        while _take_color(solver, hand, color):
+            start, stop = _contacts_taken(solver, hand, color)
+            for index in range(start, stop):
+                if moved:
+                    follow_bodies(solver, solver.contact_batch[index])
+                warm_start_contacts(solver, solver.contact_batch[index], carry)
+
+
+@subroutine
+def _correct(solver: Solver, hand: Hand, softness: float, moved: bool) -> None:
+    for color in range(solver.color_count):
+        while _take_color(solver, hand, color):
+            start, stop = _contacts_taken(solver, hand, color)
+            for index in range(start, stop):
+                if moved:
+                    follow_bodies(solver, solver.contact_batch[index])
+                correct_contacts(solver, solver.contact_batch[index], softness)
+
+
+@subroutine
+def _kick(solver: Solver, hand: Hand, seconds: float, bouncy: bool) -> None:
+    while take(solver.bodies.crew, hand, solver.body_batches, 4 * _GRAIN):
+        for index in range(hand.start, hand.stop):
+            if bouncy:
+                remember_velocity(solver, solver.body_batch[index])
+            kick(solver, solver.body_batch[index], seconds)
+
+
+@inline
+def _resolve_impacts(solver: Solver, hand: Hand, step: int, seconds: float) -> None:
+    crew, flags = solver.bodies.crew, solver.flags
+    while take(crew, hand, solver.body_batches, 4 * _GRAIN):
+        for index in range(hand.start, hand.stop):
+            measure_acceleration(solver, solver.body_batch[index], seconds)
+    first = 1 + step * ROUNDS
+    for flag in range(first, first + ROUNDS):
+        for color in range(solver.color_count):
+            while _take_color(solver, hand, color):
+                start, stop = _contacts_taken(solver, hand, color)
+                for index in range(start, stop):
+                    if solver.contact_batch[index].bouncy and bounce(solver, solver.contact_batch[index]):
+                        atomic_max(flags, flag, 1)
+        if not flags[flag]:
+            break
+    while flags[first] and take(crew, hand, solver.contacts.starts[COLORS], _GRAIN):
+        for index in range(hand.start, hand.stop):
+            measure_contacts(solver, solver.contact_batch[index])
+
+
+@kernel
+def solve_level(solver: Solver, member: int) -> None:
+    hand, crew, h = local(Hand), solver.bodies.crew, solver.h
+    join(hand, member)
+    while take(crew, hand, solver.body_batches, _GRAIN):
+        for index in range(hand.start, hand.stop):
+            load_bodies(solver, index)
+    for color in range(solver.color_count):
+        while _take_color(solver, hand, color):
+            start, stop = _contacts_taken(solver, hand, color)
+            for index in range(start, stop):
+                load_contacts(solver, index)
+    bouncy = solver.flags[0] != 0
+    for step in range(solver.substeps):
+        seconds, last = h if step else 0.5 * h, step == solver.substeps - 1
+        _kick(solver, hand, seconds, bouncy)
+        _warm_start(solver, hand, Carry(1.0, 1.0 if step == 1 else 0.0, 0.0, seconds), False)
+        if bouncy:
+            _resolve_impacts(solver, hand, step, seconds)
+        _correct(solver, hand, h / seconds, False)
+        while take(crew, hand, solver.body_batches, _GRAIN):
+            for index in range(hand.start, hand.stop):
+                coast(solver, solver.body_batch[index])
+        if last:
+            _kick(solver, hand, 0.5 * h, False)
+            _warm_start(solver, hand, Carry(0.0, 0.5 * h / seconds, 1.0, 0.0), True)
+        _correct(solver, hand, 0.0, not last)
+    for color in range(solver.color_count):
+        while _take_color(solver, hand, color):
+            start, stop = _contacts_taken(solver, hand, color)
+            for index in range(start, stop):
+                store_contacts(solver, index)
+    while take(crew, hand, solver.dynamic_batches, _GRAIN):
+        for index in range(hand.start, hand.stop):
+            write_back(solver, solver.body_batch[index])

@@ -1,0 +1,54 @@
+"""The system that runs the solver."""
+
+from __future__ import annotations
+
+from ...ecs import World
+from ...geometry._kernel import WIDTH
+from .._islands import Islands
+from .._simulation import simulation, simulation_of
+from ._coloring import plan
+from ._effort import MOST_EFFORT, choose_levels
+from ._impacts import ROUNDS
+from ._substeps import solve_level
+from ._tables import COLORS, IDLE_SLOTS, Solver
+
+KERNELS = (choose_levels, plan, solve_level)
+_MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save
+
+
+def _new_solver(world: World) -> Solver:
+    sim = simulation_of(world)
+    return Solver(bodies=sim.bodies, pairs=sim.pairs, islands=world._cache(Islands))
+
+
+def _fit(solver: Solver) -> None:
+    bodies = solver.bodies
+    if len(solver.level) < len(bodies.ids):
+        solver.islands.fit()
+        solver.reserve(len(bodies.ids), "level", "slot")
+        slots = len(solver.level) + 2 * WIDTH + IDLE_SLOTS
+        solver.reserve(
+            slots, "rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "stances"
+        )
+    for kind, count in ((solver.contacts, len(solver.pairs.contacts)), (solver.joints, len(bodies.links.a))):
+        if len(kind.members) < count + COLORS:
+            kind.reserve(count + COLORS, "entries", "members")
+
+
+def solve(world: World) -> None:
+    """Move the bodies that have contacts or joints, under the same forces as the rest."""
+    sim, solver, substeps = simulation(world), world._cache(_new_solver), world.settings.substeps
+    _fit(solver)
+    levels = choose_levels(solver, substeps)
+    for level in range(min(levels.bit_length(), MOST_EFFORT + 1)):
+        if levels >> level & 1:
+            bodies, contacts, joints = plan(solver, level)
+            steps = substeps << level
+            if bodies > len(solver.body_batch) or contacts > len(solver.contact_batch):
+                solver.reserve(bodies, "body_batch")
+                solver.reserve(contacts, "contact_batch")
+            if len(solver.flags) <= steps * ROUNDS:
+                solver.reserve(steps * ROUNDS + 1, "flags")
+            solver.flags.fill(0)
+            solver.substeps, solver.h = steps, world.dt / steps
+            sim.bodies.crew.run(solve_level, solver, contacts + joints > _MANY_BATCHES)

@@ -1,0 +1,192 @@
+"""The solver's scratch memory. None of it outlives a tick."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, NamedTuple
+
+from ...geometry._kernel import (
+    F32,
+    I8,
+    I32,
+    WIDTH,
+    Column,
+    Struct,
+    Tables,
+    Wide,
+    WideInt,
+    formula,
+    gather,
+    lane_numbers,
+    scatter,
+)
+from ...geometry._vectors import Quat32, Sym32, Vec, Vec32, WideQuat, WideSym, WideVec
+from .._bodies import Bodies
+from .._collision._pairs import MAX_POINTS, Pairs
+from .._islands import Islands
+
+COLORS = 63
+"""No body appears twice in a colour. The last takes what fits in no other, one constraint a batch."""
+
+IDLE_SLOTS = 16
+"""Slots that stand for whatever does not move. There are several so that threads write to different ones."""
+
+
+class Twist(Struct):
+    """A velocity, or a change of pose since the tick began. The angular part of that is Σ ω h."""
+
+    linear: Vec32
+    gap: F32
+    angular: Vec32
+    end: F32
+
+
+class Stance(Struct):
+    """How a body yields now. All zero for one that cannot be pushed, but for a moving one's rotation."""
+
+    inverse_mass: Vec32  # along each axis, since some may be locked
+    tumbling: F32  # 1 if its inertia changes noticeably within a tick
+    rotation: Quat32
+    inverse_inertia: Sym32
+    padding: Annotated[Column[F32], 2]
+
+
+class BodyBatch(Struct):
+    rows: WideInt
+    slots: WideInt
+    start: WideQuat  # the principal frame as the tick began
+    turned: WideQuat  # since then, in that frame
+    axes: WideQuat
+    inverse_moments: WideVec
+    steady: Wide  # 1 if it keeps its ω as it coasts: it is kinematic, or has a locked axis
+    tumbling: Wide
+    inverse_mass: WideVec
+    inverse_inertia: WideSym
+    acceleration: WideVec
+    torque: WideVec
+
+
+class Members(Struct):
+    """Who is in a batch of constraints. A spare lane has source 0, or -1 for joints, and idle slots."""
+
+    sources: Annotated[Column[I32], WIDTH]  # rows of the contacts, or of the links
+    a: Annotated[Column[I32], WIDTH]  # slots
+    b: Annotated[Column[I32], WIDTH]
+
+
+class Impulses(Struct):
+    """On B, in the current sub-step, in N·s. The fields are those of a `Contact`."""
+
+    pushes: Annotated[Column[Wide], MAX_POINTS]
+    rub: WideVec
+    roll: WideVec
+
+
+class ContactBatch(Struct):
+    """Eight contacts in world axes. The fields that every pass reads come first."""
+
+    a: WideInt
+    b: WideInt
+    normal: WideVec
+    tangent: WideVec
+    bitangent: WideVec
+    arm_a: WideVec
+    arm_b: WideVec
+    inverse_mass_a: WideVec
+    inverse_mass_b: WideVec
+    inverse_inertia_a: WideSym
+    inverse_inertia_b: WideSym
+    along: Annotated[Column[Wide], MAX_POINTS]
+    across: Annotated[Column[Wide], MAX_POINTS]
+    radius: Wide
+    impulses: Impulses
+    separations: Annotated[Column[Wide], MAX_POINTS]
+    responses: Annotated[Column[Wide], MAX_POINTS]  # the speed that a point gets from a unit push at itself
+    masses: Annotated[Column[Wide], MAX_POINTS]  # 1 / that
+    couplings: Annotated[Column[Wide], 6]  # the speed that each gets from a unit push at another
+    friction: Wide
+    belt_along: Wide
+    belt_across: Wide
+    slip_response: WideSym  # slip per unit of `rub`
+    grip: WideSym  # its inverse
+    first_separations: Annotated[Column[Wide], MAX_POINTS]
+    total: Wide  # the pushes of all sub-steps
+    lasting: Wide  # N: the load that it came into the tick with
+    interval: Wide  # s over which `impulses` act
+    speed: Wide
+    restitution: Wide
+    rolling: Wide
+    rolling_mass: Wide
+    bouncy: bool  # in any lane
+    rolls: bool
+    tumbling: bool
+    padding: Annotated[Column[I8], 29]
+
+
+class Entry(Struct):
+    source: I32
+    a: I32
+    b: I32
+    color: I32
+
+
+class Kind(Tables):
+    """The contacts, or the joints, sorted into batches by colour."""
+
+    entries: Column[Entry]
+    entry_count: int
+    members: Column[Members]
+    starts: Annotated[Column[I32], COLORS + 1]  # of each colour's batches
+    filled: Annotated[Column[I32], COLORS]
+
+
+class Solver(Tables):
+    """What is solved together: every island that takes the same number of sub-steps."""
+
+    bodies: Bodies
+    pairs: Pairs
+    islands: Islands
+    level: Column[I8]  # by row: its island takes 2^level times the usual sub-steps
+    slot: Column[I32]  # by row
+    rows: Column[I32]  # the dynamic bodies and then the kinematic ones, each padded to whole batches
+    dynamic_batches: int
+    body_batches: int
+    colors_taken: Column[int]  # by slot, a bit each
+    last_color: Column[I32]
+    color_count: int
+    contacts: Kind
+    joints: Kind
+    velocities: Column[Twist]  # by slot
+    changes: Column[Twist]
+    accelerations: Column[Twist]
+    stances: Column[Stance]
+    body_batch: Column[BodyBatch]
+    contact_batch: Column[ContactBatch]
+    flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
+    substeps: int
+    h: float
+
+
+class Motion(NamedTuple):
+    """The twists of both sides of eight constraints."""
+
+    linear_a: Vec
+    angular_a: Vec
+    linear_b: Vec
+    angular_b: Vec
+
+
+@formula
+def load_motion(twists: Column[Twist], a: Any, b: Any) -> Motion:
+    one, other = gather(twists, a), gather(twists, b)
+    return Motion(one.linear, one.angular, other.linear, other.angular)
+
+
+@formula
+def store_motion(twists: Column[Twist], a: Any, b: Any, motion: Motion) -> None:
+    scatter(twists, a, linear=motion.linear_a, angular=motion.angular_a)
+    scatter(twists, b, linear=motion.linear_b, angular=motion.angular_b)
+
+
+@formula
+def lanes_of(column: Column[I32]) -> Any:
+    return column[lane_numbers()]
