@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ...geometry._kernel import formula, inline, local, maximum, minimum, subroutine
+from ._ground import keep_above_ground
 from ._impact import meet
-from ._library import Library
+from ._library import HEIGHTFIELD, Library
 from ._patches import BATCH, MAX_PATCHES, Found, Patch, Patches, merge, nearest_point
 from ._sensing import sensed
 from ._shields import remove_ghosts
@@ -64,6 +65,10 @@ def collide_shielded(library: Library, a: Placed, b: Placed, margin: float, out:
         found = out.found[out.found_count]
         found.time, distance = meet(library, pairs.a, pairs.b, margin, found.patch)
         clearance = minimum(distance, clearance)
+        for side in range(2):
+            piece = pairs.b.piece if side else pairs.a.piece
+            if found.patch.count > 0 and library.pieces[piece].kind == HEIGHTFIELD:
+                keep_above_ground(library, pairs, side, margin, found)
         if found.patch.count > 0:
             _name_solids(found, pairs.a, pairs.b)
             found.nearest = nearest_point(found.patch)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from ...geometry._kernel import inline, local, subroutine
-from ...geometry._vectors import ZERO
+from ...geometry._kernel import formula, inline, local, select, subroutine
+from ...geometry._vectors import ZERO, Vec, cross
 from ._closest import closest
 from ._gjk import Gap
 from ._impact import advance, steps_of_turning
-from ._library import Library
-from ._solid import Placed, Solid, pose_at, shift, sway, touching
-from ._walk import Pairs, next_pair, sensors_among, start_pairs
+from ._library import MESH, PLANE, Library
+from ._solid import Placed, Solid, load_piece, pose_at, set_body, shift, sway, touching
+from ._tree import FAR, Cursor, next_overlap, start_overlap
+from ._walk import Pairs, next_pair, on_meeting_layers, sensors_among, start_pairs
 
 _INSIDE = 0.01  # of the touching distance: how near counts as inside
+_OFF_THE_GRID = Vec(0.0, 1.2345e-9, 2.7183e-9)  # of a mesh's size: keeps a line off the edges of tidy meshes
 
 
 @inline
@@ -37,6 +39,50 @@ def _overlaps(library: Library, a: Solid, b: Solid) -> tuple[bool, bool]:
     return False, False
 
 
+@formula
+def _crossing(library: Library, mesh: Solid, number: int, point: Vec) -> int:
+    """Where the line along x through a point crosses a triangle: 1 before it, 2 after it, or 0."""
+    packed = library.meshes[mesh.shape]
+    corners = library.triangles[packed.first_triangle + number]
+    a, b, c = (library.points[packed.first_point + k] - point for k in (corners.a, corners.b, corners.c))
+    u, v, w = cross(b, c).x, cross(c, a).x, cross(a, b).x
+    through = ((u > 0.0) & (v > 0.0) & (w > 0.0)) | ((u < 0.0) & (v < 0.0) & (w < 0.0))
+    return select(through, select((a.x * u + b.x * v + c.x * w) * u > 0.0, 2, 1), 0)
+
+
+@inline
+def _encloses(library: Library, mesh: Solid, point: Vec) -> bool:
+    """A point is inside if the surface lies an odd number of times on each side of it."""
+    point = mesh.axes * (point - mesh.position) + _OFF_THE_GRID * mesh.outer
+    cursor, odd, line = local(Cursor), 0, Vec(FAR, 0.0, 0.0)
+    start_overlap(cursor, library.meshes[mesh.shape].root, point - line, point + line)
+    while next_overlap(library.nodes, cursor):
+        odd ^= _crossing(library, mesh, cursor.item, point)
+    return odd == 3
+
+
+@subroutine
+def _ends_inside_mesh(library: Library, zone: Placed, visitor: Placed) -> bool:
+    """Triangles notice only what touches them, but a closed mesh that is a sensor stands for its volume."""
+    mesh, solid, later_mesh, later = local(Solid), local(Solid), local(Solid), local(Solid)
+    set_body(mesh, zone, zone.position)
+    set_body(solid, visitor, zone.position)
+    of_zone, of_visitor = library.colliders[zone.collider], library.colliders[visitor.collider]
+    for row in range(of_zone.first, of_zone.first + of_zone.count):
+        if library.pieces[row].sensor and library.pieces[row].kind == MESH:
+            load_piece(library, row, mesh)
+            pose_at(mesh, 1.0, later_mesh)
+            for other in range(of_visitor.first, of_visitor.first + of_visitor.count):
+                load_piece(library, other, solid)
+                if solid.kind < PLANE and sensors_among(library, mesh, solid) == 1:
+                    pose_at(solid, 1.0, later)
+                    if on_meeting_layers(library, mesh, solid) and _encloses(
+                        library, later_mesh, later.position
+                    ):
+                        return True
+    return False
+
+
 @subroutine
 def sensed(library: Library, a: Placed, b: Placed) -> int:
     """Bit 0: a sensor of A overlaps a solid part of B at some time in the motion. Bit 1: the reverse.
@@ -50,4 +96,8 @@ def sensed(library: Library, a: Placed, b: Placed) -> int:
         if 0 < sensor < 3 and not bits & sensor << 2:
             during, after = _overlaps(library, pairs.a, pairs.b)
             bits |= sensor * during | (sensor << 2) * after
+    for side in range(2):
+        zone, visitor = (b, a) if side else (a, b)
+        if not library.colliders[zone.collider].simple and _ends_inside_mesh(library, zone, visitor):
+            bits |= 0b0101 << side
     return bits

@@ -119,3 +119,13 @@ def test_a_slab_on_a_fine_mesh_stands_on_its_own_corners(narrow):
     (patch,) = narrow.collide(ground, narrow.Body(Box((2, 0.2, 2)), (0.013, 0.098, 0.021)))
     assert np.allclose(patch.normal, (0, 1, 0))
     assert np.allclose(np.abs(patch.on_b - (0.013, 0.098, 0.021)), (1, 0.1, 1), atol=0.06)
+
+
+@pytest.mark.parametrize("slider", SLIDERS)
+def test_a_body_buried_past_its_middle_is_lifted_out_of_a_heightfield(narrow, slider):
+    shape, pose = SLIDERS[slider](1.0)
+    for sign in (1, -1):
+        pair = narrow.Body(FLOORS["grid"]), narrow.Body(shape, (0.3, -0.2, 0.1), pose)
+        deepest = min(narrow.collide(*pair[::sign]), key=lambda patch: patch.separations.min())
+        assert np.allclose(deepest.normal, (0, sign, 0))
+        assert np.allclose(deepest.separations.min(), -0.7)

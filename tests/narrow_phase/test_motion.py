@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import brentq
 from scipy.spatial.transform import Rotation
 
-from polhode.geometry import Box, Sphere
+from polhode.geometry import Box, Hull, Mesh, Sphere
 from polhode.systems import Part
 
 KINDS = ("sphere", "capsule", "box", "cylinder", "cone", "hull", "triangle")
@@ -54,7 +54,10 @@ def test_a_spinning_rod_hits_what_its_tip_will_reach_and_nothing_else(narrow):
     rng = np.random.default_rng(2)
     for _ in range(40):
         angle, sweep = rng.uniform(0.5, 1.5), rng.uniform(1.7, 2.5)
-        rod, toward = narrow.Body(Box((2, 0.05, 0.05)), turn=(0, 0, sweep)), np.array([np.cos(angle), np.sin(angle), 0])
+        rod, toward = (
+            narrow.Body(Box((2, 0.05, 0.05)), turn=(0, 0, sweep)),
+            np.array([np.cos(angle), np.sin(angle), 0]),
+        )
         ball = narrow.Body(Sphere(0.05), toward * rng.uniform(0.4, 0.9))
         (patch,) = narrow.collide(rod, ball)
         impact = brentq(lambda t, a=rod, b=ball: narrow.gap(a.at(t), b)[0], 0, angle / sweep)
@@ -82,3 +85,16 @@ def test_sensors_notice_what_rests_inside_but_not_each_other_or_other_layers(nar
     assert narrow.sensed(zone, narrow.Body([Part(Sphere(0.1), layer="player")])) == 0b0101
     assert narrow.sensed(zone, narrow.Body([Part(Sphere(0.1), layer="player", sensor=True)])) == 0
     assert narrow.sensed(zone, narrow.Body(Sphere(0.1))) == 0
+
+
+def test_a_closed_mesh_senses_its_volume_and_an_open_one_its_surface(narrow):
+    rng = np.random.default_rng(4)
+    rock = Hull(rng.normal(size=(30, 3)))
+    for _ in range(100):
+        pose = rng.normal(size=3) * 0.1, Rotation.random(rng=rng)
+        zone = narrow.Body([Part(Mesh(rock.vertices, rock.triangles), sensor=True)], *pose)
+        ball = narrow.Body(Sphere(0.05), rng.uniform(-1.5, 1.5, 3))
+        inside = narrow.gap(narrow.Body(rock, *pose), ball)[0] < 0
+        assert (narrow.sensed(zone, ball), narrow.sensed(ball, zone)) == (0b0101 * inside, 0b1010 * inside)
+    sheet = Mesh([(1, -1, -1), (1, 1, -1), (1, 0, 1)], [[0, 1, 2]])
+    assert narrow.sensed(narrow.Body([Part(sheet, sensor=True)]), narrow.Body(Sphere(0.1))) == 0
