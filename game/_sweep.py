@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -69,6 +70,9 @@ def sweep(
     if clash := [name for name in wanted if name in variants[0]]:
         raise ValueError(f"{clash[0]} is swept, so its column cannot also hold a measure")
     source = as_level(level)
+    given = [Path(path).resolve() for path in (source.path, inputs) if isinstance(path, str | os.PathLike)]
+    if output is not None and Path(output).resolve() in given:
+        raise ValueError(f"{output} is one of the sweep's inputs; name another file for the CSV")
     script = inputs if inputs is None or isinstance(inputs, InputScript) else InputScript.read(inputs)
     run = _Run(source._portable(), script, tuple(plugins), ticks, seconds, wanted)
     _rehearse(source, run, variants)

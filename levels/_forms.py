@@ -66,9 +66,10 @@ class Number(Form):
     @property
     def wanted(self) -> str:  # type: ignore[override]
         limits = zip(("above", "at least", "at most"), self._limits(), strict=True)
-        text = " and ".join(f"{word} {limit:,.10g}" for word, limit in limits if limit is not None)
+        text = " and ".join(f"{word} {limit:,.7g}" for word, limit in limits if limit is not None)
+        text = re.sub(r"at least (.*) and at most", r"from \1 to", text)
         noun = "a whole number" if self.whole else "an angle in degrees" if self.degrees else "a number"
-        return f"{noun} that is {text}" if text else noun
+        return f"{noun} of {text}" if text.startswith("at ") else f"{noun} {text}".strip()
 
     def _limits(self) -> list[float | None]:
         limits = (self.above, self.at_least, self.at_most)
@@ -163,8 +164,9 @@ class Row(Form):
     def __init__(self, forms: Sequence[Form]) -> None:
         self.forms = tuple(forms)
         self.numeric = all(isinstance(form, Number) for form in forms)
+        alike = len({_several(form) for form in forms}) == 1
         self.accepts = _safe_range(forms)
-        self.wanted = f"a list of {len(forms)} {'numbers' if self.numeric else 'values'}"
+        self.wanted = f"a list of {len(forms)} {_several(forms[0]) if alike else 'values'}"
 
     def read(self, value: Any) -> tuple[Any, ...]:
         if type(value) is not list or len(value) != len(self.forms):
@@ -189,6 +191,15 @@ class Row(Form):
         return {"type": "array", "items": items[0] if alike else items, "minItems": count, "maxItems": count}
 
 
+def _several(form: Form) -> str:
+    """What a list of these is a list of."""
+    if isinstance(form, Number):
+        return "whole numbers" if form.whole else "angles in degrees" if form.degrees else "numbers"
+    if isinstance(form, Row | Many | Choice):
+        return form.wanted.replace("a list", "lists", 1).replace("one of", "some of", 1)
+    return "mappings" if isinstance(form, Record) else "texts" if isinstance(form, Text) else "values"
+
+
 def _safe_range(forms: Sequence[Form]) -> tuple[float, float]:
     """The open range in which every one of these forms reads a number as it is; it may be empty."""
     form = forms[0]
@@ -204,7 +215,7 @@ class Many(Form):
     def __init__(self, item: Form) -> None:
         self.item = item
         self.of_words = isinstance(item, Text | Choice)
-        self.wanted = f"a list, each item {item.wanted}"
+        self.wanted = f"a list of {_several(item)}"
 
     def read(self, value: Any) -> tuple[Any, ...]:
         if type(value) is list:

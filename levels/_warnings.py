@@ -8,8 +8,10 @@ from ..ecs import Entity, World
 from ..geometry import Mesh
 from ..systems import Collider, deep_overlaps
 from ._outline import Entry, Outline
-from ._problems import Problem
+from ._problems import Problem, describe
 from ._spawning import is_dynamic
+
+_MOST_OVERLAPS = 20
 
 
 def warnings_of(outline: Outline, world: World, entities: list[Entity]) -> list[Problem]:
@@ -19,26 +21,33 @@ def warnings_of(outline: Outline, world: World, entities: list[Entity]) -> list[
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 
 
+def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> Iterator[Problem]:
+    """One warning for each pair of the file's items, however many of their copies overlap."""
+    by_items: dict[tuple[int, int], list[tuple[Entry, Entry, float]]] = {}
+    for a, b, depth in deep_overlaps(world) if any(map(is_dynamic, outline.entries)) else ():
+        if a in entries and b in entries:
+            # The warning goes to the body that will be thrown out, and of two such, to the later one.
+            other, body = sorted((entries[a], entries[b]), key=lambda entry: (is_dynamic(entry), entry.item))
+            by_items.setdefault((body.item, other.item), []).append((body, other, depth))
+    for (body, other, depth), *more in list(by_items.values())[:_MOST_OVERLAPS]:
+        line = outline.problem(("entities", other.item), "").line
+        message = (
+            f"{describe(body.name) if body.name else 'this body'} starts {depth:.3g} m inside "
+            f"{describe(other.name) if other.name else 'the entity'} of line {line}"
+            f"{f', and {len(more)} more copies overlap likewise' if more else ''}; "
+            "move them apart (a position is the shape's centre, and sizes are full lengths)"
+        )
+        yield outline.problem(("entities", body.item, "transform", "position"), message, warning=True)
+    if (left := len(by_items) - _MOST_OVERLAPS) > 0:
+        yield outline.problem(
+            ("entities",), f"{left:,} more pairs start inside each other", at_key=True, warning=True
+        )
+
+
 def _repairs(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]:
     for entity, entry in entries.items():
         if not entry.copy and is_dynamic(entry) and Collider in entity:
             for index, part in enumerate(entity[Collider].parts):
                 for repair in part.shape.repairs if isinstance(part.shape, Mesh) else ():
                     path = ("entities", entry.item, "collider", index)
-                    yield outline.problem(path, f"to weigh this mesh, {repair}", warning=True)
-
-
-def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> Iterator[Problem]:
-    """One for each two items of the file, however many copies they repeat into."""
-    told = set()
-    for a, b, depth in deep_overlaps(world):
-        if a in entries and b in entries and (items := (entries[a].item, entries[b].item)) not in told:
-            told.add(items)
-            path = ("entities", items[1])
-            line = outline.problem(("entities", items[0]), "").line
-            other = repr(a.name) if a.name else f"the entity on line {line}"
-            message = (
-                f"{repr(b.name) if b.name else 'this entity'} starts {depth:.3g} m inside {other}, and they "
-                "will be pushed apart: move one, or put them on layers that do not collide"
-            )
-            yield outline.problem(path, message, warning=True)
+                    yield outline.problem(path, f"this mesh was mended for weighing: {repair}", warning=True)

@@ -18,7 +18,7 @@ from ._output import print_json, tell
 
 
 def command(
-    levels: Annotated[list[str], typer.Argument(metavar="LEVEL...", help="Paths, or bundled levels' names.")],
+    levels: Annotated[list[str], typer.Argument(metavar="LEVEL", help="Paths, or bundled levels' names.")],
     sets: SetOption = None,
     plugins: PluginOption = None,
     as_json: JsonOption = False,

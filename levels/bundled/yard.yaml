@@ -19,7 +19,7 @@ entities:
   - name: ground
     collider: {shape: plane, material: concrete}
   - name: wind
-    wind: {velocity: [9, 0, 0.5]}
+    wind: {velocity: [9, 0, 0.5], gust: 4}
 
   - name: end_wall
     transform: {position: [12, 1, 0]}

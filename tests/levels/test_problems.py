@@ -149,6 +149,28 @@ def test_the_limit_on_bytes(tmp_path):
         load_level(tmp_path / "huge.yaml")
 
 
+def test_bodies_that_start_deep_inside_each_other_get_a_warning():
+    text = """
+    prefabs: {crate: {rigid_body: {}, collider: {shape: box, size: 1}}}
+    entities:
+      - {name: resting, prefab: crate, transform: {position: [0, 0.499, 0]}}
+      - {name: sunk, prefab: crate, transform: {position: [5, 0, 0]}, repeat: {count: 3, step: [2, 0, 0]}}
+      - {name: ghost, prefab: crate, collider: {sensor: true}}
+      - collider: {shape: plane}
+    """
+    (warning,) = Level(text, source="a.yaml").check(App(GamePlugin()))
+    told = "a.yaml:5:59: warning: 'sunk_0' starts 0.5 m inside the entity of line 7, and 2 more copies"
+    assert str(warning).startswith(told)
+
+
+def test_a_repaired_mesh_gets_a_warning():
+    corners = "[[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]]"
+    mesh = f"shape: mesh, vertices: {corners}, triangles: [[0, 1, 2], [0, 1, 3], [0, 3, 2], [1, 2, 3]]"
+    (warning,) = Level(entity("rigid_body: {}", f"collider: {{{mesh}}}")).check(App(GamePlugin()))
+    assert (warning.warning, warning.line) == (True, 3)
+    assert "1 " in warning.message
+
+
 def test_a_missing_level():
     with pytest.raises(LevelError, match="did you mean 'yard'"):
         load_level("yrad")

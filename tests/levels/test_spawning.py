@@ -175,7 +175,7 @@ def test_copies_name_their_neighbours_and_move_their_points():
 
 
 def test_bounds_of_an_angle_are_told_in_degrees():
-    with pytest.raises(LevelError, match="at most 180, found 181"):
+    with pytest.raises(LevelError, match="of at most 180, found 181"):
         world_of("entities: [{leash: {swing: 181}}]")
 
 
