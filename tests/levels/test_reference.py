@@ -10,8 +10,6 @@ from polhode.levels import bundled_levels, level_schema
 from polhode.levels._reference import level_reference
 from polhode.levels._yaml import Document
 
-jsonschema = pytest.importorskip("jsonschema")
-
 
 def test_the_manual_has_the_present_reference():
     page = (Path(__file__).parents[2] / "docs/levels.md").read_text(encoding="utf-8")
@@ -21,6 +19,7 @@ def test_the_manual_has_the_present_reference():
 
 @pytest.fixture(scope="module")
 def validator():
+    jsonschema = pytest.importorskip("jsonschema")
     schema = level_schema(App(GamePlugin()))
     jsonschema.Draft7Validator.check_schema(schema)
     return jsonschema.Draft7Validator(schema)
