@@ -46,6 +46,7 @@ class WetPart(Struct):
 
     center: Vec
     axis: Vec
+    faces: Mat  # an area vector a row
     spin: Sym
     drag_coefficient: float
     volume: float
@@ -68,6 +69,7 @@ class WetPart(Struct):
 class Run(Struct):
     first: I32
     end: I32  # 0 until it is packed
+    plain: bool  # it is one part, with no panels
 
 
 class WetParts(Tables):
@@ -97,16 +99,17 @@ class WetParts(Tables):
             return
         self._seen, store = seen, world._store(RigidBody)
         self.drag_coefficient, self.magnus = store.columns["drag_coefficient"], store.columns["magnus"]
-        self.reserve(len(bodies.library), "runs")
+        self.reserve(max(len(bodies.library), 1), "runs")
         rows = store.rows[(store.columns["kind"][store.rows] == DYNAMIC) & (bodies.collider[store.rows] >= 0)]
         rows = rows[self.runs["end"][bodies.collider[rows]] == 0]
         for row in rows[np.unique(bodies.collider[rows], return_index=True)[1]].tolist():
             compound = world._shared[world._columns(Collider)["_compound"].item(row)]
             self.runs[bodies.collider[row]] = self._pack(compound)
 
-    def _pack(self, compound: Compound) -> tuple[int, int]:
+    def _pack(self, compound: Compound) -> tuple[int, int, bool]:
         solid = [part for part in compound.parts if not part.sensor] or compound.parts  # as for its mass
-        return self._append("parts", [self._placed(part, outline_of(part.shape)) for part in solid])
+        first, end = self._append("parts", [self._placed(part, outline_of(part.shape)) for part in solid])
+        return first, end, len(solid) == 1 and not len(outline_of(solid[0].shape).panels)
 
     def _placed(self, part: Part, outline: Outline) -> tuple[Any, ...]:
         turn, position = matrix(Quat(*part.rotation)), Vec(*part.position)
@@ -119,7 +122,7 @@ class WetParts(Tables):
         if id(outline.facets) not in self._facet_runs:
             self._facet_runs[id(outline.facets)] = (*self._append("facets", outline.facets), outline.facets)
         return (
-            *(tuple(position + center), tuple(transposed(turn).y)),
+            *(tuple(position + center), tuple(transposed(turn).y), (as_array(turn) * outline.faces).T),
             (spin.x.x, spin.y.y, spin.z.z, spin.x.y, spin.x.z, spin.y.z),
             *(outline.drag_coefficient, outline.volume, outline.disc, outline.tube, outline.mean_area),
             *self._append("panels", panels),
@@ -195,19 +198,22 @@ def drag_coefficient(wet: WetParts, row: int, part: WetPart) -> float:
     return select(given == given, given, part.drag_coefficient)
 
 
+@formula
+def plainly_swept(part: WetPart, flow: Vec) -> float:
+    """A |u|, the area shown to a flow times its speed, but for the panels."""
+    flat = abs(part.faces * flow)
+    return (flat.x + flat.y + flat.z) + part.disc * length(flow) + part.tube * length(cross(part.axis, flow))
+
+
 @inline
 def swept(wet: WetParts, part: WetPart, flow: Vec) -> tuple[float, Vec]:
-    """A |u|, the area shown to a flow times its speed, and that area's centroid from the part's centre."""
-    total, moment = 0.0, ZERO
+    """A |u|, and the centroid of that area from the part's centre."""
+    total, moment = plainly_swept(part, flow), ZERO
     for index in range(part.first_panel, part.end_panel):
         panel = wet.panels[index]
         share = abs(dot(panel.area, flow))
         total += share
         moment += panel.centroid * share
-    if part.disc > 0.0:
-        total += part.disc * length(flow)
-    if part.tube > 0.0:
-        total += part.tube * length(cross(part.axis, flow))
     return total, moment * reciprocal(total)
 
 
@@ -216,11 +222,12 @@ def drag(wet: WetParts, part: WetPart, body: Swimmer, arm: Vec, flow: Vec, heft:
     """The load on a part whose middle is `arm` from the centre of mass. `heft` is ½ ρ C_d."""
     past = flow - body.velocity - cross(body.spin, arm)
     rate, offset = swept(wet, part, past)
-    return _load(part, body, arm + offset, past - cross(body.spin, offset), rate, heft, h)
+    return load_on(part, body, arm + offset, past - cross(body.spin, offset), rate, heft, h)
 
 
 @formula
-def _load(part: WetPart, body: Swimmer, arm: Vec, past: Vec, rate: float, heft: float, h: float) -> Load:
+def load_on(part: WetPart, body: Swimmer, arm: Vec, past: Vec, rate: float, heft: float, h: float) -> Load:
+    """From the flow `past` the end of `arm`, and `rate` = A |u|."""
     w, m = body.inverse_inertia, part.spin
     resistance, square = heft * rate, dot(past, past)
     force = past * resistance

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Annotated, Any
 
-from ...geometry._kernel import Column, Struct, Tables, floor, formula, inline
+from ...geometry._kernel import Column, Struct, Tables, floor, formula, inline, select
 from ...geometry._value import digest
-from ...geometry._vectors import ZERO, Vec, dot, length, unit
+from ...geometry._vectors import Vec, dot, length, unit
 from .._bodies import Bodies
 from ._influence import holds
 
@@ -72,13 +72,17 @@ def _swell(wave: Wave, point: Vec, time: float) -> Vec:
 
 @inline
 def wind_and_gust(air: Air, point: Vec) -> tuple[Vec, Vec]:
-    """The steady wind at a point, and what gusts add to it now."""
-    steady = gust = ZERO
+    """The steady wind at a point, or at eight, and what gusts add to it now."""
+    steady = gust = point * 0.0
     for index in range(len(air.streams)):
         stream = air.streams[index]
-        if stream.size.x != stream.size.x or holds(air.bodies, stream.row, stream.size, point):
-            steady += stream.velocity
-            if stream.gusty:
-                for k in range(_WAVE_COUNT):
-                    gust += _swell(stream.waves[k], point, air.time)
+        more_steady, more_gust = steady + stream.velocity, gust
+        if stream.gusty:
+            for k in range(_WAVE_COUNT):
+                more_gust += _swell(stream.waves[k], point, air.time)
+        if stream.size.x == stream.size.x:
+            inside = holds(air.bodies, stream.row, stream.size, point)
+            steady, gust = select(inside, more_steady, steady), select(inside, more_gust, gust)
+        else:
+            steady, gust = more_steady, more_gust
     return steady, gust

@@ -19,7 +19,8 @@ from ...geometry._triangles import inner
 _DRAG_COEFFICIENTS = {Sphere: 0.47, Box: 1.05, Capsule: 0.8, Cylinder: 0.9, Cone: 0.7, Hull: 0.8, Mesh: 1.0}
 _SKIN = 0.03  # drag along a surface, as a share of drag across it; it is all that slows a ball's spin
 _SIDES = 32  # of the polygon that stands for a circle
-_RINGS = 6  # from the equator of a round end to its pole
+_BALL_SIDES = 16  # fewer on a ball, which has many rings of them
+_RINGS = 4  # from its equator to its pole
 _FINEST = 1 << 20  # steps of direction within which faces count as parallel
 _COARSEST = 2  # and the same for an intricate shape, which leaves at most 75 panels
 _MOST_PANELS = 48
@@ -27,7 +28,10 @@ _NO_PANELS = np.zeros((0, 2, 3))
 
 
 class Outline(NamedTuple):
-    """In the shape's frame. Along a unit vector u it shows the area `disc` + `tube` |u × ŷ| + Σ |aᵢ · u|."""
+    """A shape in its own frame.
+
+    Along a unit vector u it shows the area `disc` + `tube` |u × ŷ| + `faces` · |u| + Σ |aᵢ · u|.
+    """
 
     drag_coefficient: float
     volume: float
@@ -35,6 +39,7 @@ class Outline(NamedTuple):
     radius: float  # of a ball about `center` that holds it
     disc: float
     tube: float
+    faces: tuple[float, float, float]  # the areas of flat faces that look along x, y and z
     panels: Floats  # (n, 2, 3): half the area vector aᵢ of a set of parallel faces, and their centroid
     mean_area: float  # shown, over all directions: a quarter of the surface's, by Cauchy's formula
     spin: Floats  # ½ ∮ (r × n)(r × n)ᵀ dA, plus the skin's share; in m⁴
@@ -54,24 +59,21 @@ def outline_of(shape: Shape) -> Outline:
     corners -= solid.center_of_mass
     facet_volume = exact_sum(inner(corners[:, 0], _areas(corners))) / 3
     wetted = _exposed(shape, corners, solid.center_of_mass)
-    disc = tube = 0.0
-    if isinstance(shape, Sphere):
-        disc, panels = math.pi * shape.radius * shape.radius, _NO_PANELS
-    elif isinstance(shape, Capsule):
-        disc, tube, panels = math.pi * shape.radius * shape.radius, 4 * shape.radius * stretch, _NO_PANELS
+    disc, tube, faces, panels = 0.0, 0.0, (0.0, 0.0, 0.0), _NO_PANELS
+    if isinstance(shape, Sphere | Capsule):
+        disc, tube = math.pi * shape.radius * shape.radius, 4 * shape.radius * stretch
     elif isinstance(shape, Cylinder):
-        tube = 2 * shape.radius * shape.height
-        panels = np.array([[(0.0, math.pi * shape.radius * shape.radius, 0.0), (0.0, 0.0, 0.0)]])
+        tube, faces = 2 * shape.radius * shape.height, (0.0, math.pi * shape.radius * shape.radius, 0.0)
     elif isinstance(shape, Box):
         x, y, z = shape.size
-        panels = np.stack([np.diag([y * z, z * x, x * y]), np.zeros((3, 3))], axis=1)
+        faces = (y * z, z * x, x * y)
     else:
         panels = _panels(wetted)
         panels[:, 1] += solid.center_of_mass
     radius = shape.radius if isinstance(shape, Sphere) else math.sqrt(inner(corners, corners).max())
     coefficient = next(value for kind, value in _DRAG_COEFFICIENTS.items() if isinstance(shape, kind))
     return Outline(
-        *(coefficient, solid.volume, solid.center_of_mass, radius, disc, tube, panels),
+        *(coefficient, solid.volume, solid.center_of_mass, radius, disc, tube, faces, panels),
         *(_surface_area(wetted) / 4, _spin_tensor(wetted), facets, scale, stretch, facet_volume),
     )
 
@@ -118,22 +120,22 @@ def _ball() -> Floats:
     y, radii = sincos(np.arange(_RINGS + 1) * (math.pi / 2 / _RINGS))
     y[0], radii[-1] = 1e-30, 0.0
     upper = list(zip(radii.tolist(), y.tolist(), strict=True))
-    return _turned([(radius, -y) for radius, y in upper[::-1]] + upper)
+    return _turned([(radius, -y) for radius, y in upper[::-1]] + upper, _BALL_SIDES)
 
 
 @cache
 def _drum(pointed: bool) -> Floats:
-    return _turned([(0.0, -1.0), (1.0, -1.0), *([] if pointed else [(1.0, 1.0)]), (0.0, 1.0)])
+    return _turned([(0.0, -1.0), (1.0, -1.0), *([] if pointed else [(1.0, 1.0)]), (0.0, 1.0)], _SIDES)
 
 
-def _turned(profile: list[tuple[float, float]]) -> Floats:
+def _turned(profile: list[tuple[float, float]], sides: int) -> Floats:
     """Sweep (radius, y) points, given from the bottom up, about y. Each polygon has its circle's area."""
-    step = 2 * math.pi / _SIDES
-    x, z = (values * math.sqrt(step / sincos(step)[0]) for values in sincos(np.arange(_SIDES) * step))
+    step = 2 * math.pi / sides
+    x, z = (values * math.sqrt(step / sincos(step)[0]) for values in sincos(np.arange(sides) * step))
     bands = []
     for (lower_radius, lower_y), (upper_radius, upper_y) in pairwise(profile):
-        a = np.stack([lower_radius * x, np.full(_SIDES, lower_y), lower_radius * z], axis=1)
-        d = np.stack([upper_radius * x, np.full(_SIDES, upper_y), upper_radius * z], axis=1)
+        a = np.stack([lower_radius * x, np.full(sides, lower_y), lower_radius * z], axis=1)
+        d = np.stack([upper_radius * x, np.full(sides, upper_y), upper_radius * z], axis=1)
         b, c = np.roll(a, -1, axis=0), np.roll(d, -1, axis=0)
         bands += [np.stack([a, b, c], axis=1)] if lower_radius else []
         bands += [np.stack([a, c, d], axis=1)] if upper_radius else []

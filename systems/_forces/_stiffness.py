@@ -12,11 +12,24 @@ stability needs more.
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...ecs import App, Plugin, Stage, World
 from ...ecs._dynamics import free_axes
-from ...geometry._kernel import Column, Struct, Tables, formula, inline, kernel, sqrt
+from ...geometry._kernel import (
+    WIDTH,
+    Column,
+    Struct,
+    Tables,
+    any_lane,
+    formula,
+    kernel,
+    maximum,
+    select,
+    sqrt,
+)
 from ...geometry._vectors import ZERO, Vec, dot, length, reciprocal
-from .._bodies import Bodies
+from .._bodies import Bodies, batches, eight
 from .._simulation import simulation, simulation_of
 
 _SAFE = 0.5  # a z below which an explicit step neither overshoots nor rings
@@ -75,42 +88,49 @@ def average_stiff_forces(world: World) -> None:
 
 
 @formula
-def takes_one_step(tables: Stiffnesses, row: int) -> bool:
+def takes_one_step(tables: Stiffnesses, row: Any) -> Any:
     """Whether the accumulated force alone decides the body's next velocity."""
-    return (tables.staged | tables.bodies.constrained[row]) == 0
+    return ~(tables.bodies.constrained[row] | tables.staged)
 
 
-@inline
-def _mean_force(tables: Stiffnesses, row: int, coupling: float) -> Vec:
-    bodies, z = tables.bodies, tables.of[row]
-    force = bodies.force[row]
+@formula
+def _mean_force(tables: Stiffnesses, rows: Any, coupling: Any) -> Vec:
+    bodies, z = tables.bodies, tables.of[rows]
+    force, drag, air, viscous = bodies.force[rows], z.air_drag, z.air, z.linear_lag
     # Under u̇ = g − K u², a body nears its terminal speed at the rate λ = √(K g). This is (λ h)².
-    driving = length((force - z.air_drag) * free_axes(bodies.locks[row])) * bodies.inverse_mass[row]
+    driving = length((force - drag) * free_axes(bodies.locks[rows])) * bodies.inverse_mass[rows]
     settling = z.quadratic * driving * bodies.dt
-    stable = 1.0 + z.linear_lag + max(z.linear + sqrt(settling) + coupling - _SAFE, 0.0)
-    if not takes_one_step(tables, row):
-        return force * (1.0 / stable)
+    stable = 1.0 + viscous + maximum(z.linear + sqrt(settling) + coupling - _SAFE, 0.0)
     # The solution is Δu = (g − K u²) h / (λ h coth λ h + K u h), and the root stands in for λ h coth λ h.
-    along = z.linear_lag + sqrt(1.0 + settling * (2 / 3)) + z.air
-    across = along - 0.5 * z.air / (
-        1.0 + z.air
-    )  # a push across the flow turns it, and changes drag half as much
-    along, across = 1.0 / max(along, stable), 1.0 / max(across, stable)
-    share = dot(force, z.air_drag) * reciprocal(dot(z.air_drag, z.air_drag))
-    return force * across + z.air_drag * (share * (along - across))
+    along = viscous + sqrt(1.0 + settling * (2 / 3)) + air
+    across = along - 0.5 * air / (1.0 + air)  # a push across the flow changes the drag half as much
+    exact = takes_one_step(tables, rows)
+    along, across = (1.0 / select(exact, maximum(lag, stable), stable) for lag in (along, across))
+    return force * across + drag * (dot(force, drag) * reciprocal(dot(drag, drag)) * (along - across))
+
+
+@formula
+def _noted(tables: Stiffnesses, rows: Any) -> Any:
+    return tables.of[rows].noted
+
+
+@formula
+def _apply(tables: Stiffnesses, rows: Any) -> None:
+    """With nothing noted the lags are 1, so the other lanes come to no harm."""
+    bodies, z = tables.bodies, tables.of[rows]
+    coupling = sqrt(z.linear * z.lever)
+    bodies.force[rows] = _mean_force(tables, rows, coupling)
+    bodies.torque[rows] *= 1.0 / (1.0 + z.angular_lag + maximum(z.angular + coupling - _SAFE, 0.0))
 
 
 @kernel
 def apply_lags(tables: Stiffnesses) -> None:
     bodies = tables.bodies
-    for i in range(bodies.awake_count):
-        row = bodies.awake[i]
-        z = tables.of[row]
-        if z.noted:
-            coupling = sqrt(z.linear * z.lever) if z.lever > 0.0 else 0.0
-            bodies.force[row] = _mean_force(tables, row, coupling)
-            lag = 1.0 + z.angular_lag + max(z.angular + coupling - _SAFE, 0.0)
-            if lag > 1.0:
-                bodies.torque[row] = bodies.torque[row] / lag
-            z.linear_lag = z.angular_lag = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
-            z.noted, z.air_drag = False, ZERO
+    for batch in range(batches(bodies.awake_count)):
+        rows = eight(bodies.awake, batch)
+        if any_lane(_noted(tables, rows)):
+            _apply(tables, rows)
+            for i in range(batch * WIDTH, (batch + 1) * WIDTH):
+                z = tables.of[bodies.awake[i]]
+                z.linear_lag = z.angular_lag = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
+                z.noted, z.air_drag = False, ZERO

@@ -2,18 +2,45 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ...ecs import App, Plugin, Stage, Vec3, World, field
 from ...geometry._arguments import Floats, numbers
-from ...geometry._kernel import Column, Tables, allocate, formula, inline, kernel, local, select
-from ...geometry._vectors import ZERO, Vec, cross, dot, length, rotate, unrotate, vec
-from .._bodies import ASLEEP, DISTURBED
+from ...geometry._kernel import (
+    WIDTH,
+    Column,
+    Tables,
+    allocate,
+    formula,
+    inline,
+    kernel,
+    lane_bits,
+    local,
+    maximum,
+    select,
+)
+from ...geometry._vectors import ZERO, Vec, cross, dot, length, matrix, rotate, unrotate, vec
+from .._bodies import ASLEEP, DISTURBED, batches, eight
 from .._collision._pairs import Pairs, next_edge
 from .._crew import Hand, join, take
 from .._simulation import MANY_BODIES, simulation, simulation_of
-from ._drag import Swimmer, WetParts, bear, drag, drag_coefficient, no_load, plus, swept, swimmer
+from ._drag import (
+    Swimmer,
+    WetPart,
+    WetParts,
+    bear,
+    drag,
+    drag_coefficient,
+    load_on,
+    no_load,
+    plainly_swept,
+    plus,
+    swept,
+    swimmer,
+)
 from ._gusts import Air, Stream, gust_waves, wind_and_gust
 from ._influence import Influence
 from ._stiffness import Stiffnesses, apply_lags, stiffnesses, takes_one_step
@@ -156,14 +183,51 @@ def _blow_on(weather: Weather, row: int) -> None:
         bodies.torque[row] += body.to_world * lift_torque
 
 
+@formula
+def _are_plain(wet: WetParts, rows: Any) -> bool:
+    collider = wet.bodies.collider[rows]
+    plain = (collider >= 0) & wet.runs[maximum(collider, 0)].plain & (wet.magnus[rows] == 0.0)
+    return lane_bits(plain) == (1 << WIDTH) - 1
+
+
+@formula
+def _only_part(wet: WetParts, rows: Any) -> WetPart:
+    return wet.parts[wet.runs[wet.bodies.collider[rows]].first]
+
+
+@formula
+def _middle(wet: WetParts, rows: Any) -> Vec:
+    return wet.bodies.position[rows] + matrix(wet.bodies.rotation[rows]) * _only_part(wet, rows).center
+
+
+@formula
+def _blow_on_eight(weather: Weather, rows: Any, wind: Vec) -> None:
+    """`_blow_on` for bodies that need none of its loops and branches, as most do not."""
+    wet, bodies = weather.wet, weather.air.bodies
+    body, part, z = swimmer(bodies, rows), _only_part(wet, rows), weather.stiffnesses.of[rows]
+    arm, heft = (
+        part.center - bodies.center[rows],
+        0.5 * weather.air.density * drag_coefficient(wet, rows, part),
+    )
+    past = body.to_body * wind - body.velocity - cross(body.spin, arm)
+    load = load_on(part, body, arm, past, plainly_swept(part, past), heft, bodies.dt)
+    z.air_drag, z.air = bear(bodies, rows, z, body, load)
+
+
 @kernel
 def add_wind(weather: Weather, member: int) -> None:
     hand, bodies = local(Hand), weather.air.bodies
     join(hand, member)
-    while take(bodies.crew, hand, bodies.awake_count, 64):
-        for i in range(hand.start, hand.stop):
-            if bodies.collider[bodies.awake[i]] >= 0:
-                _blow_on(weather, bodies.awake[i])
+    while take(bodies.crew, hand, batches(bodies.awake_count), 8):
+        for batch in range(hand.start, hand.stop):
+            rows = eight(bodies.awake, batch)
+            if _are_plain(weather.wet, rows):
+                steady, gust = wind_and_gust(weather.air, _middle(weather.wet, rows))
+                _blow_on_eight(weather, rows, steady + gust)
+                continue
+            for i in range(batch * WIDTH, min((batch + 1) * WIDTH, bodies.awake_count)):
+                if bodies.collider[bodies.awake[i]] >= 0:
+                    _blow_on(weather, bodies.awake[i])
 
 
 @inline
