@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...ecs import RigidBody, World
+from ...ecs._component import ADDED, Rows
 from ...ecs._dynamics import DYNAMIC, free_axes
 from ...geometry import Sphere
 from ...geometry._kernel import I32, Column, Struct, Tables, formula, inline, maximum, select, sqrt
@@ -29,7 +30,7 @@ from ...geometry._vectors import (
 from .._bodies import Bodies
 from .._collider import Collider
 from .._parts import Compound, Part
-from .._simulation import Simulation, simulation_of
+from .._simulation import simulation_of
 from ._outlines import Outline, outline_of
 from ._stiffness import Stiffness
 
@@ -91,11 +92,16 @@ class WetParts(Tables):
         self._facet_runs: dict[
             int, tuple[int, int, Any]
         ] = {}  # by id, holding the array so that it stays its own
+        world._store(RigidBody).watchers.append(self._body_changed)
 
-    def refresh(self, sim: Simulation) -> None:
+    def _body_changed(self, _: Rows, what: str) -> None:
+        if what in (ADDED, "kind"):
+            self._seen = ()
+
+    def refresh(self) -> None:
         """Pack the colliders that are new."""
         world, bodies = self._world, self.bodies
-        if self._seen == (seen := (sim._edits, sim._restores, world._layout)):
+        if self._seen == (seen := (world._stores[Collider].revision, world._layout)):
             return
         self._seen, store = seen, world._store(RigidBody)
         self.drag_coefficient, self.magnus = store.columns["drag_coefficient"], store.columns["magnus"]

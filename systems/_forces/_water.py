@@ -47,8 +47,9 @@ class Pools(ComponentTables):
 
 def water(world: World) -> None:
     """On each part, F = −ρ V g at the centroid of its submerged volume V, and that share of its drag."""
+    simulation(world)
     wet = world._cache(WetParts)
-    wet.refresh(simulation(world))
+    wet.refresh()
     add_water(Pools.of(world, Water), wet, stiffnesses(world))
 
 

@@ -125,7 +125,7 @@ def wind_at(world: World, points: ArrayLike) -> Floats:
 def wind(world: World) -> None:
     """On each part, F = ½ ρ C_d A |u| u, at the centroid of the area A that it shows the flow u past it."""
     sim, weather = simulation(world), world._cache(Weather).refresh(world)
-    weather.wet.refresh(sim)
+    weather.wet.refresh()
     if weather.stiffnesses is not (tables := stiffnesses(world)):
         weather.stiffnesses = tables
     sim.bodies.crew.run(add_wind, weather, sim.bodies.awake_count > MANY_BODIES)
@@ -137,7 +137,7 @@ def wake_by_gusts(world: World) -> None:
     if weather._gusty:
         sim = simulation_of(world)
         sim.look()
-        weather.wet.refresh(sim)
+        weather.wet.refresh()
         if find_gusted(weather, world.tick % _SLEEPER_STRIDE, vec(world.settings.gravity)):
             sim.touch([], DISTURBED)
 
