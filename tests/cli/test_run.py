@@ -3,10 +3,13 @@
 import csv
 import json
 import signal
+import time
 
 import numpy as np
 import pytest
 
+from polhode.ecs import App, Stage
+from polhode.game._runner import run_ticks
 from polhode.game.cli import main
 
 THROW = """
@@ -128,3 +131,34 @@ def test_bad_usage_exits_with_2_and_loses_nothing(flags, cause, capsys, folder):
     assert cause in err
     assert not out
     assert (folder / "t.npz").read_text() == "precious"
+
+
+def test_events_name_their_entities(capsys, folder):
+    (folder / "throw.yaml").write_text("""
+    entities:
+      - {name: ball, transform: {position: [0, 5.405, 0]}, rigid_body: {}, collider: {shape: sphere, radius: 0.5}}
+      - {name: gate, transform: {position: [0, 3, 0]}, collider: {shape: box, size: 1, sensor: true}}
+      - collider: {shape: plane}
+    """)
+    events = run(capsys, "--ticks 90 --events")["events"]
+    assert [(it["kind"], it["a"], it["b"]) for it in events] == [
+        ("sensor_enter", "gate", "ball"),
+        ("sensor_exit", "gate", "ball"),
+        ("contact_begin", "ball", None),
+    ]
+    falls = np.array([1.405, 3.405, 4.905])
+    assert [it["tick"] for it in events] == pytest.approx(60 * np.sqrt(falls / 4.905), abs=2)
+
+
+def test_only_ticks_are_timed(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(time, "perf_counter", lambda: now[0])
+
+    def taking(seconds):
+        return lambda _: now.append(now.pop() + seconds)
+
+    app = App()
+    app.add_system(Stage.GAMEPLAY, taking(0.25))
+    app._before_tick.append(taking(1))
+    app._after_tick.append(taking(1))
+    assert run_ticks(app, 4, [taking(1)]) == 250
