@@ -136,16 +136,20 @@ def test_bad_usage_exits_with_2_and_loses_nothing(flags, cause, capsys, folder):
 def test_events_name_their_entities(capsys, folder):
     (folder / "throw.yaml").write_text("""
     entities:
-      - {name: ball, transform: {position: [0, 5.405, 0]}, rigid_body: {}, collider: {shape: sphere, radius: 0.5}}
+      - name: ball
+        transform: {position: [0, 5.405, 0]}
+        rigid_body: {}
+        collider: {shape: sphere, radius: 0.5}
       - {name: gate, transform: {position: [0, 3, 0]}, collider: {shape: box, size: 1, sensor: true}}
       - collider: {shape: plane}
     """)
     events = run(capsys, "--ticks 90 --events")["events"]
-    assert [(it["kind"], it["a"], it["b"]) for it in events] == [
+    *crossings, landing = events
+    assert [(it["kind"], it["a"], it["b"]) for it in crossings] == [
         ("sensor_enter", "gate", "ball"),
         ("sensor_exit", "gate", "ball"),
-        ("contact_begin", "ball", None),
     ]
+    assert (landing["kind"], {landing["a"], landing["b"]}) == ("contact_begin", {"ball", None})
     falls = np.array([1.405, 3.405, 4.905])
     assert [it["tick"] for it in events] == pytest.approx(60 * np.sqrt(falls / 4.905), abs=2)
 
