@@ -56,7 +56,9 @@ def grab(world: World) -> None:
     axes = Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0)
     impulse = inverse(_symmetric(*(e / body.mass + cross(give * cross(arm, e), arm) for e in axes))) * change
     most = _STRENGTH * body.mass * dt
-    body.angular_momentum = body.angular_momentum / (1.0 + _SPIN_DAMPING * dt)
+    calming = vec(body.angular_velocity) * (_SPIN_DAMPING * dt / (1.0 + _SPIN_DAMPING * dt))
+    body.angular_velocity = tuple(vec(body.angular_velocity) - calming)
+    body.velocity = tuple(vec(body.velocity) + cross(calming, arm))  # so the held point's stays as it was
     body.apply_impulse(tuple(impulse * (most / max(length(impulse), most))), at=point)
 
 

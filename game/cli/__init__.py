@@ -24,6 +24,7 @@ __all__ = ["main"]
 _COMMANDS: tuple[str, ...] = (
     "run",
     "check",
+    "play",
     "render",
     "test",
     "replay",

@@ -10,8 +10,9 @@ import typer
 from ...ecs import App
 from .._plugin import GamePlugin
 from .._replay._playback import Playback, verify
-from .._replay._player import Replay
+from .._replay._player import Player, Replay
 from .._replay._verdict import Divergence, Verdict
+from .._window import require_drawing
 from . import CHECK_FAILED
 from ._options import JsonOption, PluginOption, SetOption, ThreadsOption, load_plugins, open_level
 from ._output import print_json, progress, tell
@@ -30,6 +31,7 @@ def command(
         float | None,
         typer.Option(metavar="METRES", min=0, help="Accept a run that keeps this close and ends alike."),
     ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Show it in a window, with a timeline.")] = False,
     threads: ThreadsOption = 1,
     plugins: PluginOption = None,
     as_json: JsonOption = False,
@@ -39,6 +41,11 @@ def command(
         raise ValueError("--set changes a level, so give --level too")
     replay = Replay.read(source)
     app = App(GamePlugin(), *load_plugins(plugins), threads=threads)
+    if watch:
+        if as_json or rewind_every or max_drift is not None:
+            raise ValueError("--watch does not verify, so it takes no --json, --rewind-every or --max-drift")
+        _watch(Player(replay, app=app, level=None if level is None else open_level(level, sets)))
+        return
     playback = Playback(replay._recording, app, None if level is None else open_level(level, sets))
     for note in playback.notes:
         tell(f"{replay._recording.name}: note: {note}")
@@ -54,6 +61,16 @@ def command(
             print(f"accepted: it keeps within {max_drift:g} m, and ends alike")
     if not accepted:
         raise typer.Exit(CHECK_FAILED)
+
+
+def _watch(player: Player) -> None:
+    require_drawing("watching")
+    from .._window._shell import Shell
+    from .._window._watching import Watching
+
+    for note in player.notes:
+        tell(f"note: {note}")
+    Shell(None).run(lambda shell: shell.go(Watching(shell, player), player.replay.name))
 
 
 def divergence_document(divergence: Divergence | None) -> dict[str, Any] | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")  # SDL falls back to these silently
 _DESKTOP_SHARE = 0.75  # of the desktop that a window of no given size may cover
+_HIDDEN_SIZE = (3, 2)  # pixels: marks our hidden window, since pygame does not report that flag
 _GL_ADVICE = " (on Debian or Ubuntu: apt install libegl1 libopengl0 libgl1-mesa-dri)"
 
 
@@ -21,7 +22,7 @@ def open_display(size: tuple[int, int] | None, title: str, *, visible: bool) -> 
     pygame: Any = importlib.import_module("pygame")
     surface = pygame.display.get_surface() if pygame.display.get_init() else None
     if surface and surface.get_flags() & pygame.OPENGL:
-        if not (visible and surface.get_flags() & pygame.HIDDEN):
+        if not (visible and surface.get_size() == _HIDDEN_SIZE):
             return pygame
         pygame.display.quit()
     if visible:
@@ -91,7 +92,7 @@ def _make_context(pygame: Any, size: tuple[int, int] | None, title: str, visible
     pygame.display.set_caption(title)
     flags = pygame.OPENGL | pygame.DOUBLEBUF
     if not visible:
-        pygame.display.set_mode((64, 64), flags | pygame.HIDDEN)
+        pygame.display.set_mode(_HIDDEN_SIZE, flags | pygame.HIDDEN)
     else:
         if size is None:
             across, down = pygame.display.get_desktop_sizes()[0]

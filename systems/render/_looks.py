@@ -80,7 +80,7 @@ def _guess(part: Part, motion: str, hue: int, theme: Theme) -> _Guess:
         return _Guess("rubber", "checker", 0.2)
     if motion == "kinematic":
         return _Guess("sky", "grid" if isinstance(shape, Box) else "ball", 0.3)
-    return _Guess("#93a1b8", "grid" if isinstance(shape, Box) else "speckle", 0.1)
+    return _Guess("cream", "grid" if isinstance(shape, Box) else "speckle", 0.1)
 
 
 def _shade(color: Rgb, pattern: str) -> Rgb:

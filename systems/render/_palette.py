@@ -83,7 +83,7 @@ THEMES = {
         skylight=linear("#bdd3f5", 0.6),
         bounce=linear("#d8c8b0", 0.42),
         sun=(-0.62, 0.72, 0.3),
-        ground="#d9d3c3",
+        ground="#a2b896",
         clouds_above=0.8,
     ),
     "clouds": Theme(

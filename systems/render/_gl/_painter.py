@@ -122,7 +122,6 @@ class Painter:
         shadows = {
             "CASCADES": len(quality.reaches),
             "TAPS": quality.taps,
-            "SOFTNESS": 1 + (quality.taps + 1) // 2,
             "SHADOW_TEXELS": quality.shadow_texels,
         }
         return self._program("body", **_NAMES, **shadows, **{"SHADOW": 0} | defines)

@@ -110,8 +110,9 @@ float accent_share(int pattern, int form, vec3 n) {
 }
 
 float sunshine(vec3 n) {
-    vec3 near = (world_to_shadow[0] * vec4(world_point + n * shadow_texel[0] * SOFTNESS, 1.0)).xyz;
-    vec3 far = (world_to_shadow[1] * vec4(world_point + n * shadow_texel[1] * SOFTNESS, 1.0)).xyz;
+    const float lift = 0.7 + 0.6 * TAPS;  // texels, so that no tap finds the surface itself
+    vec3 near = (world_to_shadow[0] * vec4(world_point + n * shadow_texel[0] * lift, 1.0)).xyz;
+    vec3 far = (world_to_shadow[1] * vec4(world_point + n * shadow_texel[1] * lift, 1.0)).xyz;
     bool close = CASCADES == 1 || all(lessThan(abs(near), vec3(0.98)));
     vec3 at = close ? near : far;
     vec4 lookup = vec4(0.5 * at.xy + 0.5, close ? 0.0 : 1.0, 0.5 * at.z + 0.5 - 0.3 / SHADOW_TEXELS);
@@ -162,7 +163,7 @@ void main() {
 #endif
     float facing = saturate(dot(n, to_eye)), grazing = (1.0 - facing) * (1.0 - facing);
     float lit = sunshine(flat_normal) * saturate(6.0 * dot(flat_normal, sun));
-    vec3 ambient = mix(bounce, skylight, 0.5 + 0.5 * n.y) * (0.92 + 0.1 * n.z + 0.04 * n.x);
+    vec3 ambient = mix(bounce, skylight, 0.5 + 0.5 * n.y) * (1.08 - 0.16 * n.y * n.y + 0.1 * n.z + 0.04 * n.x);
     ambient *= 1.0 + 0.45 * albedo;  // light that has bounced twice keeps shaded sides from turning grey
     vec3 light = albedo * (ambient + sunlight * lit * saturate(0.1 + 0.9 * dot(n, sun)));
     float shine = gloss * gloss * lit * pow(saturate(dot(n, normalize(sun + to_eye))), 8.0 + 200.0 * gloss * gloss);
