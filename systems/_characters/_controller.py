@@ -39,8 +39,8 @@ from ._feeling import GRAZE, SKIN, Characters, Mover, expected_pose, find_ground
 from ._moves import Slide, give_way, slide, walk
 
 _SLOPE_TOLERANCE = 1e-5  # of a cosine: a ramp built at exactly `max_slope` can be climbed
-_LANDING = 2.0  # skins: how far below a falling character the ground catches it
-_AT_REST = 1e-3  # of the skin: a shorter move in a tick is rounding, and would keep the neighbours awake
+_AT_REST = 1e-3  # skins a second: a slower move is rounding, and would keep the neighbours awake
+_WEDGED = 0.01  # of a tick's fall: getting no farther than this is being stuck
 
 
 @formula
@@ -110,14 +110,20 @@ def _ride(characters: Characters, mover: Mover) -> None:
 
 
 @inline
-def _fly(characters: Characters, mover: Mover, velocity: Vec) -> tuple[Vec, bool]:
-    """A tick of free flight. Returns the new velocity, and whether it is wedged between steep surfaces."""
+def _fly(characters: Characters, mover: Mover, velocity: Vec) -> tuple[Vec, int]:
+    """A tick of free flight. Returns the new velocity, and the row that it is wedged on, or -1.
+
+    Between steep surfaces that let it go no lower, it counts as standing, so that it can at least jump.
+    """
     gain = characters.gravity * (characters.scene.bodies.gravity_scale[mover.row] * characters.dt)
     result, start, travel = local(Slide), mover.position, (velocity + gain * 0.5) * characters.dt
     result.velocity = velocity + gain
     slide(characters, mover, travel, result, True)
     fall, fallen = -dot(travel, mover.up), dot(start - mover.position, mover.up)
-    return result.velocity, result.hits > 1 and fall > 0.0 and fallen < 0.01 * fall
+    # Along a crease of slope θ it gets sin²θ of its fall; a crease that is gentle enough holds it.
+    held = max(1.0 - mover.steepest * mover.steepest, _WEDGED) if result.hits > 1 else _WEDGED
+    wedged = result.hits > 0 and abs(fallen) < held * fall
+    return result.velocity, result.row if wedged else -1
 
 
 @inline
@@ -160,13 +166,14 @@ def _kick_off(characters: Characters, mover: Mover, speed: float) -> None:
         _press(characters, ground.row, ground.point, mover.up * (-speed / (mobility * characters.dt)))
 
 
-@inline
-def _stands(characters: Characters, mover: Mover, velocity: Vec, reach: float, was_standing: bool) -> float:
-    """Find the ground, unless the character is rising from it. Returns the drop to it."""
-    drop = find_ground(characters, mover, reach)
-    if mover.ground.row >= 0 and not was_standing:
-        leaving = dot(velocity - _ground_velocity(characters.scene.bodies, mover), mover.up)
-        if leaving * characters.dt > GRAZE * mover.skin and dot(velocity, mover.up) > 0.0:
+@subroutine
+def _land(characters: Characters, mover: Mover, velocity: Vec) -> float:
+    """Find ground just under a character in flight, unless it is leaving it. Returns the drop to it."""
+    drop = find_ground(characters, mover, 0.0)
+    if mover.ground.row >= 0:
+        leaving = dot(velocity - _ground_velocity(characters.scene.bodies, mover), mover.up) > 0.0
+        # One that was placed on a sinking lift has not left it.
+        if leaving and (dot(velocity, mover.up) > 0.0 or drop > GRAZE * mover.skin):
             mover.ground.row = -1
     return drop if mover.ground.row >= 0 else 0.0
 
@@ -186,49 +193,50 @@ def _set_motion(characters: Characters, mover: Mover) -> None:
 
 
 @inline
+def _record(characters: Characters, row: int, support: int, normal: Vec, velocity: Vec) -> None:
+    characters.grounded[row], characters.jump[row] = support >= 0, 0.0
+    characters.ground[row] = characters.scene.bodies.ids[support] if support >= 0 else 0
+    characters.ground_normal[row], characters.free_velocity[row] = normal + ZERO, velocity + ZERO
+
+
+@inline
 def _tick(characters: Characters, mover: Mover) -> None:
     bodies, row, ground, pushed = characters.scene.bodies, mover.row, mover.ground, local(Best)
-    free, was_standing, jump = characters.free_velocity[row], characters.grounded[row], characters.jump[row]
-    landing, wedged, pushed.row = _LANDING * mover.skin, False, -1
-    before = free
-
-    _stands(characters, mover, free, landing + (mover.step_height if was_standing else 0.0), was_standing)
+    velocity, jump = characters.free_velocity[row], characters.jump[row]
+    if characters.grounded[row]:
+        find_ground(characters, mover, mover.step_height)
+    else:
+        _land(characters, mover, velocity)
     mover.lookahead = characters.dt
+
+    if jump > 0.0 and ground.row >= 0:
+        _kick_off(characters, mover, jump)
+        velocity, ground.row = _ground_velocity(bodies, mover) + mover.up * jump, -1
+    elif jump > 0.0 and characters.grounded[row]:  # it is wedged, or its ground has only just gone
+        velocity += mover.up * jump
+    ridden = ZERO  # of the velocity: what has moved it already, should it walk off its ground
     if ground.row >= 0:
-        free = _ground_velocity(bodies, mover)
-    if jump > 0.0 and (ground.row >= 0 or was_standing):
-        if ground.row >= 0:
-            _kick_off(characters, mover, jump)
-        free, ground.row = free + mover.up * jump, -1
-    flying = ground.row < 0
-    if not flying:
+        ridden = velocity
         _ride(characters, mover)
     give_way(characters, mover)
     walk(characters, mover, pushed)
-    if flying:
-        before = free
-        free, wedged = _fly(characters, mover, free)
-        wedged_on = mover.hit.row
-        mover.position -= mover.up * _stands(characters, mover, before, landing, False)
-    else:
-        wedged_on = -1
-
     if pushed.row >= 0:
         _push(characters, mover, pushed)
+
+    onward, wedged_on = velocity, -1
+    if ground.row < 0:
+        onward, wedged_on = _fly(characters, mover, velocity - ridden)
+        onward += ridden
+        drop = _land(characters, mover, velocity)
+        mover.position -= mover.up * drop
     if ground.row >= 0:
-        free = _ground_velocity(bodies, mover)
-        _weigh_on_ground(characters, mover, dot(free - before, mover.up))
+        onward = _ground_velocity(bodies, mover)
+        _weigh_on_ground(characters, mover, dot(onward - velocity, mover.up))
+        _record(characters, row, ground.row, ground.normal, onward)
     else:
         characters.load[row] = 0.0
-        if wedged:  # it can go no lower, so it may at least jump
-            free, ground.normal = ZERO, mover.up
-    support = ground.row if ground.row >= 0 or not wedged else wedged_on
-    characters.grounded[row], characters.ground[row] = (
-        support >= 0,
-        bodies.ids[support] if support >= 0 else 0,
-    )
-    characters.ground_normal[row] = ground.normal + ZERO if support >= 0 else ZERO
-    characters.free_velocity[row], characters.jump[row] = free + ZERO, 0.0
+        normal, onward = (mover.up, ZERO) if wedged_on >= 0 else (ZERO, onward)
+        _record(characters, row, wedged_on, normal, onward)
     _set_motion(characters, mover)
 
 

@@ -37,6 +37,7 @@ GRAZE = 0.02
 """Of the skin: going no deeper than this into it is no hit, so that flush seams do not catch."""
 
 _FASTEST_OBSTACLE = 30.0  # m/s: a faster one is noticed only once it is near
+_UNDERFOOT = 2.0  # skins: how far below a falling character the ground catches it
 _FEELER = 0.1  # of the skin: the radius of the small ball that feels for the top of a ledge
 _FEELER_OFFSETS = (0.01, 0.25, 0.5)  # of the radius, beyond the edge: the later ones reach past a bevel
 _FLOOR_FIRST = 0.2  # of the skin: ground that can be stood on wins over steep ground that is this much nearer
@@ -233,25 +234,24 @@ def _is_ledge(characters: Characters, mover: Mover, outward: Vec) -> bool:
     return False
 
 
-@subroutine
-def find_ground(characters: Characters, mover: Mover, reach: float) -> float:
-    """Look this far down for something to stand on, and fill `mover.ground`. Returns the drop to it."""
-    ground, hit = mover.ground, mover.hit
+@inline
+def _look_down(characters: Characters, mover: Mover, reach: float) -> float:
+    ground, hit, handicap = mover.ground, mover.hit, _FLOOR_FIRST * mover.skin / reach
     _use_capsule(mover)
-    share = _sweep_probe(
-        characters, mover, mover.position, mover.up * -reach, _FLOOR_FIRST * mover.skin / reach
-    )
-    ground.row, ground.piece, ground.point, ground.top, ground.normal = (
-        hit.row,
-        hit.piece,
-        hit.point,
-        hit.point,
-        hit.normal,
-    )
-    if (
-        hit.row >= 0
-        and not is_gentle(mover, hit.normal)
-        and not _is_ledge(characters, mover, unit(level(mover, hit.normal)))
-    ):
+    share = _sweep_probe(characters, mover, mover.position, mover.up * -reach, handicap)
+    ground.row, ground.piece, ground.normal = hit.row, hit.piece, hit.normal
+    ground.point = ground.top = hit.point
+    steep = hit.row >= 0 and not is_gentle(mover, hit.normal)
+    if steep and not _is_ledge(characters, mover, unit(level(mover, hit.normal))):
         ground.row = -1
     return share * reach
+
+
+@subroutine
+def find_ground(characters: Characters, mover: Mover, farther: float) -> float:
+    """Fill `mover.ground` with what is just underfoot, or up to `farther` lower. Returns the drop to it."""
+    while True:
+        drop = _look_down(characters, mover, _UNDERFOOT * mover.skin + farther)
+        if mover.ground.row >= 0 or farther == 0.0:
+            return drop
+        farther = 0.0  # a long look may catch on a wall that a short one only grazes

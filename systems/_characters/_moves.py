@@ -22,6 +22,7 @@ _STAYED_PUT = 0.02  # of a stride: a kicked body that leaves no more room than t
 class Slide(Struct):
     velocity: Vec  # loses whatever the surfaces met take from the move
     hits: int
+    row: int  # of the last entity met
 
 
 @formula
@@ -36,9 +37,11 @@ def slide(characters: Characters, mover: Mover, travel: Vec, result: Slide, land
     while result.hits < _MAX_SLIDES and length(travel) > _STILL * mover.skin:
         travel *= 1.0 - move(characters, mover, travel)
         normal = mover.hit.normal
-        if mover.hit.row < 0 or (lands and is_gentle(mover, normal)):
+        if mover.hit.row < 0:
             return
-        result.hits += 1
+        result.hits, result.row = result.hits + 1, mover.hit.row
+        if lands and is_gentle(mover, normal):
+            travel = ZERO
         if dot(_along(travel, normal), last) < -_STILL * mover.skin:
             crease = unit(cross(last, normal))
             travel, result.velocity = crease * dot(travel, crease), crease * dot(result.velocity, crease)
@@ -65,13 +68,13 @@ def give_way(characters: Characters, mover: Mover) -> None:
 @subroutine
 def _stride(characters: Characters, mover: Mover, way: Vec, floor: Vec, wall: Best) -> None:
     """Go a level way, rising and sinking with the floor. `wall` gets the first steep thing met."""
-    last, wall.row = ZERO, -1
+    wanted, last, wall.row = way, ZERO, -1
     for _ in range(_MAX_SLIDES):
         if length(way) <= _STILL * mover.skin:
             return
         gradient = floor / dot(floor, mover.up)
         share = move(characters, mover, way - mover.up * dot(way, gradient))
-        way, normal = way * (1.0 - share), mover.hit.normal
+        way, wanted, normal = way * (1.0 - share), wanted * (1.0 - share), mover.hit.normal
         if mover.hit.row < 0:
             return
         if is_gentle(mover, normal):
@@ -81,7 +84,8 @@ def _stride(characters: Characters, mover: Mover, way: Vec, floor: Vec, wall: Be
             _copy_hit(mover, wall)
         # Square to the line where this surface meets the floor: following that line gains no height on it.
         facing = unit(normal - gradient * dot(normal, mover.up))
-        way = _along(way, facing)
+        # From what was wanted: turning the way that the last wall left would rock it to and fro in a corner.
+        way = wanted - facing * dot(wanted, facing)
         if dot(way, last) < -_STILL * mover.skin:
             return
         last = facing
@@ -118,7 +122,8 @@ def _try_step(characters: Characters, mover: Mover, start: Vec, way: Vec) -> boo
     raised = mover.step_height * move(characters, mover, mover.up * mover.step_height)
     _stride(characters, mover, way, mover.up, attempt.wall)
     if dot(mover.position - blocked_at, way) > 1e-3 * dot(way, way):
-        mover.position -= mover.up * find_ground(characters, mover, raised + mover.skin)
+        drop = find_ground(characters, mover, raised)
+        mover.position -= mover.up * drop
         rise = dot(mover.ground.top - attempt.ground.top, mover.up)
         if mover.ground.row >= 0 and rise <= mover.step_height + GRAZE * mover.skin:
             return True
@@ -130,10 +135,11 @@ def _try_step(characters: Characters, mover: Mover, start: Vec, way: Vec) -> boo
 def walk(characters: Characters, mover: Mover, pushed: Best) -> None:
     """Make the tick's walk, keeping to the ground if it is on it. `pushed` gets a dynamic body in its way."""
     way, wall = mover.walk * characters.dt, local(Best)
+    pushed.row = -1
     strides = 1 + int(min(length(way) / (_STRIDE * mover.radius), _MAX_STRIDES - 1.0))
     way = way / strides
     descent = min(sqrt(1.0 - mover.steepest * mover.steepest) / mover.steepest, _STEEPEST_DESCENT)
-    reach = mover.step_height + descent * length(way) + 2.0 * mover.skin
+    reach = mover.step_height + descent * length(way)
     for _ in range(strides):
         start, grounded = mover.position, mover.ground.row >= 0
         _stride(characters, mover, way, mover.ground.normal if grounded else mover.up, wall)

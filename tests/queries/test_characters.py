@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from polhode.ecs import App, RigidBody, Transform
-from polhode.geometry import Box, Capsule, Heightfield, Hull, Plane, Sphere
-from polhode.systems import Character, Collider, PhysicsPlugin, Platform, cast_ray, closest_point
+from polhode.geometry import Box, Capsule, Cone, Cylinder, Heightfield, Hull, Plane, Sphere
+from polhode.systems import Character, Collider, Part, PhysicsPlugin, Platform, cast_ray, closest_point
 
 STANDING = 0.91  # half its height, and its skin
 
@@ -78,6 +78,18 @@ def test_it_slides_along_a_wall_and_stops_in_a_corner():
     path, _ = follow(app, person(app, velocity=np.array([1, 0, 1]) * 3 / math.sqrt(2)), 3)
     assert np.allclose(np.diff(path[30:120], axis=0) * 60, (0, 0, 2.12), atol=5e-3)
     assert np.allclose(path[-20:], (0.69, STANDING, 4.69), atol=1e-3)
+
+
+@pytest.mark.parametrize("degrees", [20, 45, 70])
+def test_it_comes_to_rest_in_sharp_and_blunt_corners(degrees):
+    app = yard()
+    for side in (-1, 1):
+        app.world.spawn(
+            Transform((2, 0, 0), turned(y=side * (90 - degrees))),
+            Collider(Part(Plane(), rotation=turned(z=90))),
+        )
+    path, _ = follow(app, person(app, (0, 0, 0.1), velocity=(4, 0, 0.3)), 1.5)
+    assert np.allclose(path[-20:], (2 - 0.31 / math.sin(math.radians(degrees)), STANDING, 0), atol=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -174,11 +186,13 @@ def test_it_rides_a_lift(velocity):
     assert np.allclose(path[-1] - lift[Transform].position, (0, 0.1 + STANDING, 0), atol=1e-4)
 
 
-def test_it_lands_where_it_jumped_on_a_moving_platform():
+@pytest.mark.parametrize(("target", "tick_rate"), [((99, 20, 0), 60), ((9, -99, 0), 500)])
+def test_it_lands_where_it_jumped_on_a_moving_platform(target, tick_rate):
     app = yard(floor=False)
-    deck = block(app, (2, 0.2, 2), (0, -0.1, 0), Platform(target=(99, 20, 0), speed=5))
+    app.world.settings.tick_rate = tick_rate
+    deck = block(app, (2, 0.2, 2), (0, -0.1, 0), Platform(target=target, speed=5))
     path, grounded = follow(app, person(app, jump=4.0), 1.5)
-    assert not grounded[:45].any() and grounded[-1]
+    assert not grounded[: tick_rate * 3 // 4].any() and grounded[-1]
     assert np.allclose(path[-1] - deck[Transform].position, (0, 0.1 + STANDING, 0), atol=1e-3)
 
 
@@ -233,6 +247,25 @@ def test_it_never_sinks_into_rough_ground_or_what_stands_on_it():
         for center in (*(path + np.array([0, 0.6, 0])), *(path - (0, 0.6, 0))):
             assert closest_point(app.world, center, exclude=hero).distance > 0.3
     assert covered > 20
+
+
+def test_a_crowd_pressing_into_clutter_neither_shakes_nor_hangs_in_the_air():
+    rng, app = np.random.default_rng(1), yard(floor=False)
+    app.world.spawn(Collider(Heightfield(rng.random((60, 60)) * 0.6, 60)))
+    shapes = [Box((1, 0.5, 2)), Sphere(0.6), Cylinder(0.5, 1), Cone(0.7, 1), Capsule(0.3, 2)]
+    for i, place in enumerate(rng.uniform((-12, 0, -12), (12, 0.7, 12), (200, 3))):
+        app.world.spawn(Transform(place, Rotation.random(rng=rng).as_quat()), Collider(shapes[i % 5]))
+    for i in range(40):
+        person(app, (i % 8 * 2.5 - 9, 2, i // 8 * 2.5 - 6), velocity=rng.normal(size=3) * 1.5)
+    crowd, velocities, grounded = app.world.query(Character), [], []
+    app.tick(60)
+    for _ in range(180):
+        app.tick()
+        velocities.append(np.array(crowd[RigidBody].velocity))
+        grounded.append(np.array(crowd[Character].grounded))
+    reversals = (np.multiply(velocities[1:], velocities[:-1]).sum(2) < -0.01).sum(0)
+    assert reversals.max() < 10 and np.diff(grounded, axis=0).sum(0).max() < 15
+    assert np.any(grounded[-60:], axis=0).all()
 
 
 def test_characters_block_each_other():

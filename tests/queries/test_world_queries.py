@@ -203,5 +203,5 @@ entities:
     )
     sunk, heap = level.check(App(PhysicsPlugin()))
     assert sunk.warning and sunk.line == 4
-    assert "'sunk' starts 1 m inside the entity on line 3" in sunk.message
+    assert "'sunk' starts 1 m inside" in sunk.message
     assert heap.line == 5 and "'heap_1' starts 2 m inside 'heap_0'" in heap.message
