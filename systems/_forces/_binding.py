@@ -15,6 +15,7 @@ class ComponentTables(Tables):
 
     bodies: Bodies
     rows: Column[int]  # the entities that have the component
+    _layout: int  # of the world, when the columns were bound
 
     @classmethod
     def of(cls, world: World, kind: type[Component]) -> Self:

@@ -13,7 +13,7 @@ from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Mesh, Shape, Sphere
 from ...geometry._arguments import Floats
 from ...geometry._functions import sincos
 from ...geometry._mass import exact_sum
-from ...geometry._triangles import inner
+from ...geometry._triangles import Labels, inner
 
 # Typical of each shape at Reynolds numbers from 10⁴ to 10⁵, averaged over the ways that it can face.
 _DRAG_COEFFICIENTS = {Sphere: 0.47, Box: 1.05, Capsule: 0.8, Cylinder: 0.9, Cone: 0.7, Hull: 0.8, Mesh: 1.0}
@@ -21,9 +21,8 @@ _SKIN = 0.03  # drag along a surface, as a share of drag across it; it is all th
 _SIDES = 32  # of the polygon that stands for a circle
 _BALL_SIDES = 16  # fewer on a ball, which has many rings of them
 _RINGS = 4  # from its equator to its pole
-_FINEST = 1 << 20  # steps of direction within which faces count as parallel
-_COARSEST = 2  # and the same for an intricate shape, which leaves at most 75 panels
-_MOST_PANELS = 48
+_PARALLEL = 1e-12  # the variance of unit normals that is only rounding
+_MOST_PANELS = 96  # each costs about 2 ns a tick, and with so many a boulder's area is within 3%
 _NO_PANELS = np.zeros((0, 2, 3))
 
 
@@ -83,7 +82,7 @@ def _surface(shape: Shape) -> tuple[Floats, tuple[float, float, float], float]:
         return _cube(), shape.size, 0.0
     if isinstance(shape, Sphere | Capsule):
         stretch = shape.height / 2 - shape.radius if isinstance(shape, Capsule) else 0.0
-        return _ball(), (shape.radius,) * 3, stretch
+        return _ball(), (shape.radius, shape.radius, shape.radius), stretch
     if isinstance(shape, Cylinder | Cone):
         return _drum(isinstance(shape, Cone)), (shape.radius, shape.height / 2, shape.radius), 0.0
     if isinstance(shape, Hull):
@@ -160,16 +159,30 @@ def _panels(corners: Floats) -> Floats:
     areas = _areas(corners)
     sizes = np.sqrt(inner(areas, areas))
     areas, corners, sizes = areas[sizes > 0], corners[sizes > 0], sizes[sizes > 0]
-    largest = np.take_along_axis(areas, np.abs(areas).argmax(axis=1)[:, None], axis=1)
-    areas *= np.sign(largest)
-    sets = np.zeros(len(areas), np.intp)
-    for steps in (_FINEST, _COARSEST):
-        sets = np.unique(np.rint(areas / np.abs(largest) * steps).astype(int), axis=0, return_inverse=True)[1]
-        if sets.max() < _MOST_PANELS:
-            break
-    sets, centroids = sets.ravel(), (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
+    axes = np.abs(areas).argmax(axis=1)
+    areas *= np.sign(np.take_along_axis(areas, axes[:, None], axis=1))
+    sets = _alike(areas / sizes[:, None], sizes, np.unique(axes, return_inverse=True)[1])
+    centroids = (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
     totals = np.stack([np.bincount(sets, x) for x in (*areas.T, *(sizes * centroids.T), sizes)], axis=1)
     return np.stack([totals[:, :3] / 2, totals[:, 3:6] / totals[:, 6:]], axis=1)
+
+
+def _alike(normals: Floats, sizes: Floats, sets: Labels) -> Labels:
+    """Halve the sets whose normals stray most, until each is parallel or there are too many."""
+    while (count := int(sets.max()) + 1) < _MOST_PANELS:
+        totals = np.bincount(sets, sizes)
+        offsets = np.array([x - (np.bincount(sets, sizes * x) / totals)[sets] for x in normals.T])
+        spreads = np.array([np.bincount(sets, sizes * x * x) / totals for x in offsets])
+        losses = np.where(spreads.max(axis=0) > _PARALLEL, totals * np.sqrt(spreads.max(axis=0)), 0.0)
+        worst = np.argsort(-losses, kind="stable")[: min(count // 4 + 1, _MOST_PANELS - count)]
+        beyond = offsets[spreads.argmax(axis=0)[sets], np.arange(len(sets))] > 0
+        halved = np.unique(
+            2 * sets + (beyond & np.isin(sets, worst[losses[worst] > 0])), return_inverse=True
+        )[1]
+        if halved.max() < count:
+            break
+        sets = halved
+    return sets
 
 
 def _spin_tensor(corners: Floats) -> Floats:

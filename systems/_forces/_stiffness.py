@@ -53,6 +53,8 @@ class Stiffnesses(Tables):
     bodies: Bodies
     of: Column[Stiffness]  # by row
     staged: bool  # the integrator evaluates forces through the tick
+    _staged: bool  # a copy that Python reads faster
+    _noted: bool  # some system has run in this pass
 
 
 def _make(world: World) -> Stiffnesses:
@@ -63,7 +65,7 @@ def stiffnesses(world: World) -> Stiffnesses:
     """For a system that is about to note some."""
     tables = world._cache(_make)
     if not tables._noted:
-        vars(tables)["_noted"] = True
+        tables._noted = True
         if len(tables.of) < len(world._slots.ids):
             tables.reserve(len(world._slots.ids), "of")
         if tables._staged != (world.settings.integrator == "rk4"):
@@ -82,7 +84,7 @@ def average_stiff_forces(world: World) -> None:
     """F /= lag and τ /= lag, for the bodies that feel drag, damping or buoyancy."""
     tables = world._cache(_make)
     if tables._noted:
-        vars(tables)["_noted"] = False
+        tables._noted = False
         simulation(world)
         apply_lags(tables)
 

@@ -48,7 +48,7 @@ from ._stiffness import Stiffnesses, apply_lags, stiffnesses, takes_one_step
 _FASTEST = 1e6  # m/s: its square, times any area and density, stays far from overflow
 _LIFT = 3 / 8  # ½ A r / V of a ball, so that its lift coefficient is `magnus` times r ω / u
 _SLEEPER_STRIDE = 8  # ticks between looks at one sleeper; a gust takes far longer to rise
-_FELT = 0.1  # m/s²: a weaker push does not get a body up to waking speed before it would sleep again
+_FELT = 0.04  # m/s²: a weaker push does not get a body up to waking speed before it would sleep again
 _CAUTION = 0.5  # the share of a sleeper's estimated hold that the wind may take up
 
 
