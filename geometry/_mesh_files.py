@@ -125,8 +125,8 @@ def _gltf_buffers(content: bytes, folder: Path) -> dict[str, bytes]:
                 if "sparse" in accessor or accessor.get("normalized") or primitive.get("mode") == 6:
                     raise _Refused("it has sparse or normalized positions, or fans: export plain triangles")
                 sizes[-1] += accessor["count"]
-    placed = sum(sizes[node["mesh"]] for node in tree.get("nodes", ()) if "mesh" in node)
-    if max(placed, sum(accessor["count"] for accessor in accessors)) > MAX_GLTF_ELEMENTS:
+    placed = sum(sizes[node["mesh"]] for node in tree.get("nodes", ()) if "mesh" in node)  # whole numbers
+    if max(placed, sum(accessor["count"] for accessor in accessors)) > MAX_GLTF_ELEMENTS:  # whole numbers
         raise _Refused(f"it has more than the limit of {MAX_GLTF_ELEMENTS:,} vertices and indices")
     uris = (buffer.get("uri", "data:") for buffer in tree.get("buffers", ()))
     return {uri: _beside(folder, uri) for uri in uris if not uri.startswith("data:")}

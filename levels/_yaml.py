@@ -316,7 +316,8 @@ class _Builder:
             return value, 1, 0
         if id(value) not in self.measured:
             inner = [self.measure(item) for item in (value.values() if isinstance(value, dict) else value)]
-            count, height = sum(item[1] for item in inner), max((item[2] for item in inner), default=0)
+            count = sum(item[1] for item in inner)  # whole numbers
+            height = max((item[2] for item in inner), default=0)
             self.measured[id(value)] = value, count + 1, height + 1
         return self.measured[id(value)]
 

@@ -102,14 +102,31 @@ def hash_within(layout: Layout, snapshot: Snapshot, world: World) -> str:
     return f"{digest(state | narrowed):016x}"
 
 
+def encodes_otherwise(layout: Layout, shared: dict[int, Any], world: World) -> bool:
+    """Whether today's classes keep an equal state in other bits: a value's digest, or a choice's place."""
+    if any(_key_of(unseal(value)) != key for key, value in shared.items()):
+        return True
+    for family in ("components", "events"):
+        for key, fields in layout[family].items():
+            known = world._named_classes.get((id(_FAMILIES[family]._classes), key))
+            kind = known or _FAMILIES[family]._classes.get(key)
+            for name, field in kind._fields.items() if kind else ():
+                was = fields.get(name)
+                if isinstance(was, list) and (_meaning(field.kind) or [])[: len(was)] != was:
+                    return True
+    return False
+
+
+def _key_of(value: Any) -> int:
+    return value._digest if isinstance(value, Value) else digest(value)
+
+
 def fitted(stored: State, world: World) -> Snapshot:
     """A stored state as a snapshot of today's classes. Restoring it checks it, and fills in new fields."""
     state = unseal(stored.data)
     values = {key: unseal(value) for key, value in stored.used().items()}
     # A value that has gained a field has a new digest, and so the columns must call it by that.
-    keys = {
-        key: value._digest if isinstance(value, Value) else digest(value) for key, value in values.items()
-    }
+    keys = {key: _key_of(value) for key, value in values.items()}
     moved = {old: new for old, new in keys.items() if old != new}
     entities = len(state["entities"]["ids"])
     for key, data in state["components"].items():

@@ -12,7 +12,7 @@ from .._input import Controls
 from .._outcome import result_of
 from ._container import blaming
 from ._differences import Comparison, Difference
-from ._layout import State, fitted, hash_within
+from ._layout import State, encodes_otherwise, fitted, hash_within
 from ._recording import Recording, short_hash
 from ._rewind import Rewind
 from ._verdict import Divergence, Drift, Verdict
@@ -43,7 +43,10 @@ class Playback:
         self._check(app)
         # Hashes cover the engine's caches and the digests of values, which may change without any effect.
         self._hashes_decide = recording.origin.physics == PHYSICS_VERSION
-        self._hashes_mean_nothing = self._mismatch is not None and self._seen is None and not self._internal()
+        unexplained = self._mismatch is not None and self._seen is None and not self._internal()
+        with blaming(recording.name):
+            recoded = level is None and encodes_otherwise(recording.layout, recording.shared, app.world)
+        self._hashes_mean_nothing = unexplained or recoded
         if self._hashes_mean_nothing and self._hashes_decide:
             self.notes.append("its classes have changed since, so only its keyframes can be compared")
         if recording.end is None:

@@ -172,7 +172,7 @@ class Library(Tables):
         """The bits of those layers, None being all. A name that no part has used has none."""
         if names is None:
             return EVERY_LAYER
-        return sum(self._layer_bits.get(name, 0) for name in set(names))
+        return sum(self._layer_bits.get(name, 0) for name in set(names))  # whole numbers
 
     def _admit_layers(self, parts: Iterable[Part]) -> None:
         known = self._layer_bits
@@ -242,7 +242,7 @@ class Library(Tables):
         faces, links, width = [], [], math.inf
         for number, face in enumerate(hull.faces):
             spokes = [corners[k] - corners[face[0]] for k in face[1:]]
-            normal = unit(sum((cross(a, b) for a, b in pairwise(spokes)), Vec(0.0, 0.0, 0.0)))
+            normal = unit(sum((cross(a, b) for a, b in pairwise(spokes)), Vec(0.0, 0.0, 0.0)))  # not floats
             heights = dot(every, normal)
             width = min(width, heights.max() - heights.min())
             faces.append((tuple(normal), heights.max(), self._used["links"] + len(links), len(face)))

@@ -1,0 +1,4 @@
+- {at: 0.3, for: 1.2, move_x: 1}
+- {at: 1, move_y: -0.5}
+- {tick: 95, tap: jump}
+- {at: 2.5, for_ticks: 20, move_x: -1, brake: true}

@@ -1,0 +1,161 @@
+"""Brings the stored results up to date with the physics: golden hashes, bundled replays and, if asked, fixtures.
+
+python tools/record.py                 after raising PHYSICS_VERSION in systems/_version.py
+python tools/record.py marble          only that bundled level's replay, after editing it or its inputs
+python tools/record.py --unreleased    while no release has had this physics version
+python tools/record.py --fixtures      once for each new file format, or new kind of state
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from polhode.ecs import App, Transform
+from polhode.game import Controls, InputScript, Outcome, Recorder, load_app, save_snapshot
+from polhode.game._files import replacing, write_file
+from polhode.game._replay._container import FORMAT_VERSION
+from polhode.levels import Level, bundled_levels, load_level
+from polhode.systems._version import PHYSICS_VERSION
+
+TESTS = Path(__file__).resolve().parent.parent / "tests"
+SCENES = TESTS / "replay" / "scenes"
+GOLDEN = TESTS / "replay" / "golden.json"
+
+GOLDEN_TICKS = 240
+# Each scene runs as it is, and the first also with these settings.
+VARIANTS = ("euler", "semi_implicit", "rk4")
+FIXTURE_TICKS = (100, 240)  # of the snapshot, and of the replay's end
+PATIENCE_SECONDS = 20  # after the last input, for the game to be decided
+AFTERMATH_SECONDS = 1.5  # so that a replay does not end in the instant of winning
+
+
+def scripted(level: Level) -> tuple[App, InputScript]:
+    assert level.path is not None
+    inputs = level.path.with_suffix(".inputs.yaml")
+    app, script = load_app(level), InputScript.read(inputs) if inputs.exists() else InputScript([])
+    Controls.of(app).play(script)
+    return app, script
+
+
+def golden_runs() -> dict[str, Level]:
+    paths = sorted(path for path in SCENES.glob("*.yaml") if not path.name.endswith(".inputs.yaml"))
+    runs = {path.stem: load_level(path) for path in paths}
+    return runs | {
+        f"flight with {name}": runs["flight"].with_overrides({"settings.integrator": name})
+        for name in VARIANTS
+    }
+
+
+def golden_hash(level: Level) -> str:
+    app, _ = scripted(level)
+    app.tick(GOLDEN_TICKS)
+    return app.hash()
+
+
+def update_golden(path: Path, hashes: dict[str, str], *, unreleased: bool) -> None:
+    old = json.loads(path.read_text()) if path.exists() else {"physics_version": 0, "hashes": {}}
+    changed = [name for name, value in old["hashes"].items() if hashes.get(name) != value]
+    if changed and not unreleased and old["physics_version"] >= PHYSICS_VERSION:
+        raise ValueError(
+            f"the results of {', '.join(changed)} have changed, but the physics version has not risen. If the "
+            "change is meant, raise PHYSICS_VERSION in systems/_version.py, or give --unreleased if no release "
+            "has had this version"
+        )
+    write_file(path, json.dumps({"physics_version": PHYSICS_VERSION, "hashes": hashes}, indent=2) + "\n")
+
+
+def record_level(path: Path) -> str:
+    """Record NAME.replay from NAME.inputs.yaml. If the level can be won and is not, the old one stays."""
+    level = load_level(path)
+    app, script = scripted(level)
+    world, rate = app.world, app.world.settings.tick_rate
+    outcome, winnable = world.resource(Outcome), can_be_won(app)
+    last = script._last_tick(rate) + (round(PATIENCE_SECONDS * rate) if winnable else 0)
+    with replacing(path.with_suffix(".replay")) as scratch, Recorder(app, scratch, level=level):
+        while outcome.result is None and world.tick < last:
+            app.tick()
+        app.tick(round(AFTERMATH_SECONDS * rate))
+        if winnable and outcome.result != "won":
+            state = f"lost ({outcome.reason})" if outcome.result else "undecided"
+            raise ValueError(f"{path.stem} is {state} at {world.time:g} s: mend its inputs")
+    size = path.with_suffix(".replay").stat().st_size
+    return f"{path.stem}: {outcome.result or 'played'}, {world.time:.1f} s, {size / 1000:.0f} kB"
+
+
+def can_be_won(app: App) -> bool:
+    goal = app._components.get("goal")
+    return goal is not None and len(app.world.query(goal)) > 0
+
+
+def write_fixtures(folder: Path) -> None:
+    """The files that every later release must open, and in plain JSON, what it must find in them."""
+    for source in SCENES.glob("everything.*"):
+        shutil.copy(source, folder)
+    level = load_level(folder / "everything.yaml")
+    app, _ = scripted(level)
+    facts = {}
+    with Recorder(app, folder / "everything.replay", level=level):
+        for name, tick in zip(("snapshot", "replay"), FIXTURE_TICKS, strict=True):
+            app.tick(tick - app.world.tick)
+            if name == "snapshot":
+                save_snapshot(app, folder / "everything.snapshot", level=level)
+            named = [entity for entity in app.world if entity.name]
+            facts[name] = {
+                "tick": tick,
+                "hash": app.hash(),
+                "positions": {e.name: e[Transform].position.tolist() for e in named if Transform in e},
+                "components": {
+                    e.name: " ".join(k for k, kind in app._components.items() if kind in e) for e in named
+                },
+            }
+    write_file(folder / "facts.json", json.dumps({"physics_version": PHYSICS_VERSION, **facts}) + "\n")
+
+
+def update_fixtures(*, unreleased: bool) -> Path:
+    folder = TESTS / "fixtures" / f"format-{FORMAT_VERSION}" / f"physics-{PHYSICS_VERSION}"
+    if folder.exists() and not unreleased:
+        raise ValueError(f"{folder} exists, and files that a release has written must never change")
+    with tempfile.TemporaryDirectory() as scratch:
+        write_fixtures(Path(scratch))
+        shutil.copytree(scratch, folder, dirs_exist_ok=True)
+    return folder
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("levels", nargs="*", help="record only these bundled levels, and nothing else")
+    parser.add_argument("--unreleased", action="store_true", help="this physics version may still change")
+    parser.add_argument("--fixtures", action="store_true", help="also write the stored files")
+    parser.add_argument("--no-replays", action="store_true", help="leave the bundled replays as they are")
+    options = parser.parse_args()
+    levels = {
+        name: path for name, path in bundled_levels().items() if path.with_suffix(".inputs.yaml").exists()
+    }
+    if unknown := set(options.levels) - set(levels):
+        parser.error(f"no bundled level with inputs is named {', '.join(sorted(unknown))}")
+    failures = []
+    try:
+        if not options.levels:
+            hashes = {name: golden_hash(level) for name, level in golden_runs().items()}
+            update_golden(GOLDEN, hashes, unreleased=options.unreleased)
+            print(f"golden hashes: {len(hashes)}, for physics version {PHYSICS_VERSION}")
+        if options.fixtures:
+            print(f"fixtures: {update_fixtures(unreleased=options.unreleased)}")
+    except ValueError as error:
+        parser.exit(1, f"{error}\n")
+    for name in () if options.no_replays else options.levels or levels:
+        try:
+            print(record_level(levels[name]), flush=True)
+        except ValueError as error:
+            failures.append(name)
+            print(error, file=sys.stderr)
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
