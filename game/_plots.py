@@ -71,17 +71,18 @@ class RunPlot:
 
     def save(self, path: StrPath, title: str) -> None:
         kinetic, potential, momentum, angular_momentum = map(np.array, zip(*self._totals, strict=True))
+        potential -= potential[0]  # or what merely stands high would dwarf all that happens
         with _figure(path, title, (13, 7.5)) as figure:
             panels = figure.subplot_mosaic("EEPPLL;HHHTTT")
             for panel, label, curves, names in (
                 (
                     "E",
-                    "energy, J",
+                    "energy, J; potential from the start",
                     [kinetic, potential, kinetic + potential],
                     ["kinetic", "potential", "total"],
                 ),
                 ("P", "momentum, kg·m/s", momentum.T, "xyz"),
-                ("L", "angular momentum about the origin, kg·m²/s", angular_momentum.T, "xyz"),
+                ("L", "L about the origin, kg·m²/s", angular_momentum.T, "xyz"),
             ):
                 for curve, name in zip(curves, names, strict=True):
                     panels[panel].plot(self._times, curve, label=name)

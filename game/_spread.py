@@ -8,6 +8,7 @@ import os
 import signal
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import wait
@@ -187,6 +188,8 @@ def _on_cluster(
                 result = future.result()
             except distributed.KilledWorker:
                 result = _KILLED
+            except CancelledError:
+                raise ConnectionError(f"the scheduler at {address} has gone, or cancelled the work") from None
             except Exception as error:
                 raise ConnectionError(f"the cluster at {address} could not do the work: {error!r}") from None
             yield indices[future.key], result

@@ -6,25 +6,24 @@ import math
 from typing import Any
 
 from ..ecs._transform import FARTHEST
-from ..geometry._functions import sincos
+from ..geometry._functions import sincos_near_zero
 from ._forms import VECTOR, Form, InvalidError, Key, Number, Record, Row, Schema
 
 _Quaternion = tuple[float, float, float, float]
 
 _POSITION = Row([Number(at_least=-FARTHEST, at_most=FARTHEST)] * 3)
-_ROOT_HALF = math.sqrt(0.5)
-# Sine and cosine at each multiple of 45°, so that right angles leave no residue of 1e-17.
-_EIGHTHS = (0.0, _ROOT_HALF, 1.0, _ROOT_HALF, 0.0, -_ROOT_HALF, -1.0, -_ROOT_HALF)
 
 
 def _half_angle(degrees: float) -> tuple[float, float]:
-    """The sine and cosine of half of an angle."""
+    """The sine and cosine of half of an angle. Whole quarters come off in degrees, where that is exact."""
     half = math.fmod(degrees / 2, 360)
-    if half % 45 == 0:
-        eighth = int(half // 45)
-        return _EIGHTHS[eighth % 8], _EIGHTHS[(eighth + 2) % 8]
-    sine, cosine = sincos(math.radians(half))
-    return float(sine), float(cosine)
+    quarters = round(half / 90)
+    rest = half - 90 * quarters
+    if abs(rest) == 45:  # equal parts, so that a right angle leaves no residue of 1e-16
+        s, c = math.copysign(math.sqrt(0.5), rest), math.sqrt(0.5)
+    else:
+        s, c = sincos_near_zero(math.radians(rest))
+    return ((s, c), (c, 0.0 - s), (0.0 - s, -c), (-c, s))[quarters % 4]
 
 
 def _from_angles(x: float, y: float, z: float) -> _Quaternion:
