@@ -42,7 +42,7 @@ class BodyState(Struct):
     next_sleeper: I32  # the ring of its island, while it sleeps
     still_for: F32  # s
     effort_left: F32  # s for which `effort` stays after it was last needed
-    effort: I8  # its island takes 2^effort times the usual sub-steps
+    effort: I8  # the level of extra sub-steps that it needs
     boxed: bool  # it has a fat box
     needs_box: bool
     dynamic: bool

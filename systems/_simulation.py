@@ -47,6 +47,7 @@ class Simulation(Resource):
         self._unpacked: list[Rows] = []  # rows whose collider has changed
         self._conditions: tuple[Any, ...] = ()  # the settings under which the sleepers fell asleep
         self._boxes_wanted = True  # some entity may have `needs_box`
+        self._newly_placed = False  # some entity was spawned or moved from outside before this tick's pairs
         self._restores = 0
         self._before_sorting: list[Any] = []  # called with the world; this is where joints update `links`
         watch = {

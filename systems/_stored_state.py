@@ -91,7 +91,7 @@ def verify_state(pairs: Pairs, rows: int, has_collider: np.ndarray) -> None:
     settled = bodies.changes[:rows] & RESHAPED == 0
     sound = (
         _within(activity, INERT, ASLEEP + 1)
-        and _within(state["effort"], 0, 8)
+        and _within(state["effort"], 0, 16)
         and np.array_equal(np.sort(state["next_sleeper"][sleepers]), sleepers)
         and _within(table["rows"][live], 0, rows)
         and not table["rows"][~live].any()

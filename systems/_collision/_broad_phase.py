@@ -92,7 +92,8 @@ class BroadPhase(Tables):
         self._keep_up()
         update_lists(self.pairs)
         bodies.crew.run(check_boxes, self, bodies.moving_count > MANY_BODIES)
-        seekers, worn = replace_boxes(self, sim._boxes_wanted)
+        seekers, placed, worn = replace_boxes(self, sim._boxes_wanted)
+        sim._newly_placed = placed > 0
         sim._boxes_wanted = False
         if worn:
             self._rebuild()
@@ -169,13 +170,14 @@ def _seek(broad: BroadPhase, row: int) -> None:
 
 
 @kernel
-def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, bool]:
+def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
     """Give new boxes to those that need them, and drop the pairs that have parted."""
     bodies, pairs = broad.bodies, broad.pairs
     for row in range(bodies.rows if scan else 0):
         if bodies.state[row].needs_box:
             bodies.state[row].needs_box, broad.disturbing[row] = False, True
             _seek(broad, row)
+    placed = broad.seeker_count
     for batch in range(batches(bodies.moving_count)):
         for lane in range(WIDTH if broad.outgrown[batch] else 0):
             if broad.outgrown[batch] >> lane & 1:
@@ -198,7 +200,7 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, bool]:
             if not boxes_overlap(bodies, row, other_row(pairs, edge)):
                 drop_pair(pairs, edge >> 1)
             edge = following
-    return broad.seeker_count, _worn(broad)
+    return broad.seeker_count, placed, _worn(broad)
 
 
 @inline

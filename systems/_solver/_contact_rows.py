@@ -91,8 +91,7 @@ def weigh(c: ContactBatch) -> None:
     points = [Vec(1.0, c.across[i], -c.along[i]) for i in POINTS]
     answers = [response * point for point in points]
     for i in POINTS:
-        c.responses[i] = response_here = dot(points[i], answers[i])
-        c.masses[i] = reciprocal(response_here)
+        c.masses[i] = reciprocal(dot(points[i], answers[i]))
     for place, (i, k) in enumerate(_COUPLED):
         c.couplings[place] = dot(points[i], answers[k])
     slip = _response(c, (c.tangent, None), (c.bitangent, None), (None, c.normal * c.radius))
@@ -106,21 +105,20 @@ def weigh(c: ContactBatch) -> None:
 
 
 def push(
-    c: ContactBatch, impulses: Impulses, motion: Motion, floors: list[Any], compliances: list[Any] | None
+    c: ContactBatch, impulses: Impulses, motion: Motion, floors: list[Any], keeps: list[Any]
 ) -> Motion:
-    """Push so that no point opens slower than its floor. A compliant point falls short by its load."""
-    excess = [speed - floor for speed, floor in zip(opening(c, motion), floors, strict=True)]
-    before = [impulses.pushes[i] for i in POINTS]
-    pushes, masses = list(before), [c.masses[i] for i in POINTS]
-    keeps = [1.0 / (1.0 + compliance) for compliance in compliances] if compliances else None
+    """Push so that no point opens slower than its floor. A soft point keeps only a share of that push."""
+    speeds, before = opening(c, motion), [impulses.pushes[i] for i in POINTS]
+    masses = [c.masses[i] * keeps[i] for i in POINTS]
+    # What each point would push with, given the others. Its own push does not change that.
+    wanted = [before[i] * keeps[i] - masses[i] * (speeds[i] - floors[i]) for i in POINTS]
+    pushes = list(before)
     for i in _SWEEP:
-        wanted = pushes[i] - masses[i] * excess[i]
-        new = maximum(wanted * keeps[i] if keeps else wanted, 0.0)
+        new = maximum(wanted[i], 0.0)
         change, pushes[i] = new - pushes[i], new
         for k in POINTS:
             if k != i:
-                excess[k] = excess[k] + c.couplings[_COUPLED.index((min(i, k), max(i, k)))] * change
-        excess[i] = excess[i] + change * c.responses[i]
+                wanted[k] = wanted[k] - masses[k] * c.couplings[_COUPLED.index((min(i, k), max(i, k)))] * change
     for i in POINTS:
         impulses.pushes[i] = pushes[i]
     return apply_pushes(c, motion, [pushes[i] - before[i] for i in POINTS])

@@ -16,7 +16,7 @@ from ...geometry._kernel import (
     subroutine,
 )
 from ...geometry._kernel._lanes import atomic_max
-from ...geometry._vectors import ZERO, cross, dot, matrix
+from ...geometry._vectors import ZERO, cross, dot, matrix, reciprocal
 from .._collision._pairs import NO_POINT
 from ._contact_rows import POINTS, apply_all, opening, push, resist_rolling, rub, total, weigh
 from ._softness import COMPLIANCE, FASTEST_MENDING, MENDING, Carry, carried_share
@@ -113,15 +113,15 @@ def warm_start_contacts(solver: Solver, c: ContactBatch, carry: Carry) -> None:
 @formula
 def _push_apart(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
     """A gap may close within the sub-step. An overlap is mended only by the soft pass."""
-    rate, floors, compliances = 1.0 / solver.h, [], []
+    rate, soft_keep, floors, keeps = 1.0 / solver.h, 1.0 / (1.0 + COMPLIANCE * softness), [], []
     for i in POINTS:
         separation = c.separations[i]
         mending = minimum(separation * (-MENDING * rate), select(softness > 0.0, FASTEST_MENDING, 0.0))
         # The rigid pass leaves an open point alone: the next sub-step must see its full speed, to bounce it.
         unmet = (c.impulses.pushes[i] == 0.0) & (softness == 0.0)
         floors.append(select(separation > 0.0, select(unmet, -NO_POINT, separation * -rate), mending))
-        compliances.append(select(separation > 0.0, 0.0, COMPLIANCE * softness))
-    return push(c, c.impulses, motion, floors, compliances)
+        keeps.append(select(separation > 0.0, 1.0, soft_keep))
+    return push(c, c.impulses, motion, floors, keeps)
 
 
 @formula
@@ -133,11 +133,12 @@ def _tally(c: ContactBatch) -> None:
 def correct_contacts(solver: Solver, c: ContactBatch, softness: float) -> None:
     """`softness` is 0 for the rigid pass; otherwise it is a sub-step ÷ the time that the impulses act over."""
     motion = _push_apart(solver, c, load_motion(solver.velocities, c.a, c.b), softness)
-    if c.rolls:
-        motion = resist_rolling(c, c.impulses, motion)
-    store_motion(solver.velocities, c.a, c.b, rub(c, c.impulses, motion))
-    if softness == 0.0:
+    if softness == 0.0:  # friction has no position to mend, so it needs only the rigid pass
+        if c.rolls:
+            motion = resist_rolling(c, c.impulses, motion)
+        motion = rub(c, c.impulses, motion)
         _tally(c)
+    store_motion(solver.velocities, c.a, c.b, motion)
 
 
 @formula
@@ -147,7 +148,7 @@ def store_contacts(solver: Solver, index: int) -> None:
     pushes = [impulses.pushes[i] * rate + 0.0 for i in POINTS]  # adding 0 turns -0 into +0, for the hash
     load: Any = 0.0
     for i in POINTS:
-        load = load + 0.25 * pushes[i] * c.responses[i]
+        load = load + 0.25 * pushes[i] * reciprocal(c.masses[i])
     scatter(
         solver.pairs.contacts,
         lanes_of(solver.contacts.members[index].sources),

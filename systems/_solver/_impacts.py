@@ -51,7 +51,7 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
     delay, fastest, closing = h, 0.0, []
     for i in POINTS:
         closing.append(c.separations[i] + speeds[i] * h < 0.0)
-        hit = closing[i] & (speeds[i] < -slowest) & (c.impulses.pushes[i] * c.responses[i] < -0.5 * speeds[i])
+        hit = closing[i] & (speeds[i] < -slowest) & (c.impulses.pushes[i] < -0.5 * speeds[i] * c.masses[i])
         delay = minimum(select(hit, maximum(c.separations[i] / -speeds[i], 0.0), h), delay)
         fastest = maximum(select(hit, -speeds[i], 0.0), fastest)
     struck = (fastest > 0.0) & (c.restitution > 0.0)
@@ -67,7 +67,7 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
 
 @formula
 def _compress(c: ContactBatch, impact: _Impact, motion: Motion) -> Motion:
-    motion = push(c, impact.impulses, motion, [impact.floors[i] for i in POINTS], None)
+    motion = push(c, impact.impulses, motion, [impact.floors[i] for i in POINTS], [1.0] * MAX_POINTS)
     return rub(c, impact.impulses, motion)
 
 

@@ -6,8 +6,13 @@ from typing import Any, NamedTuple
 
 from ...geometry._kernel import Number, formula, maximum, minimum
 
-STIFFNESS = 1.5
-"""A contact's natural frequency times the sub-step. Stiffer stacks sag less, until single passes stop converging."""
+STIFFNESS = 1.1
+"""A contact's natural frequency times the sub-step.
+
+In a tall stack a pass corrects only a small share ε of the slowest mode, so with two passes that mode obeys
+x⃛ + COMPLIANCE ẍ + 2 ε ẋ + ε MENDING x = 0. It is stable only if MENDING / COMPLIANCE, which is this squared,
+is below 2. More stiffness has to come from more sub-steps.
+"""
 _DAMPING_RATIO = 5.0
 
 MENDING = STIFFNESS / (2 * _DAMPING_RATIO + STIFFNESS)

@@ -7,12 +7,13 @@ from ...geometry._kernel import WIDTH
 from .._islands import Islands
 from .._simulation import simulation, simulation_of
 from ._coloring import plan
-from ._effort import MOST_EFFORT, choose_levels
+from ._effort import choose_levels, substeps_at
+from ._first_loads import Stacks, list_supports, pass_weight_down
 from ._impacts import ROUNDS
 from ._substeps import solve_level
 from ._tables import COLORS, IDLE_SLOTS, Solver
 
-KERNELS = (choose_levels, plan, solve_level)
+KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
 _MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save
 
 
@@ -25,7 +26,7 @@ def _fit(solver: Solver) -> None:
     bodies = solver.bodies
     if len(solver.level) < len(bodies.ids):
         solver.islands.fit()
-        solver.reserve(len(bodies.ids), "level", "slot")
+        solver.reserve(len(bodies.ids), "level", "strain", "extents", "slot")
         slots = len(solver.level) + 2 * WIDTH + IDLE_SLOTS
         solver.reserve(
             slots, "rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "stances"
@@ -39,11 +40,13 @@ def solve(world: World) -> None:
     """Move the bodies that have contacts or joints, under the same forces as the rest."""
     sim, solver, substeps = simulation(world), world._cache(_new_solver), world.settings.substeps
     _fit(solver)
+    if sim._newly_placed:
+        world._cache(Stacks).guess()
     levels = choose_levels(solver, substeps)
-    for level in range(min(levels.bit_length(), MOST_EFFORT + 1)):
+    for level in range(levels.bit_length()):
         if levels >> level & 1:
             bodies, contacts, joints = plan(solver, level)
-            steps = substeps << level
+            steps = substeps_at(level, substeps)
             if bodies > len(solver.body_batch) or contacts > len(solver.contact_batch):
                 solver.reserve(bodies, "body_batch")
                 solver.reserve(contacts, "contact_batch")

@@ -100,8 +100,7 @@ class ContactBatch(Struct):
     radius: Wide
     impulses: Impulses
     separations: Annotated[Column[Wide], MAX_POINTS]
-    responses: Annotated[Column[Wide], MAX_POINTS]  # the speed that a point gets from a unit push at itself
-    masses: Annotated[Column[Wide], MAX_POINTS]  # 1 / that
+    masses: Annotated[Column[Wide], MAX_POINTS]  # the push at a point that changes its own speed by 1 m/s
     couplings: Annotated[Column[Wide], 6]  # the speed that each gets from a unit push at another
     friction: Wide
     belt_along: Wide
@@ -129,6 +128,11 @@ class Entry(Struct):
     color: I32
 
 
+class Extent(Struct):
+    low: Vec
+    high: Vec
+
+
 class Kind(Tables):
     """The contacts, or the joints, sorted into batches by colour."""
 
@@ -145,7 +149,9 @@ class Solver(Tables):
     bodies: Bodies
     pairs: Pairs
     islands: Islands
-    level: Column[I8]  # by row: its island takes 2^level times the usual sub-steps
+    level: Column[I8]  # by row: its island takes more sub-steps, by `substeps_at`
+    strain: Column[float]  # by row: how far its contacts give, as a share of its thickness
+    extents: Column[Extent]  # by the root of an island
     slot: Column[I32]  # by row
     rows: Column[I32]  # the dynamic bodies and then the kinematic ones, each padded to whole batches
     dynamic_batches: int

@@ -1,0 +1,91 @@
+"""Guesses the forces in a stack that has just been set down, by passing its weight from the top to the ground.
+
+Left to find them by iteration, a tall stack would drop and rebound before it learnt what holds it up.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...ecs import World
+from ...geometry._kernel import I32, Column, Struct, Tables, formula, kernel
+from ...geometry._vectors import dot, rotate, unit
+from .._bodies import Bodies, center_of
+from .._collision._pairs import Pairs
+from .._simulation import simulation_of
+
+_LEVEL = 0.95  # the least cosine between a support's normal and the vertical
+_SEATED = 1e-4  # of the thinner body: the widest gap that still bears weight at once
+
+
+class Support(Struct):
+    contact: I32
+    upper: I32
+    lower: I32
+    height: float
+
+
+class Stacks(Tables):
+    pairs: Pairs
+    supports: Column[Support]
+    order: Column[int]  # of the supports, from the lowest up
+    legs: Column[float]  # by row: how many of its supports reach the ground
+    weight: Column[float]  # by row: its own and what rests on it, in N
+
+    def __init__(self, world: World) -> None:
+        super().__init__(pairs=simulation_of(world).pairs)
+
+    def guess(self) -> None:
+        self.reserve(self.pairs.contact_count, "supports")
+        if count := list_supports(self):
+            self.reserve(len(self.pairs.bodies.ids), "legs", "weight")
+            self.order = np.argsort(self.supports["height"][:count], kind="stable")
+            pass_weight_down(self)
+
+
+@formula
+def _is_still(bodies: Bodies, row: int) -> bool:
+    return dot(bodies.momentum[row], bodies.momentum[row]) == 0.0
+
+
+@kernel
+def list_supports(stacks: Stacks) -> int:
+    pairs, bodies, count = stacks.pairs, stacks.pairs.bodies, 0
+    up = -unit(bodies.gravity)
+    for i in range(pairs.active_count):
+        pair = pairs.pairs[pairs.active[i]]
+        a, b, index = pair.rows[0], pair.rows[1], pair.first
+        new = not pair.touching and pair.gap <= _SEATED * pair.thickness
+        for _ in range(pair.used if new and _is_still(bodies, a) and _is_still(bodies, b) else 0):
+            contact, support = pairs.contacts[index], stacks.supports[count]
+            rise = dot(rotate(contact.frame, contact.normal), up)
+            support.contact, support.upper, support.lower = (index, b, a) if rise > 0.0 else (index, a, b)
+            support.height = dot(center_of(bodies, b) + rotate(contact.frame, contact.arm_b), up)
+            count += abs(rise) > _LEVEL and bodies.state[support.upper].dynamic
+            index = contact.next
+    return count
+
+
+@kernel
+def pass_weight_down(stacks: Stacks) -> None:
+    bodies, down = stacks.pairs.bodies, unit(stacks.pairs.bodies.gravity)
+    for i in range(len(stacks.order)):
+        for row in (stacks.supports[i].upper, stacks.supports[i].lower):
+            stacks.legs[row] = 0.0 if bodies.state[row].dynamic else 1.0
+            stacks.weight[row] = max(dot(bodies.net_force[row], down), 0.0)
+    for i in range(len(stacks.order)):
+        support = stacks.supports[stacks.order[i]]
+        if stacks.legs[support.lower] > 0.0:
+            stacks.legs[support.upper] += 1.0
+        else:
+            support.contact = 0  # it is falling too
+    for i in range(len(stacks.order) - 1, -1, -1):
+        support = stacks.supports[stacks.order[i]]
+        if support.contact:
+            contact, force = stacks.pairs.contacts[support.contact], stacks.weight[support.upper]
+            force /= stacks.legs[support.upper]
+            stacks.weight[support.lower] += force
+            below = bodies.inverse_mass[support.lower] if bodies.state[support.lower].dynamic else 0.0
+            contact.load = force * (bodies.inverse_mass[support.upper] + below)
+            for k in range(contact.count):
+                contact.pushes[k] = force / contact.count
