@@ -110,9 +110,10 @@ def _weigh(world: World, rows: Rows, what: str) -> None:
         if not (bodies.present[row] and colliders.present[row]):
             continue
         compound = world._shared[colliders.columns["_compound"].item(row)]
-        if bodies.columns["kind"][row] == DYNAMIC:
+        if bodies.columns["kind"][row] == DYNAMIC and compound.for_dynamic_body is not compound:
             compound = compound.for_dynamic_body
             colliders.columns["_compound"][row] = world._shared.keep(compound)
+            colliders.notify(row, "_compound")  # so that its pieces are packed
         mass = compound.mass_properties if _has_volume(compound, bodies.columns["kind"][row]) else None
         if (mass._digest if mass else 0) != bodies.columns["_shape_mass"][row]:
             set_mass_source(world, row, "_shape_mass", [mass])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from polhode.ecs import App, RigidBody, StateDerivative, Transform
-from polhode.geometry import Box, Plane, Sphere
+from polhode.geometry import Box, Hull, Mesh, Plane, Sphere
 from polhode.systems import Attractor, Collider, ConstantForce, PhysicsPlugin, Water, Wind
 from polhode.systems._bodies import ASLEEP
 from polhode.systems._simulation import simulation_of
@@ -146,3 +146,25 @@ def test_a_loaded_raft_displaces_the_weight_of_both():
     stand(app, Box((1, 0.5, 1)), y=0.5, density=2000)
     app.tick(600)
     assert raft[Transform].position[1] == pytest.approx(0.25 - 1225 / 9000, abs=2e-3)
+
+
+def test_a_mesh_that_becomes_dynamic_later_behaves_as_one_that_always_was():
+    cube = Hull(np.indices((2, 2, 2)).reshape(3, -1).T)
+    mesh = Mesh(
+        np.vstack([cube.vertices, cube.vertices + 2]), np.vstack([cube.triangles, cube.triangles + 8])
+    )
+    ends = []
+    for kind in ("dynamic", "static"):
+        app = App(PhysicsPlugin())
+        app.world.spawn(Wind((9, 0, 0)))
+        app.world.spawn(
+            Transform(position=(0, -0.3, 0)),
+            Collider(Mesh(cube.vertices * (9, -1, 9), cube.triangles[:, ::-1])),
+        )
+        body = app.world.spawn(RigidBody(kind=kind), Collider(mesh, density=20))
+        if kind == "static":
+            app.tick()
+            body[RigidBody].kind = "dynamic"
+        app.tick(30)
+        ends.append(body[Transform].position.copy())
+    assert ends[1] == pytest.approx(ends[0], abs=1e-6)
