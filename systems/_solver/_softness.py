@@ -13,7 +13,7 @@ In a tall stack a pass corrects only a small share ε of the slowest mode, so wi
 x⃛ + COMPLIANCE ẍ + 2 ε ẋ + ε MENDING x = 0. It is stable only if MENDING / COMPLIANCE, which is this squared,
 is below 2. More stiffness has to come from more sub-steps.
 """
-_DAMPING_RATIO = 5.0
+_DAMPING_RATIO = 10.0  # high, because the slowest modes of a stack are damped in proportion to it
 
 MENDING = STIFFNESS / (2 * _DAMPING_RATIO + STIFFNESS)
 """The share of an overlap that one sub-step sets out to undo."""
