@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from ...ecs import Plugin
-from ...levels import bundled_levels, load_level
+from ...ecs import App, Plugin
+from ...levels import Level, LevelError, bundled_levels, load_level
+from .._input_script import InputScript
+from .._plugin import GamePlugin
 from .._replay._player import Replay
-from ._expect import check_expectations
+from ._expect import check_expectations, inputs_beside
 
 _LEVEL_ENDINGS = (".yaml", ".yml", ".json")
 # A top-level key tells a level from the other YAML and JSON in a project, even if the level is broken.
@@ -63,13 +66,47 @@ def _tests_at(name: str) -> Iterator[Path]:
         yield Path(name)
 
 
-def run_test(plugins: Sequence[Plugin], path: Path) -> Result:
+@dataclass(frozen=True)
+class Parcel:
+    """A test with all that it reads, for a machine that shares no files with this one."""
+
+    path: Path
+    content: Level | Replay
+    inputs: InputScript | None = None
+
+
+def pack_test(plugins: Sequence[Plugin], path: Path) -> Parcel | Result:
+    """The result at once, if the file cannot be read."""
     try:
-        if path.is_file() and is_replay(path):
-            verdict = Replay.read(path).verify(*plugins)
+        parcel = _open(path)
+        if isinstance(parcel.content, Replay):
+            return parcel
+        with suppress(LevelError):  # the run will tell
+            parcel.content._finish_shapes(App(GamePlugin(), *plugins), {})
+        return replace(parcel, content=parcel.content._portable())
+    except (ValueError, OSError) as error:
+        return Result(str(path), "error", str(error))
+
+
+def _open(path: Path) -> Parcel:
+    if path.is_file() and is_replay(path):
+        return Parcel(path, Replay.read(path))
+    level = load_level(path)
+    beside = inputs_beside(level)
+    return Parcel(path, level, InputScript.read(beside) if beside else InputScript([]))
+
+
+def run_test(plugins: Sequence[Plugin], test: Path | Parcel | Result) -> Result:
+    if isinstance(test, Result):
+        return test
+    path = test if isinstance(test, Path) else test.path
+    try:
+        parcel = _open(test) if isinstance(test, Path) else test
+        if isinstance(parcel.content, Replay):
+            verdict = parcel.content.verify(*plugins)
             return Result(str(path), "passed" if verdict else "failed", repr(verdict))
-        level = load_level(path)
-        failures = check_expectations(level, *plugins)
+        level = parcel.content
+        failures = check_expectations(level, *plugins, inputs=parcel.inputs)
     except (ValueError, OSError) as error:
         return Result(str(path), "error", str(error))
     if failures:

@@ -12,28 +12,30 @@ from typing import Annotated
 import typer
 
 from .._spread import Failure, spread
-from .._testing._suite import Result, find_tests, run_test
+from .._testing._suite import Parcel, Result, find_tests, pack_test, run_test
 from . import BAD_INPUT, CHECK_FAILED
-from ._options import JsonOption, PluginOption, WorkersOption, load_plugins
+from ._options import JsonOption, PluginOption, SchedulerOption, WorkersOption, load_plugins
 from ._output import print_json, progress, tell
 
 
 def command(
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="Levels, replays, folders of them, or bundled levels' names."),
+        typer.Argument(metavar="PATH", help="Levels, replays, folders of them, or bundled levels' names."),
     ],
     plugins: PluginOption = None,
     workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Run levels' expect blocks, with NAME.inputs.yaml where there is one, and verify replays."""
-    load_plugins(plugins)  # a mistake here is told once, and not for every file
+    loaded = load_plugins(plugins)  # a mistake here is told once, and not for every file
     files = find_tests(paths)
     if not files:
         raise ValueError(f"there is no level or replay in {', '.join(paths)}")
     done: dict[int, Result] = {}
-    work = spread(partial(_run, plugins), files, workers=workers)
+    tests = [pack_test(loaded, file) for file in files] if scheduler else files
+    work = spread(partial(_run, plugins), tests, workers=workers, scheduler=scheduler)
     with progress("tests", len(files)) as report, closing(work):
         for index, result in work:
             if isinstance(result, Failure):
@@ -53,5 +55,5 @@ def command(
         raise typer.Exit(BAD_INPUT if counts["error"] else CHECK_FAILED)
 
 
-def _run(plugins: list[str] | None, path: Path) -> Result:
-    return run_test(load_plugins(plugins), path)
+def _run(plugins: list[str] | None, test: Path | Parcel | Result) -> Result:
+    return run_test(load_plugins(plugins), test)

@@ -1,6 +1,7 @@
 """Sweeps give the same rows wherever they run, and lose nothing on the way."""
 
 import csv
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -185,13 +186,13 @@ asyncio.run(work())
 """
 
 
-@pytest.fixture
-def cluster(monkeypatch, tmp_path_factory):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     """A scheduler's address, and its two worker processes."""
     distributed = pytest.importorskip("distributed")
     from distributed.comm.inproc import global_manager
 
-    monkeypatch.setattr(global_manager, "_ip", "127.0.0.1")
+    global_manager._ip = "127.0.0.1"
     options = {
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",
@@ -208,6 +209,20 @@ def cluster(monkeypatch, tmp_path_factory):
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_polhode_test_gives_the_same_results_on_a_cluster(cluster, capsys):
+    Path("drop.yaml").write_text(LEVEL + "expect: [{at: 1, entity: ball, speed: {above: 9}}]")
+    Path("slow.yaml").write_text(LEVEL + "expect: [{at: 1, entity: ball, speed: {below: 9}}]")
+    Path("unread.yaml").write_text("entities: [")
+    assert main(["run", "drop.yaml", "--ticks", "9", "--record", "drop.replay"]) == 0
+    results = []
+    for flag in ("--workers=1", f"--scheduler={cluster[0]}"):
+        capsys.readouterr()
+        assert main(["test", ".", "--json", flag]) == 2
+        results.append(json.loads(capsys.readouterr().out))
+    assert results[0] == results[1]
+    assert [result["status"] for result in results[1]] == ["passed", "passed", "failed", "error"]
 
 
 def test_a_pool_and_a_cluster_that_loses_a_worker_give_the_same_file(cluster):
