@@ -10,6 +10,7 @@ from ._collision import _broad_phase, _narrow_phase
 from ._collision._broad_phase import find_pairs
 from ._collision._narrow_phase import choose_movers, find_contacts
 from ._collision._reports import find_crossings, find_touches, report_contacts
+from ._collision._sweep import stop_tunnelling, sweep_strays
 from ._crew import lead, serve
 from ._derivative import derivative, differentiate
 from ._forces._gravity import add_weight, gravity
@@ -58,6 +59,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.INTEGRATION, integrator.integrate)
         app.add_system(Stage.INTEGRATION, clear_forces, last=True)
         app.add_system(Stage.SOLVER, solve)
+        app.add_system(Stage.SOLVER, stop_tunnelling, last=True)
         app.add_system(Stage.SOLVER, report_contacts, last=True)
         app.add_system(Stage.SLEEP, fall_asleep)
 
@@ -66,6 +68,7 @@ class PhysicsPlugin(Plugin):
         )
         app._uses(begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4"))
         app._uses(*_broad_phase.KERNELS, *_narrow_phase.KERNELS, *_system.KERNELS, find_touches, settle)
+        app._uses(sweep_strays)
         app._uses(find_crossings, when=_has_sensors)
         app._uses(lead, serve, when=lambda _: app.threads > 1)
 

@@ -63,7 +63,7 @@ def collide_shielded(library: Library, a: Placed, b: Placed, margin: float, out:
         if sensors_among(library, pairs.a, pairs.b):
             continue
         found = out.found[out.found_count]
-        found.time, distance = meet(library, pairs.a, pairs.b, margin, found.patch)
+        found.patch.time, distance = meet(library, pairs.a, pairs.b, margin, found.patch)
         clearance = minimum(distance, clearance)
         for side in range(2):
             piece = pairs.b.piece if side else pairs.a.piece
@@ -97,5 +97,6 @@ def collide(library: Library, a: Placed, b: Placed, margin: float, out: Patches)
     load_piece(library, packed_b.first, second)
     out.count, out.clearance = 0, 0.0
     if on_meeting_layers(library, first, second) and not sensors_among(library, first, second):
-        out.clearance = maximum(meet(library, first, second, margin, out.patches[0])[1], 0.0)
-        out.count = minimum(out.patches[0].count, 1)
+        patch = out.patches[0]
+        patch.time, distance = meet(library, first, second, margin, patch)
+        out.count, out.clearance = minimum(patch.count, 1), maximum(distance, 0.0)

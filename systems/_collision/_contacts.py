@@ -1,4 +1,4 @@
-"""Turns the narrow phase's patches into a pair's contacts, carrying over the forces of those that they replace."""
+"""Turns the narrow phase's patches into a pair's contacts, which inherit the forces of the old ones."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ...geometry._kernel import Column, Struct, formula, inline, local, maximum,
 from ...geometry._vectors import ZERO, Mat, Vec, cross, dot, matrix, reciprocal, tangents, transposed
 from ._collide import MAX_PATCHES, Patch, Patches, Placed
 from ._pairs import MAX_POINTS, NO_POINT, Contact, Pair, Pairs
+from ._patches import nearest_point
 
 _SAME_NORMAL = 0.9  # the least cosine between a patch's normal and that of the contact that it inherits from
 
@@ -60,6 +61,13 @@ def _fill(contact: Contact, patch: Patch, a: Placed, b: Placed, into_a: Mat, mar
 
 
 @inline
+def _note_foot(contact: Contact, patch: Patch, a: Placed, b: Placed, into_a: Mat, on_b: bool) -> None:
+    k = nearest_point(patch)
+    point = patch.on_b[k] if on_b else patch.on_a[k] + (a.position - b.position)
+    contact.foot, contact.time = into_a * (point - b.center), patch.time
+
+
+@inline
 def _inherit(new: Contact, old: Contact) -> None:
     """Each old point's push goes to the nearest new point, so the total load is kept whatever they are."""
     for i in range(old.count):
@@ -85,9 +93,12 @@ def store_patches(pairs: Pairs, pair: Pair, a: Placed, b: Placed, margin: float,
         earlier[k] = pairs.contacts[index]
         index = earlier[k].next
     into_a, index, gap = transposed(matrix(a.rotation)), pair.first, NO_POINT
+    dynamic_a, dynamic_b = pairs.bodies.state[pair.rows[0]].dynamic, pairs.bodies.state[pair.rows[1]].dynamic
     for p in range(found.count):
         contact = pairs.contacts[index]
         gap = minimum(gap, _fill(contact, found.patches[p], a, b, into_a, margin))
+        if dynamic_a != dynamic_b:
+            _note_foot(contact, found.patches[p], a, b, into_a, dynamic_a)
         best, likeness = -1, _SAME_NORMAL
         for k in range(pair.used):
             old = earlier[k]

@@ -28,6 +28,6 @@ def keep_above_ground(library: Library, pairs: Pairs, side: int, margin: float, 
     if dot(found.patch.normal, gap.normal) >= 0.0:
         return
     found.patch.count = 0
-    if found.time == 0.0 and _in_column(ground, walk.mesh.axes.y, body.position):
+    if found.patch.time == 0.0 and _in_column(ground, walk.mesh.axes.y, body.position):
         gap.distance = separation_along(library, pairs.a, pairs.b, gap.normal)
         build_patch(library, pairs.a, pairs.b, gap, Window(margin, 0.0, 1.0), side, found.patch)

@@ -57,6 +57,23 @@ def steps_of_turning(a: Solid, b: Solid, swaying: float) -> int:
 
 
 @subroutine
+def first_touch(library: Library, a: Solid, b: Solid, near: float, gap: Gap) -> float:
+    """The share of the tick after which they come within `near`, or NEVER. The gap is left as it is then."""
+    steps, later_a, later_b = steps_of_turning(a, b, sway(a, b) + sway(b, a)), local(Solid), local(Solid)
+    travel, gap.rough = (b.travel - a.travel) / steps, False
+    for step in range(steps):
+        # Each step is swept with the solids turned as at its middle.
+        pose_at(a, (step + 0.5) / steps, later_a)
+        pose_at(b, (step + 0.5) / steps, later_b)
+        shift(later_b, travel * -0.5)
+        closest(library, later_a, later_b, travel, near, gap)
+        hit, share = advance(library, later_a, later_b, travel, near, near, gap)
+        if hit:
+            return (step + share) / steps
+    return NEVER
+
+
+@subroutine
 def _strike(
     library: Library, a: Solid, b: Solid, margins: tuple[float, float], swaying: float, gap: Gap, patch: Patch
 ) -> float:

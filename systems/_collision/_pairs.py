@@ -78,6 +78,9 @@ class Contact(Struct):
     part_a: I32
     part_b: I32
     count: I32  # of points
+    # For seams.
+    foot: Vec32  # the nearest point of a side that is not dynamic, from B's centre of mass as it was
+    time: F32  # the share of that tick after which they were to touch
 
 
 class Report(Struct):

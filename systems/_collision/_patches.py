@@ -26,6 +26,7 @@ class Patch(Struct):
     on_a: Annotated[Column[Vec], 4]  # from A's origin, in world axes
     on_b: Annotated[Column[Vec], 4]  # from B's
     separations: Annotated[Column[float], 4]  # at the start of the tick
+    time: float  # the share of the tick after which the solids touch; above 1 if they are not expected to
     part_a: int
     part_b: int
     friction: float
@@ -41,7 +42,6 @@ class Found(Struct):
     pieces: Annotated[Column[int], 2]  # of A and of B
     triangles: Annotated[Column[int], 2]
     nearest: int  # its point of least separation
-    time: float  # the share of the tick after which the solids touch; above 1 if they are not expected to
 
 
 class Shield(Struct):
@@ -160,6 +160,7 @@ def merge(patch: Patch, tolerance: float, out: Patches) -> None:
             for i in range(patch.count):
                 append_point(spots, patch, i)
             choose_four(spots, tolerance, known)
+            known.time = minimum(known.time, patch.time)
             return
     if out.count < MAX_PATCHES:
         out.patches[out.count] = patch

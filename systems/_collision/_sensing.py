@@ -6,9 +6,9 @@ from ...geometry._kernel import formula, inline, local, select, subroutine
 from ...geometry._vectors import ZERO, Vec, cross
 from ._closest import closest
 from ._gjk import Gap
-from ._impact import advance, steps_of_turning
+from ._impact import first_touch
 from ._library import MESH, PLANE, Library
-from ._solid import Placed, Solid, load_piece, pose_at, set_body, shift, sway, touching
+from ._solid import Placed, Solid, load_piece, pose_at, set_body, touching
 from ._tree import FAR, Cursor, next_overlap, start_overlap
 from ._walk import Pairs, next_pair, on_meeting_layers, sensors_among, start_pairs
 
@@ -26,17 +26,7 @@ def _overlaps(library: Library, a: Solid, b: Solid) -> tuple[bool, bool]:
     closest(library, later_a, later_b, ZERO, near, gap)
     if gap.distance <= near:
         return True, True
-    steps = steps_of_turning(a, b, sway(a, b) + sway(b, a))
-    travel = (b.travel - a.travel) / steps
-    for step in range(steps):
-        # Each step is swept with the solids turned as at its middle.
-        pose_at(a, (step + 0.5) / steps, later_a)
-        pose_at(b, (step + 0.5) / steps, later_b)
-        shift(later_b, travel * -0.5)
-        closest(library, later_a, later_b, travel, near, gap)
-        if advance(library, later_a, later_b, travel, near, near, gap)[0]:
-            return True, False
-    return False, False
+    return first_touch(library, a, b, near, gap) <= 1.0, False
 
 
 @formula

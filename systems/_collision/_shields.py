@@ -67,7 +67,7 @@ def _rebuild(
         distance = separation_along(library, obstacle, mover, normal)
         if distance < allowed:
             return False
-        if found.time <= 1.0 and dot(b.travel - a.travel, found.patch.normal) < 0.0:
+        if found.patch.time <= 1.0 and dot(b.travel - a.travel, found.patch.normal) < 0.0:
             # The mover is about to come over this face, and must be lifted by it from then on.
             endless = 1 - shield.mover
     gap = local(Gap)
@@ -79,7 +79,7 @@ def _rebuild(
 @formula
 def _later(found: Found, other: Found) -> bool:
     farther = found.patch.separations[found.nearest] > other.patch.separations[other.nearest]
-    return (found.time > other.time) | ((found.time == other.time) & farther)
+    return (found.patch.time > other.patch.time) | ((found.patch.time == other.patch.time) & farther)
 
 
 @formula

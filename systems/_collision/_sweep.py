@@ -1,0 +1,175 @@
+"""The last guard against tunnelling, for what the contacts could not foresee or could not hold.
+
+Contacts are made for the motion that is expected. A body that was struck, that ricocheted or that was forced
+into a wall has moved otherwise, so its real path is swept against the static and kinematic bodies. It is
+swept shrunken, which lets it slide over floors and seams, and is put back in front of whatever it hits. Its
+momentum is left alone: the next tick finds it touching, and stops or bounces it.
+"""
+
+from __future__ import annotations
+
+from ...ecs import World
+from ...ecs._dynamics import free_axes
+from ...geometry._functions import turn
+from ...geometry._kernel import (
+    Struct,
+    Tables,
+    formula,
+    inline,
+    kernel,
+    local,
+    maximum,
+    minimum,
+    select,
+    subroutine,
+)
+from ...geometry._vectors import ONES, ZERO, Vec, dot, length, rotate
+from .._bodies import Bodies, is_dynamic, pair_key, start_pose
+from ._broad_phase import BroadPhase
+from ._closest import closest, separation_along
+from ._gjk import Gap
+from ._impact import NEVER, first_touch
+from ._library import CAPSULE, CONE, HEIGHTFIELD, HULL, SPHERE, Library
+from ._narrow_phase import STRAY, NarrowPhase
+from ._reports import as_it_moved
+from ._solid import Placed, Solid, pose_at, touching, triangle_normal
+from ._tree import Cursor, next_overlap, start_overlap
+from ._upkeep import is_excluded
+from ._walk import Pairs, next_pair, sensors_among, start_pairs
+
+_SHRINK = 0.4  # of a solid's half width: what is taken off all round it for the sweep
+_CORE = 0.2  # of its half width: the radius of the ball that is swept where that will not do
+_CLEAR = 0.02  # of its half width: how far in front of an obstacle it is put, so that it does not hit again
+_WITH_KINEMATIC = 2  # tries. Static bodies have the last word, so nothing is pressed through a wall
+_TRIES = 6
+
+
+class _Hit(Struct):
+    time: float
+    row: int  # of the obstacle
+    push: Vec  # what puts the body back in front of it
+
+
+class Sweep(Tables):
+    broad: BroadPhase
+    narrow: NarrowPhase
+
+    def __init__(self, world: World) -> None:
+        super().__init__(broad=world._cache(BroadPhase), narrow=world._cache(NarrowPhase))
+
+
+def stop_tunnelling(world: World) -> None:
+    sweep = world._cache(Sweep)
+    sweep.narrow.fit()
+    sweep_strays(sweep)
+
+
+@formula
+def _shrink(solid: Solid) -> None:
+    kind, cut = solid.kind, _SHRINK * solid.inner
+    # Only the support function is asked of a hull or cone, and that scales with the axes.
+    scaled = (kind == HULL) | (kind == CONE)
+    solid.axes = solid.axes * select(scaled, 1.0 - _SHRINK, 1.0)
+    solid.half = select(scaled | (kind <= CAPSULE), solid.half, solid.half - ONES * cut)
+    solid.rounding = solid.rounding * (1.0 - _SHRINK)
+
+
+@formula
+def _reduce_to_core(solid: Solid) -> None:
+    solid.kind, solid.half, solid.outer, solid.rounding = SPHERE, ZERO, 0.0, _CORE * solid.inner
+
+
+@inline
+def _sweep_solid(library: Library, wall: Solid, solid: Solid, whole: bool) -> tuple[float, Vec]:
+    """When the solid hits the wall, and the push that it needs at the end."""
+    small, gap, near = local(Solid), local(Gap), touching(wall, solid)
+    gap.rough, allowed = False, 0.0
+    for attempt in range(0 if whole else 1, 2):
+        pose_at(solid, 0.0, small)
+        if attempt == 0:
+            _shrink(small)
+        else:
+            _reduce_to_core(small)
+        closest(library, wall, small, ZERO, near, gap)
+        if gap.distance > near:
+            break
+    if gap.distance > near:
+        time = first_touch(library, wall, small, near, gap)
+    else:
+        time, allowed = 0.0, gap.distance - near  # it is in there already, and must only go no deeper
+    buried = library.pieces[wall.piece].kind == HEIGHTFIELD and dot(gap.normal, triangle_normal(wall)) < 0.0
+    if time > 1.0 or buried:
+        return NEVER, ZERO
+    later_wall, later = local(Solid), local(Solid)
+    pose_at(wall, 1.0, later_wall)
+    pose_at(small, 1.0, later)
+    # The plane of the impact turns with the wall.
+    normal = rotate(turn(wall.turn * (1.0 - time)), gap.normal)
+    beyond = allowed - separation_along(library, later_wall, later, normal)
+    return time if beyond > 0.0 else NEVER, normal * (beyond + _CLEAR * solid.inner)
+
+
+@inline
+def _sweep_against(bodies: Bodies, other: int, body: Placed, whole: bool, hit: _Hit) -> None:
+    pairs = local(Pairs)
+    start_pairs(bodies.library, as_it_moved(bodies, other), body, 0.0, pairs)
+    while next_pair(bodies.library, pairs):
+        if not sensors_among(bodies.library, pairs.a, pairs.b):
+            time, push = _sweep_solid(bodies.library, pairs.a, pairs.b, whole)
+            # The trees offer obstacles in any order, so ties go by row.
+            if time < hit.time or (time == hit.time and other < hit.row):
+                hit.time, hit.row, hit.push = time, other, push
+
+
+@inline
+def _first_hit(broad: BroadPhase, row: int, body: Placed, whole: bool, kinematic: bool, hit: _Hit) -> None:
+    bodies, cursor, start = broad.bodies, local(Cursor), body.position + body.center
+    reach = ONES * (bodies.library.colliders[body.collider].radius + length(body.center))
+    low, high = minimum(start, start + body.travel) - reach, maximum(start, start + body.travel) + reach
+    hit.time, hit.row = NEVER, -1
+    for search in range(2 if kinematic else 1):
+        nodes = broad.others.tree.nodes if search else broad.static.tree.nodes
+        start_overlap(cursor, 0, low, high)
+        while next_overlap(nodes, cursor):
+            other = cursor.item
+            if is_dynamic(bodies, other) or bodies.collider[other] < 0:
+                continue
+            if not is_excluded(bodies, pair_key(row, other)):
+                _sweep_against(bodies, other, body, whole, hit)
+
+
+@subroutine
+def _hold_back(broad: BroadPhase, row: int, whole: bool) -> None:
+    bodies, hit = broad.bodies, local(_Hit)
+    for attempt in range(_TRIES):
+        _first_hit(broad, row, as_it_moved(bodies, row), whole, attempt < _WITH_KINEMATIC, hit)
+        if hit.time > 1.0:
+            return
+        bodies.position[row] = bodies.position[row] + hit.push * free_axes(bodies.locks[row])
+    bodies.position[row], bodies.rotation[row] = start_pose(bodies, row)
+
+
+@inline
+def _has_obstacles(bodies: Bodies) -> bool:
+    for row in range(bodies.rows):  # noqa: SIM110 - kernels have no generators
+        if not is_dynamic(bodies, row) and bodies.collider[row] >= 0:
+            return True
+    return False
+
+
+@kernel
+def sweep_strays(sweep: Sweep) -> None:
+    bodies, sunk = sweep.broad.bodies, sweep.narrow.sunk
+    for i in range(bodies.awake_count if _has_obstacles(bodies) else 0):
+        row = bodies.awake[i]
+        if bodies.collider[row] < 0:
+            continue
+        limit = STRAY * bodies.library.colliders[bodies.collider[row]].thickness
+        moved = bodies.position[row] - start_pose(bodies, row)[0]
+        off = moved - bodies.motion[row].travel
+        strayed = dot(off, off) > limit * limit
+        # A contact gives way to a body that is heavy enough, at once or little by little.
+        forced = bodies.constrained[row] and (dot(moved, moved) > limit * limit or sunk[row])
+        if strayed or forced:
+            _hold_back(sweep.broad, row, strayed)
+        sunk[row] = False
