@@ -59,10 +59,10 @@ class Input(Resource):
         return cls()
 
 
-def checked_value(action: object, value: object) -> float:
+def checked_value(action: object, value: Any) -> float:
     if not isinstance(action, str) or not action:
         raise ValueError(f"an action is named by text, not by {action!r}")
-    if not isinstance(value, numbers.Real) or not -sys.float_info.max <= value <= sys.float_info.max:
+    if not isinstance(value, numbers.Real) or not abs(value) <= sys.float_info.max:
         raise ValueError(f"the action {action!r} must be a finite number, not {value!r}")
     return float(value)
 

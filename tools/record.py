@@ -1,4 +1,4 @@
-"""Brings the stored results up to date with the physics: golden hashes, bundled replays and, if asked, fixtures.
+"""Brings stored results up to date with the physics: golden hashes, bundled replays and, if asked, fixtures.
 
 python tools/record.py                 after raising PHYSICS_VERSION in systems/_version.py
 python tools/record.py marble          only that bundled level's replay, after editing it or its inputs
@@ -62,9 +62,9 @@ def update_golden(path: Path, hashes: dict[str, str], *, unreleased: bool) -> No
     changed = [name for name, value in old["hashes"].items() if hashes.get(name) != value]
     if changed and not unreleased and old["physics_version"] >= PHYSICS_VERSION:
         raise ValueError(
-            f"the results of {', '.join(changed)} have changed, but the physics version has not risen. If the "
-            "change is meant, raise PHYSICS_VERSION in systems/_version.py, or give --unreleased if no release "
-            "has had this version"
+            f"the results of {', '.join(changed)} have changed, but the physics version has not risen. "
+            "If the change is meant, raise PHYSICS_VERSION in systems/_version.py, or give --unreleased if "
+            "no release has had this version"
         )
     write_file(path, json.dumps({"physics_version": PHYSICS_VERSION, "hashes": hashes}, indent=2) + "\n")
 

@@ -59,13 +59,13 @@ class _Side:
     def label(self, id: int) -> str:
         return printable(self.names.get(id, f"#{id & ROW_MASK}"))
 
-    def label_at(self, row: int) -> str:
+    def label_at(self, row: Any) -> str:
         return self.label(self.ids.item(row))
 
     @cached_property
     def rows(self) -> dict[str | int, int]:
         """Of the living entities, by name or else by id: an edited level may have moved the named ones."""
-        return {self.names.get(id, id): row for row, id in enumerate(self.ids.tolist()) if id > 0}
+        return {self.names.get(id) or id: row for row, id in enumerate(self.ids.tolist()) if id > 0}
 
     def present(self, key: str, rows: np.ndarray) -> np.ndarray:
         mask = np.zeros(len(self.ids), bool)
@@ -186,7 +186,10 @@ class Comparison:
                 verdicts[pair] = _first_difference(*values, field)
             if found := verdicts[pair]:
                 cases.append((place, found))
-        return Difference(a.label_at(rows_a[cases[0][0]]), *cases[0][1], len(cases) - 1) if cases else None
+        if not cases:
+            return None
+        place, (path, first, second) = cases[0]
+        return Difference(a.label_at(rows_a[place]), path, first, second, len(cases) - 1)
 
 
 def _content(value: Value | Sealed) -> tuple[str, dict[str, Any]]:

@@ -36,7 +36,8 @@ class History:
         place = bisect_right(self.ticks, tick)
         return self._kept[self.ticks[place - 1]].snapshot if place else None
 
-    def keep(self, snapshot: Snapshot) -> None:
+    def keep(self, snapshot: Snapshot) -> int:
+        """Returns its size in bytes, with what it shares."""
         tick = snapshot.tick
         if tick in self._kept:
             self.drop(tick)
@@ -50,6 +51,7 @@ class History:
             self._users[id(array)] += 1
             if self._users[id(array)] == 1:
                 self.bytes += array.nbytes
+        return own_bytes + sum(array.nbytes for array in large)
 
     def drop(self, tick: int) -> None:
         kept = self._kept.pop(tick)

@@ -160,7 +160,7 @@ def verify(
         time=app.world.time,
         hash=app.hash(),
         outcome=result_of(app.world),
-        recorded_outcome=recording.end and recording.end["outcome"],
+        recorded_outcome=recording.outcome,
         divergence=playback.divergence,
         drift=playback.drift,
         exact=playback.exact,

@@ -69,7 +69,7 @@ class Replay:
     @property
     def outcome(self) -> str | None:
         """How the recorded game stood at the end: "won", "lost" or None."""
-        return self._recording.end["outcome"] if self._recording.end else None
+        return self._recording.outcome
 
     def verify(
         self,

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from ...levels import Level
 
 # What keyframes may add to a file, in bytes a tick. A few moving bodies get one every 60 ticks, and a
-# thousand get one every 1,920 (32 s).
+# thousand get one every 960.
 _KEYFRAME_BYTES = 12.0
-_KEYFRAME_BYTES_PER_ENTITY = 0.05
+_KEYFRAME_BYTES_PER_ENTITY = 0.1
 
 
 class Recorder(Follower):

@@ -51,6 +51,10 @@ class Recording:
     def last_tick(self) -> int:
         return self.first_tick + len(self.hashes) - 1
 
+    @property
+    def outcome(self) -> str | None:
+        return self.end["outcome"] if self.end else None
+
     def hash_at(self, tick: int) -> int | None:
         return self.hashes[tick - self.first_tick] if self.first_tick <= tick <= self.last_tick else None
 

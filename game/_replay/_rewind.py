@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 from bisect import bisect_right
 
@@ -10,9 +11,10 @@ from .._input import Actions, Controls, actions_of
 from ._follower import Follower, fingerprint
 from ._history import History
 
-# When memory runs short, old snapshots are thinned to one in this many ticks before any time is given up.
-# Going back into a gap simulates it once, so no single step back costs more ticks than this.
-_WIDEST_GAP = 6
+# When memory runs short, old snapshots are thinned out before any time is given up, and going back simulates
+# the gaps again. The latest stretch stays whole, so that the gap before it can be filled a little at a time.
+_WIDEST_GAP = 30  # ticks
+_WHOLE_SHARE = 1 / 3  # of the memory, at most, for that stretch
 
 
 class Rewind(Follower):
@@ -41,8 +43,9 @@ class Rewind(Follower):
         if ticks:
             target = self._app.world.tick - ticks
             self._cut(target)
+            self._fill_to(target)
+            self._look_behind(target, ticks)
             self._app.restore(self._latest)
-            self._simulate_to(target)
             self._mark = fingerprint(self._app.world)
         return ticks
 
@@ -57,6 +60,7 @@ class Rewind(Follower):
         self._inputs: list[Actions] = []  # of each tick from `_first_input` on
         self._edited: set[int] = set()  # ticks that cannot be reached by simulating the one before
         self._thinned = state.tick  # up to here
+        self._gap = _WIDEST_GAP
 
     def _cut(self, tick: int) -> None:
         self._history.drop_after(tick)
@@ -64,9 +68,23 @@ class Rewind(Follower):
         self._edited = {edited for edited in self._edited if edited <= tick}
         self._thinned = min(self._thinned, self._history.ticks[-1])
 
-    def _simulate_to(self, tick: int) -> None:
-        """Fill a gap with the inputs that it had, unseen by recorders and traces."""
+    def _look_behind(self, tick: int, pace: int) -> None:
+        """Fill so much of the next gap that, at this pace, it is full by the time that it is reached."""
+        history = self._history
+        stretch = range(tick - 1, max(tick - 1 - self._gap, history.ticks[0]), -1)
+        missing = next((each for each in stretch if each not in history), None)
+        if missing is not None:
+            start = history.ticks[bisect_right(history.ticks, missing) - 1]
+            self._fill_to(min(start + math.ceil((missing - start) * pace / (tick - missing)), missing))
+
+    def _fill_to(self, tick: int) -> None:
+        """Simulate up to a tick in a gap, with the inputs that it had, unseen by recorders and traces."""
+        start = self._history.at_or_before(tick)
+        if start is None or start.tick == tick:
+            return
         app, controls = self._app, self._app.world._cache(Controls)
+        app.restore(start)
+        self._thinned = min(self._thinned, start.tick)
         outer = app._before_tick, app._after_tick, controls._playback
         app._before_tick, app._after_tick = [], []
         controls._playback = lambda at: self._inputs[at - self._first_input]
@@ -91,7 +109,8 @@ class Rewind(Follower):
 
     def _ticked(self, state: Snapshot) -> None:
         history = self._history
-        history.keep(state)
+        size = history.keep(state)
+        self._gap = max(1, min(_WIDEST_GAP, int(self._budget * _WHOLE_SHARE / size)))
         self._inputs.append(actions_of(self._app.world))
         oldest = state.tick - self._seconds * self._app.world.settings.tick_rate
         while len(history.ticks) > 2 and (
@@ -107,8 +126,8 @@ class Rewind(Follower):
         history = self._history
         ticks = history.ticks
         place = max(bisect_right(ticks, self._thinned), 1)
-        while history.bytes > self._budget and place < len(ticks) - 1:
-            if ticks[place + 1] - ticks[place - 1] <= _WIDEST_GAP and ticks[place] not in self._edited:
+        while history.bytes > self._budget and ticks[place] < ticks[-1] - self._gap:
+            if ticks[place + 1] - ticks[place - 1] <= self._gap and ticks[place] not in self._edited:
                 history.drop(ticks[place])
             else:
                 self._thinned = ticks[place]

@@ -18,7 +18,9 @@ from .._totals import totals
 
 _EQUAL = 1e-9  # how near a bare number must be: it allows for rounding and for nothing else
 _REST = 0.05  # m/s and rad/s
-_COMPARE = dict(zip(BOUNDS, (operator.gt, operator.lt, operator.ge, operator.le), strict=True))
+_COMPARE: dict[str, Any] = dict(
+    zip(BOUNDS, (operator.gt, operator.lt, operator.ge, operator.le), strict=True)
+)
 
 
 @dataclass(frozen=True)

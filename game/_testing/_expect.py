@@ -132,7 +132,7 @@ class _Reader:
         name = (
             given if isinstance(given, str) else self._level._document.spelling(("expect", self._index, key))
         )
-        if name in world:
+        if name and name in world:
             return world[name]
         hint = suggest(name or "", filter(None, world.query().names))
         self._fault(key, f"no entity is named {describe(given)}; {hint}")

@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from polhode.ecs import App, RigidBody, Transform
+from polhode.ecs import App, RigidBody, Stage, Transform
 from polhode.game import Controls, Recorder, Replay, Rewind, load_app
 from polhode.levels import Level
 
@@ -65,6 +65,18 @@ def test_memory_stays_within_its_budget():
         tracemalloc.stop()
     assert 0.7 * 2**20 < used < 1.2 * 2**20
     assert rewind.available > 50  # positions take 12 kB a tick; rotations, which do not change, are kept once
+
+
+def test_a_held_key_spreads_the_work_over_its_frames(pucks):
+    app, ticks_run = pucks(), []
+    app.add_system(Stage.GAMEPLAY, ticks_run.append)
+    rewind = Rewind(app, megabytes=1)
+    app.tick(400)
+    assert rewind.available == 400 > 3 * len(rewind._history.ticks)
+    for _ in range(400):
+        ticks_run.clear()
+        rewind.rewind()
+        assert len(ticks_run) <= 2
 
 
 def test_a_restart_is_noticed(pucks):
