@@ -72,10 +72,10 @@ class Field:
             return self
         if instance._view is not None:
             return instance._view.read(self)
-        values = instance._values
-        if self.name not in values:
-            values[self.name] = self.check(copy.deepcopy(self.default))
-        return values[self.name]
+        try:
+            return instance._values[self.name]
+        except KeyError:
+            return instance._values.setdefault(self.name, self.check(copy.deepcopy(self.default)))
 
     def __set__(self, instance: Declared, value: Any) -> None:
         if instance._view is not None:

@@ -162,7 +162,8 @@ class Controls:
 def read_input(world: World) -> None:
     state = world.resource(Input)
     values = world._cache(Controls)._next(state._now)
-    state._before, state._now = state._now, {action: value for action, value in values.items() if value}
+    if values or state._now or state._before:
+        state._before, state._now = state._now, {name: value for name, value in values.items() if value}
 
 
 class InputPlugin(Plugin):

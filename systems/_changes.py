@@ -149,10 +149,14 @@ def sort_bodies(pairs: Pairs, afresh: bool) -> None:
     if afresh:  # within a tick nobody goes back to the integrator, whose first half step is past
         for i in range(bodies.moving_count):
             bodies.constrained[bodies.moving[i]] = False
+    near = 0
     for i in range(pairs.active_count):
         pair = pairs.pairs[pairs.active[i]]
-        if pair.used:
-            bodies.constrained[pair.rows[0]] = bodies.constrained[pair.rows[1]] = True
+        pairs.near[near] = pairs.active[i]
+        near += (pair.used | pair.sensing | pair.touching | pair.sensor) != 0
+        bodies.constrained[pair.rows[0]] |= pair.used > 0
+        bodies.constrained[pair.rows[1]] |= pair.used > 0
+    pairs.near_count = near
     for link in range(links.count):
         bodies.constrained[links.b[link]] = True
         if links.a[link] >= 0:

@@ -60,8 +60,8 @@ def label_islands(islands: Islands) -> None:
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         islands.root[row], islands.marks[row] = row, 0
-    for i in range(pairs.active_count):
-        pair = pairs.pairs[pairs.active[i]]
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
         if pair.used:
             _connect(islands, pair.rows[0], pair.rows[1])
     for link in range(bodies.links.count):

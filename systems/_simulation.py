@@ -9,6 +9,7 @@ import numpy as np
 from ..ecs import ForceAccumulator, Resource, RigidBody, StateDerivative, Transform, World
 from ..ecs._component import ADDED, REMOVED, Rows
 from ..geometry._kernel import WIDTH, allocate
+from ..geometry._vectors import vec
 from ._bodies import ASLEEP, DISTURBED, FORCED, MOVED, RESHAPED, Bodies
 from ._changes import sort_bodies, take_in_changes
 from ._collider import Collider
@@ -37,11 +38,13 @@ _REPORTS_A_PAIR = 8  # it may be dropped with three, be made again, and give fiv
 class Simulation(Resource):
     """Contacts, sleep and the like: what a tick needs besides the components."""
 
+    __setattr__ = object.__setattr__  # it has no fields to misspell, and is written in every tick
+
     def attach(self, world: World) -> Simulation:
         self._world = world
-        self._bodies = Bodies(runaway=allocate(int, 1))
-        self._pairs = Pairs(bodies=self._bodies, pair_count=1, contact_count=1)
-        self._pairs.reserve(WIDTH, "pairs", "contacts", "active")
+        self.bodies = Bodies(runaway=allocate(int, 1))
+        self.pairs = Pairs(bodies=self.bodies, pair_count=1, contact_count=1)
+        self.pairs.reserve(WIDTH, "pairs", "contacts", "active", "near")
         self._layout = -1
         self._dirty = False  # `changes` has something in it
         self._unpacked: list[Rows] = []  # rows whose collider has changed
@@ -64,19 +67,11 @@ class Simulation(Resource):
         self.touch(existing, MOVED | FORCED)
         return self
 
-    @property
-    def bodies(self) -> Bodies:
-        return self._bodies
-
-    @property
-    def pairs(self) -> Pairs:
-        return self._pairs
-
     def touch(self, rows: Rows, change: int) -> None:
         """Note a change from outside. The next system to need the bodies takes it in."""
         if self._layout != self._world._layout:
             self._bind()
-        self._bodies.changes[rows] |= change
+        self.bodies.changes[rows] |= change
         self._dirty = True
 
     def _collider_changed(self, rows: Rows, _: str) -> None:
@@ -85,7 +80,7 @@ class Simulation(Resource):
 
     def look(self) -> Bodies:
         """The bodies as they are, for reading. Unlike `update`, this leaves the state and its hash alone."""
-        world, bodies = self._world, self._bodies
+        world, bodies = self._world, self.bodies
         if self._layout != world._layout:
             self._bind()
         bodies.rows = world._slots.used
@@ -104,25 +99,29 @@ class Simulation(Resource):
             prepare(self._world)
         if self._dirty:
             self.make_room()
-            self._boxes_wanted |= take_in_changes(self._pairs)
+            self._boxes_wanted |= take_in_changes(self.pairs)
             self._dirty = False
-        if sort and (bodies.lists_are_stale or self._pairs.active_is_stale):
-            sort_bodies(self._pairs, False)
+        if sort and (bodies.lists_are_stale or self.pairs.active_is_stale):
+            sort_bodies(self.pairs, False)
 
     def begin_tick(self) -> None:
         settings, bodies = self._world.settings, self.look()
-        conditions = (*settings.gravity.tolist(), settings.sleep, settings.air_density)
+        conditions = (*settings.gravity.tolist(), settings.tick_rate, settings.sleep, settings.air_density)
         if conditions != self._conditions:
-            self._conditions = conditions
+            self._set_conditions(conditions)
             self.touch(np.flatnonzero(np.asarray(bodies.activity) == ASLEEP), DISTURBED)
-        bodies.gravity, bodies.dt = conditions[:3], 1.0 / settings.tick_rate  # type: ignore[assignment]
         self.update(sort=False)
 
+    def _set_conditions(self, conditions: tuple[Any, ...]) -> None:
+        self._conditions = conditions
+        if conditions:
+            self.bodies.gravity, self.bodies.dt = vec(conditions[:3]), 1.0 / conditions[3]
+
     def make_room(self, more_pairs: int = 0) -> None:
-        pairs = self._pairs
+        pairs = self.pairs
         count = pairs.pair_count + more_pairs + 1
         if count > len(pairs.pairs) or _REPORTS_A_PAIR * count > len(pairs.reports):
-            pairs.reserve(count, "pairs", "active")
+            pairs.reserve(count, "pairs", "active", "near")
             held = pairs.reports[: pairs.report_count]
             pairs.reports = allocate(
                 held.dtype, _REPORTS_A_PAIR * len(pairs.pairs)
@@ -130,7 +129,7 @@ class Simulation(Resource):
             pairs.reports[: len(held)] = held
 
     def _bind(self) -> None:
-        world, bodies = self._world, self._bodies
+        world, bodies = self._world, self.bodies
         for kind, names in _COLUMNS.items():
             for name in names.split():
                 setattr(bodies, name.lstrip("_"), world._columns(kind)[name])
@@ -146,22 +145,22 @@ class Simulation(Resource):
     def _save(self) -> dict[str, Any]:
         if self._layout != self._world._layout:
             self._bind()
-        return save_state(self._pairs, self._world._slots.used) | {"conditions": self._conditions}
+        return save_state(self.pairs, self._world._slots.used) | {"conditions": self._conditions}
 
     def _load(self, data: dict[str, Any], world: World) -> None:
         if not hasattr(self, "_world"):
             raise ValueError("the snapshot needs an app that has the PhysicsPlugin")
         self._bind()
         rows = world._slots.used
-        load_state(self._pairs, data, rows, max(rows, self._bodies.rows))
-        self._bodies.rows = rows
-        self._conditions = tuple(data.get("conditions", ()))
-        self._unpacked = [np.arange(len(self._bodies.ids))]
-        self._dirty = self._boxes_wanted = self._bodies.lists_are_stale = True
+        load_state(self.pairs, data, rows, max(rows, self.bodies.rows))
+        self.bodies.rows = rows
+        self._set_conditions(tuple(data.get("conditions", ())))
+        self._unpacked = [np.arange(len(self.bodies.ids))]
+        self._dirty = self._boxes_wanted = self.bodies.lists_are_stale = True
         self._restores += 1
 
     def _verify(self, world: World) -> None:
-        verify_state(self._pairs, world._slots.used, world._store(Collider).present)
+        verify_state(self.pairs, world._slots.used, world._store(Collider).present)
 
 
 def simulation(world: World) -> Simulation:

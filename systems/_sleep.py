@@ -12,13 +12,15 @@ from ._simulation import simulation
 
 _PATIENCE = 0.5  # s
 _SLOW = 0.02  # m/s at any point of a body 1 m across or more; it goes as the square root of smaller sizes
+_HASTE = 4.0  # a body that is this squared times slower waits this many times less: it could not get away
 _ADRIFT = 1e-6  # m/s: with nothing to rest on, a slow body would never have stopped by itself
 _RESTLESS = 4  # a bit of an island's marks
 
 
 def fall_asleep(world: World) -> None:
-    simulation(world)
-    settle(world._cache(Islands).fit(), world.settings.sleep)
+    if world.settings.sleep:
+        simulation(world)
+        settle(world._cache(Islands).fit())
 
 
 @inline
@@ -41,17 +43,16 @@ def _put_to_sleep(bodies: Bodies, row: int, root: int) -> None:
 
 
 @kernel
-def settle(islands: Islands, allowed: bool) -> None:
+def settle(islands: Islands) -> None:
     bodies, candidates = islands.pairs.bodies, False
-    if not allowed:
-        return
     for i in range(bodies.moving_count):
         row = bodies.moving[i]
         state = bodies.state[row]
         if state.dynamic:
             speed, size = _speed_and_size(bodies, row)
-            slow = speed < _SLOW * sqrt(minimum(size, 1.0))
-            state.still_for = minimum(state.still_for + bodies.dt, _PATIENCE) if slow else 0.0
+            slow = _SLOW * sqrt(minimum(size, 1.0))
+            waited = bodies.dt * (_HASTE if speed * _HASTE * _HASTE < slow else 1.0)
+            state.still_for = minimum(state.still_for + waited, _PATIENCE) if speed < slow else 0.0
             candidates |= state.still_for >= _PATIENCE
         else:
             linear, angular = bodies.momentum[row], bodies.angular_momentum[row]

@@ -64,7 +64,7 @@ def load_state(pairs: Pairs, data: dict[str, Any], rows: int, rows_before: int) 
     _unpack(data["bodies"], bodies.state[:rows])
     bodies.activity[:rows], bodies.changes[:rows] = data["activity"], data["changes"]
     pairs.pair_count, pairs.contact_count = (len(data[name]["bytes"]) + 1 for name in ("pairs", "contacts"))
-    pairs.reserve(pairs.pair_count + 1, "pairs", "active")
+    pairs.reserve(pairs.pair_count + 1, "pairs", "active", "near")
     pairs.reserve(pairs.contact_count, "contacts")
     _unpack(data["pairs"], pairs.pairs[1 : pairs.pair_count])
     _unpack(data["contacts"], pairs.contacts[1 : pairs.contact_count])

@@ -33,6 +33,7 @@ Wide: TypeAlias = Annotated[Any, "f32", "wide"]
 WideInt: TypeAlias = Annotated[Any, "i32", "wide"]
 
 _DTYPES = {"f64": "<f8", "f32": "<f4", "i64": "<i8", "i32": "<i4", "i8": "i1", "bool": "?"}
+_CODES: dict[str, Any] = {"f64": "d", "f32": "f", "i64": "q", "i32": "i", "i8": "b", "bool": "?"}
 _CACHE_LINE = 64  # bytes
 
 
@@ -177,17 +178,19 @@ class Tables:
     vectors can be read and written from both sides. Kernels do not see names that start with `_`.
     """
 
+    _layouts: dict[str, Any]
+
     def __init__(self, **values: Any) -> None:
         record = Record(type(self))
-        header = allocate(np.int64, max(1, -(-record.dtype.itemsize // 8)))
-        state = vars(self)
-        state["_layouts"] = record.fields
-        state["_header"] = {
-            name: np.ndarray((1,), layout.dtype, header, record.offset(name))
-            for name, layout in record.fields.items()
-        }
+        if "_layouts" not in vars(type(self)):
+            type(self)._layouts = record.fields
+            for name, layout in record.fields.items():
+                setattr(type(self), name, _accessor(name, layout, record.offset(name)))
+        self._header = header = allocate(np.int64, max(1, -(-record.dtype.itemsize // 8)))
+        self._cells = {code: header.view(np.uint8).data.cast(code) for code in _CODES.values()}
+        self._address = header.ctypes.data
         # Named after the class, so that a kernel refuses tables of another kind.
-        state[address_name(type(self))] = state["_address"] = header.ctypes.data
+        setattr(self, address_name(type(self)), self._address)
         for name, layout in record.fields.items():
             if isinstance(layout, Span):
                 setattr(self, name, allocate(layout.item.dtype, 0))
@@ -207,29 +210,43 @@ class Tables:
                     new[len(old) :] = fill
                 setattr(self, name, new)
 
-    if TYPE_CHECKING:
-        _layouts: dict[str, Any]
-    else:
 
-        def __getattr__(self, name: str) -> Any:
-            cell = vars(self).get("_header", {}).get(name)
-            if cell is None:
-                raise AttributeError(f"{type(self).__name__} has no {name!r}")
-            return cell.item() if cell.ndim == 1 and cell.dtype.names is None else cell[0]
+class _Pointer:
+    """Keeps the header's address of a column or link in step with the attribute, which is read as usual."""
 
-        def __setattr__(self, name: str, value: Any) -> None:
-            layout = self._layouts.get(name)
-            if isinstance(layout, Span):
-                item = layout.item.dtype
-                if value.dtype != item.base or value.shape[1:] != item.shape or not value.flags.c_contiguous:
-                    raise TypeError(f"{type(self).__name__}.{name} takes a contiguous array of {item}")
-                self._header[name][0] = value.ctypes.data, len(value)
-            elif isinstance(layout, Link):
-                self._header[name][0] = getattr(value, address_name(layout.tables))
-            elif layout is not None:
-                self._header[name][0] = tuple(value) if isinstance(value, Group) else value
-                return
-            vars(self)[name] = value
+    def __init__(self, name: str, layout: Span | Link, offset: int) -> None:
+        self.name, self.layout, self.word = name, layout, offset // 8
+
+    def __set__(self, tables: Tables, value: Any) -> None:
+        if isinstance(self.layout, Link):
+            tables._header[self.word] = getattr(value, address_name(self.layout.tables))
+        else:
+            item = self.layout.item.dtype
+            if value.dtype != item.base or value.shape[1:] != item.shape or not value.flags.c_contiguous:
+                raise TypeError(f"{type(tables).__name__}.{self.name} takes a contiguous array of {item}")
+            tables._header[self.word : self.word + 2] = value.ctypes.data, len(value)
+        vars(tables)[self.name] = value
+
+
+def _accessor(name: str, layout: Layout, offset: int) -> Any:
+    """How Python reaches one field of a header."""
+    if isinstance(layout, Span | Link):
+        return _Pointer(name, layout, offset)
+    if isinstance(layout, Leaf) and not layout.wide:
+        code, place = _CODES[layout.kind], offset // layout.dtype.itemsize
+
+        def set_number(tables: Tables, value: Any) -> None:
+            tables._cells[code][place] = value
+
+        return property(lambda tables: tables._cells[code][place], set_number)
+
+    def cell(tables: Tables) -> np.ndarray:
+        return np.ndarray((1,), layout.dtype, tables._header, offset)
+
+    def set_cell(tables: Tables, value: Any) -> None:
+        cell(tables)[0] = tuple(value) if isinstance(value, Group) else value
+
+    return property(lambda tables: cell(tables)[0], set_cell)
 
 
 def address_name(tables: type) -> str:

@@ -17,6 +17,7 @@ import xxhash
 from ._lanes import Group
 from ._memory import Fixed, Grouped, Link, Record, Span, Struct, Tables
 
+_LANGUAGE = ("compiler", "instructions", "lanes", "memory", "types")
 _LIBRARIES = ("numpy", "math", "builtins", "typing", "operator", "functools", "itertools", "types")
 
 
@@ -39,7 +40,7 @@ def fingerprint(function: FunctionType) -> str:
 
 @cache
 def _language() -> str:
-    files = sorted(Path(__file__).parent.glob("*.py"))
+    files = [Path(__file__).with_name(f"_{name}.py") for name in _LANGUAGE]
     return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
 
 

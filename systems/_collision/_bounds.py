@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...geometry._kernel import Number, formula, inline, maximum, minimum, select
-from ...geometry._vectors import ONES, Vec, length, matrix
+from ...geometry._kernel import Number, formula, maximum, minimum, select
+from ...geometry._vectors import ONES, Vec, dot, length, matrix
 from .._bodies import Bodies, angular_velocity_of, velocity_of
 
 _SKIN = 0.04  # of a body's thickness: contacts are made this early, so that a nudge cannot close the gap
@@ -13,7 +13,7 @@ _THICKEST_SKIN = 0.02  # m
 _FAT = 0.05  # of a body's thickness: how far it may stir before its pairs are looked for again
 _LOOKAHEAD = 8.0  # ticks of motion that a fat box has room for,
 _LONGEST_LOOKAHEAD = 0.5  # but no more than this share of the body's radius
-_BAGGY = 3.0  # a fat box this many times the size of what it holds is made again
+_BAGGY = 1.25  # a fat box this many times as large as a new one would be is made again
 
 
 @formula
@@ -52,24 +52,23 @@ def present_box(bodies: Bodies, row: int) -> tuple[Vec, Vec]:
 
 
 @formula
-def needs_new_box(bodies: Bodies, rows: Any) -> Any:
-    collider, state = bodies.collider[rows], bodies.state[rows]
-    low, high = swept_box(bodies, rows, maximum(collider, 0), 1.0)
-    fat_low, fat_high = state.low, state.high
-    spare, size, fat_size = minimum(low - fat_low, fat_high - high), high - low, fat_high - fat_low
-    outgrown = minimum(minimum(spare.x, spare.y), spare.z) < 0.0
-    baggy = fat_size.x + fat_size.y + fat_size.z > _BAGGY * (size.x + size.y + size.z)
-    return (collider >= 0) & (outgrown | baggy)
-
-
-@inline
-def fat_box(bodies: Bodies, row: int) -> tuple[Vec, Vec]:
-    packed, travel = bodies.library.colliders[bodies.collider[row]], bodies.motion[row].travel
-    low, high = swept_box(bodies, row, bodies.collider[row], _LOOKAHEAD)
+def fat_box(bodies: Bodies, rows: Any, collider: Any) -> tuple[Vec, Vec]:
+    packed, travel = bodies.library.colliders[collider], bodies.motion[rows].travel
+    low, high = swept_box(bodies, rows, collider, _LOOKAHEAD)
     limit = _LONGEST_LOOKAHEAD * packed.radius
     ahead = travel * minimum(_LOOKAHEAD, limit / maximum(length(travel), 1e-30))
     room = ONES * (_FAT * minimum(packed.thickness, packed.radius))
     return minimum(low, low + ahead) - room, maximum(high, high + ahead) + room
+
+
+@formula
+def needs_new_box(bodies: Bodies, rows: Any) -> Any:
+    collider, state = maximum(bodies.collider[rows], 0), bodies.state[rows]
+    (low, high), (new_low, new_high) = swept_box(bodies, rows, collider, 1.0), fat_box(bodies, rows, collider)
+    spare = minimum(low - state.low, state.high - high)
+    outgrown = minimum(minimum(spare.x, spare.y), spare.z) < 0.0
+    baggy = dot(state.high - state.low, ONES) > _BAGGY * dot(new_high - new_low, ONES)
+    return (bodies.collider[rows] >= 0) & (outgrown | baggy)
 
 
 @formula

@@ -188,7 +188,7 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
         state = bodies.state[row]
         state.boxed = bodies.collider[row] >= 0
         if state.boxed:
-            state.low, state.high = present_box(bodies, row) if kind_of(bodies, row) == STATIC else fat_box(bodies, row)
+            state.low, state.high = present_box(bodies, row) if kind_of(bodies, row) == STATIC else fat_box(bodies, row, bodies.collider[row])
         _plant(broad, row, state.low, state.high, few)
     if not few:
         refit(broad.others.tree)

@@ -106,6 +106,8 @@ class Pairs(Tables):
     active: Column[I32]  # the pairs with a moving body, ascending
     active_count: int
     active_is_stale: bool
+    near: Column[I32]  # those of them that have contacts or sensors, or were touching
+    near_count: int
     reports: Column[Report]
     report_count: int
     reported_kinds: int  # a bit each

@@ -54,8 +54,8 @@ def _begin_if_touching(pairs: Pairs, pair: Pair) -> None:
 def find_touches(pairs: Pairs) -> bool:
     """Returns whether there are sensors to look at."""
     sensors = False
-    for i in range(pairs.active_count):
-        pair = pairs.pairs[pairs.active[i]]
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
         sensors |= pair.sensor | (pair.sensing != 0)
         if not pair.touching:
             if pair.used:
@@ -79,8 +79,8 @@ def as_it_moved(bodies: Bodies, row: int) -> Placed:
 @kernel
 def find_crossings(pairs: Pairs) -> None:
     bodies = pairs.bodies
-    for i in range(pairs.active_count):
-        pair, bits = pairs.pairs[pairs.active[i]], 0
+    for i in range(pairs.near_count):
+        pair, bits = pairs.pairs[pairs.near[i]], 0
         if pair.sensor:
             bits = sensed(bodies.library, as_it_moved(bodies, pair.rows[0]), as_it_moved(bodies, pair.rows[1]))
         for side in range(2 if bits or pair.sensing else 0):

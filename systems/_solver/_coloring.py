@@ -97,8 +97,8 @@ def plan(solver: Solver, level: int) -> tuple[int, int, int]:
         a, b = _slot(solver, links.a[link]), _slot(solver, links.b[link])
         if _yields(solver, a) or _yields(solver, b):
             _enter(solver, solver.joints, link, a, b)
-    for i in range(pairs.active_count):
-        pair = pairs.pairs[pairs.active[i]]
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
         if pair.used:
             a, b, contact = _slot(solver, pair.rows[0]), _slot(solver, pair.rows[1]), pair.first
             for k in range(pair.used if _yields(solver, a) or _yields(solver, b) else 0):

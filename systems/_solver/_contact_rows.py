@@ -104,9 +104,7 @@ def weigh(c: ContactBatch) -> None:
     c.rolling_mass = 1.5 * reciprocal(turning.xx + turning.yy + turning.zz)
 
 
-def push(
-    c: ContactBatch, impulses: Impulses, motion: Motion, floors: list[Any], keeps: list[Any]
-) -> Motion:
+def push(c: ContactBatch, impulses: Impulses, motion: Motion, floors: list[Any], keeps: list[Any]) -> Motion:
     """Push so that no point opens slower than its floor. A soft point keeps only a share of that push."""
     speeds, before = opening(c, motion), [impulses.pushes[i] for i in POINTS]
     masses = [c.masses[i] * keeps[i] for i in POINTS]
@@ -118,7 +116,9 @@ def push(
         change, pushes[i] = new - pushes[i], new
         for k in POINTS:
             if k != i:
-                wanted[k] = wanted[k] - masses[k] * c.couplings[_COUPLED.index((min(i, k), max(i, k)))] * change
+                wanted[k] = (
+                    wanted[k] - masses[k] * c.couplings[_COUPLED.index((min(i, k), max(i, k)))] * change
+                )
     for i in POINTS:
         impulses.pushes[i] = pushes[i]
     return apply_pushes(c, motion, [pushes[i] - before[i] for i in POINTS])

@@ -79,8 +79,8 @@ def _weigh_contacts(solver: Solver, substeps: int) -> bool:
     period, g, tall = bodies.dt / (substeps * STIFFNESS), length(bodies.gravity), False
     for i in range(bodies.awake_count):
         solver.strain[bodies.awake[i]] = 0.0
-    for i in range(pairs.active_count):
-        pair = pairs.pairs[pairs.active[i]]
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
         if pair.used:
             load = _load(solver, pair, g)
             strain = load * period * period / pair.thickness
@@ -98,8 +98,6 @@ def _weigh_contacts(solver: Solver, substeps: int) -> bool:
 def choose_levels(solver: Solver, substeps: int) -> int:
     """Returns a bit for each level that has bodies."""
     bodies, islands = solver.bodies, solver.islands
-    if bodies.free_count == bodies.moving_count:
-        return 0
     tall, strained = _weigh_contacts(solver, substeps), False
     if tall:
         label_islands(islands)

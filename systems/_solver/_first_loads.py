@@ -52,8 +52,8 @@ def _is_still(bodies: Bodies, row: int) -> bool:
 def list_supports(stacks: Stacks) -> int:
     pairs, bodies, count = stacks.pairs, stacks.pairs.bodies, 0
     up = -unit(bodies.gravity)
-    for i in range(pairs.active_count):
-        pair = pairs.pairs[pairs.active[i]]
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
         a, b, index = pair.rows[0], pair.rows[1], pair.first
         new = not pair.touching and pair.gap <= _SEATED * pair.thickness
         for _ in range(pair.used if new and _is_still(bodies, a) and _is_still(bodies, b) else 0):

@@ -39,6 +39,8 @@ def _fit(solver: Solver) -> None:
 def solve(world: World) -> None:
     """Move the bodies that have contacts or joints, under the same forces as the rest."""
     sim, solver, substeps = simulation(world), world._cache(_new_solver), world.settings.substeps
+    if sim.bodies.free_count == sim.bodies.moving_count:
+        return
     _fit(solver)
     if sim._newly_placed:
         world._cache(Stacks).guess()
