@@ -123,7 +123,7 @@ def draw_problem(canvas: Canvas, heading: str, message: str, advice: str) -> Non
 def draw_legend(canvas: Canvas, layers: Sequence[str]) -> None:
     items = [(text, DebugOverlay.LAYERS[layer]) for layer, text in _LEGEND.items() if layer in layers]
     width = sum(canvas.measure(text, size=14) + 32 for text, _ in items) + 12
-    x, y = (canvas.width - width) / 2, canvas.height - 150
+    x, y = (canvas.width - width) / 2, canvas.height - 136
     ui.panel(canvas, x, y, width, 32)
     for text, color in items:
         canvas.box(x + 14, y + 11, 10, 10, color=color, radius=5)

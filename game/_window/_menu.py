@@ -22,7 +22,7 @@ from ._widgets import ACCENT, MUTED, Area
 _CAMPAIGN = ("marble", "lander", "siege", "tumble", "playground")  # the other bundled levels follow these
 _LEFT, _WIDTH = 64, 340
 _LIST_TOP, _LIST_BOTTOM, _ROW = 216, 150, 50
-_SHIFT = 0.24  # of the camera's distance: how far the level is moved right, clear of the list
+_SHIFT = 0.24  # of the camera's distance: how far it looks to the left, to keep the level clear of the list
 _LINGER = 3.0  # s after a replay's end, before it starts over
 _FADE = 0.3  # s
 
@@ -140,4 +140,4 @@ class Menu(Screen):
 def _shifted(view: View) -> View:
     x, _, z = np.subtract(view.target, view.eye)
     left = np.array([z, 0, -x]) * _SHIFT
-    return View(tuple(view.eye + left), tuple(view.target + left), view.fov)
+    return View(view.eye, tuple(view.target + left), view.fov)

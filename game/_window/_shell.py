@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import statistics
 import threading
 import time
@@ -33,6 +34,15 @@ class Closed(Exception):
     """The player has closed the window."""
 
 
+def _icon() -> pygame.Surface:
+    """A ball with a loop on it."""
+    icon = pygame.Surface((256, 256), pygame.SRCALPHA)
+    pygame.draw.circle(icon, "#1a2133", (128, 128), 126)
+    pygame.draw.ellipse(icon, "#fbcb45", (38, 62, 180, 100), 20)
+    pygame.draw.circle(icon, "white", (168, 148), 26)
+    return pygame.transform.smoothscale(icon, (64, 64))
+
+
 def quit_game() -> None:
     raise Closed
 
@@ -57,12 +67,15 @@ class Shell:
     def __init__(
         self, size: tuple[int, int] | None, *, quality: Quality = "auto", muted: bool = False
     ) -> None:
+        os.environ.setdefault("SDL_VIDEO_X11_WMCLASS", "polhode")
+        os.environ.setdefault("SDL_MOUSE_FOCUS_CLICKTHROUGH", "1")
         self.renderer = Renderer(size, quality="high" if quality == "auto" else quality)
         self.devices = Devices()
         self.speaker = Speaker(muted=muted)
         self.screen = Screen()
         self._frame_times: list[float] | None = [] if quality == "auto" else None
         self._clock = pygame.time.Clock()
+        pygame.display.set_icon(_icon())
         pygame.key.stop_text_input()  # or holding a key would open macOS's picker of accents
 
     def go(self, screen: Screen, title: str = "") -> None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -42,6 +44,19 @@ def chime(notes: Sequence[int]) -> np.ndarray:
     return wave / np.abs(wave).max()
 
 
+@contextmanager
+def _hushed() -> Generator[None]:
+    """With no sound card, ALSA writes a screenful of complaints straight to the standard error."""
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)
+
+
 class Speaker:
     def __init__(self, *, muted: bool) -> None:
         self.muted = muted
@@ -72,9 +87,10 @@ class Speaker:
     def _start(self) -> bool:
         if self._ready is None:
             try:
-                pygame.mixer.init(_RATE, -16, 2, 512, allowedchanges=0)
+                with _hushed():
+                    pygame.mixer.init(_RATE, -16, 2, 512, allowedchanges=0)
                 pygame.mixer.set_num_channels(_VOICES)
                 self._ready = True
-            except (pygame.error, NotImplementedError):
+            except (pygame.error, NotImplementedError, OSError):
                 self._ready = False
         return self._ready

@@ -32,13 +32,14 @@ _HITS_A_FRAME = 3
 _TIMING_TICKS = 30  # over which each set of timings is averaged
 
 CAMERA_HELP: list[Hint] = [
-    ("Drag", "turn the camera (or I J K L)"),
+    ("Right-drag", "turn the camera"),
     ("Wheel", "zoom; press to pan"),
     ("C", "follow, or stay"),
     ("T", "slow motion"),
-    (", .", "one tick back, on"),
+    (", .", "a tick back, a tick on"),
     ("F2 F3", "overlay, timings"),
-    ("Tab M F11", "HUD, sound, full screen"),
+    ("Tab M", "HUD, sound"),
+    ("F11", "full screen"),
 ]
 
 

@@ -6,6 +6,7 @@ import contextlib
 import importlib
 import os
 import sys
+import warnings
 from typing import Any
 
 _UNSEEN_DRIVERS = ("offscreen", "dummy", "evdev")  # SDL falls back to these silently
@@ -99,7 +100,8 @@ def _make_context(pygame: Any, size: tuple[int, int] | None, title: str, visible
             unit = max(20, int(_DESKTOP_SHARE * min(across / 16, down / 9)))
             size = 16 * unit, 9 * unit
         try:
-            pygame.display.set_mode(size, flags | pygame.RESIZABLE, vsync=1)
+            with warnings.catch_warnings(action="ignore"):  # that there is no vsync here
+                pygame.display.set_mode(size, flags | pygame.RESIZABLE, vsync=1)
         except pygame.error:
             pygame.display.set_mode(size, flags | pygame.RESIZABLE)
     importlib.import_module("OpenGL.GL")

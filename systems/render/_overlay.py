@@ -11,6 +11,7 @@ from ...ecs._dynamics import DYNAMIC
 from .._bodies import ASLEEP
 from .._simulation import Simulation, simulation_of
 from ._components import Annotation
+from ._contacts import contact_points
 from ._frame import Lines, joined, lines
 from ._poses import Poses, lengths, radii, slot, slots, unit
 from ._spin import L_COLOR, OMEGA_COLOR, SpinFigure
@@ -128,6 +129,8 @@ class DebugOverlay:
             if layer in layers:
                 drawn.append(lines(center[chosen], center[chosen], "ink", dot + 2.5, 0.7))
                 drawn.append(lines(center[chosen], center[chosen], colors[layer], dot))
+        if "contacts" in layers and world.has_resource(Simulation):
+            drawn += _contact_lines(world, poses, colors["contacts"], dot - 1)
         awake, rows, center = bodies.where(~asleep), rows[~asleep], center[~asleep]
         reach = _ARROW_REACH * radii(world, rows)[:, None]
 
@@ -164,6 +167,14 @@ def arrows(start: np.ndarray, vectors: np.ndarray, color: str, width: float) -> 
     other = np.cross(unit(vectors), side)
     barbs = tip - 0.12 * vectors + 0.04 * np.stack([side, -side, other, -other])
     return [lines(start, tip, color, width), lines(barbs, tip, color, width)]
+
+
+def _contact_lines(world: World, poses: Poses, color: str, dot: float) -> list[Lines]:
+    """A dot at each point, with a whisker along its normal that grows with its share of the body's weight."""
+    points, forces, rows = contact_points(world, poses)
+    strength = lengths(forces) / world._columns(RigidBody)["_mass"][rows, None]
+    reach = np.minimum(radii(world, rows), 10.0)[:, None] * strength / (strength + _TYPICAL_ACCELERATION)
+    return [lines(points, points, color, dot), lines(points, points + unit(forces) * reach, color, 1.6)]
 
 
 def _arc(start: np.ndarray, velocity: np.ndarray, gravity: np.ndarray) -> list[Lines]:

@@ -209,3 +209,19 @@ def test_the_camera_follows_and_keeps_on_this_side_of_walls_but_not_of_loose_bod
     assert camera.view(world).target == pytest.approx((30, 1, 0))
     ball.despawn()
     assert camera.view(world).target == pytest.approx((30, 1, 0))
+
+
+def test_contacts_are_drawn_at_a_resting_boxs_corners_and_sleep_at_its_centre():
+    app = App(PhysicsPlugin())
+    app.world.spawn(Collider(Plane()))
+    box = app.world.spawn(Transform(position=(3, 0.5, 0)), RigidBody(), Collider(Box((2, 1, 4))))
+    contacts, sleep = DebugOverlay("contacts"), DebugOverlay("sleep")
+    app.tick(5)
+    assert not len(sleep.lines(app.world).points)
+    app.tick(90)
+    assert sleep.lines(app.world).points[0, 0] == pytest.approx((3, 0.5, 0), abs=0.01)
+    feet, tips = contacts.lines(app.world).points[4:].transpose(1, 0, 2)
+    assert sorted(feet.round(1).tolist()) == [[2, 0, -2], [2, 0, 2], [4, 0, -2], [4, 0, 2]]
+    assert np.allclose((tips - feet)[:, ::2], 0, atol=1e-4) and (tips[:, 1] > 0.1).all()
+    box.despawn()
+    assert not len(contacts.lines(app.world).points)
