@@ -1,4 +1,4 @@
-"""Vectors, quaternions and 3×3 matrices, whose members are floats, NumPy arrays, or a kernel's scalars or lanes.
+"""Vectors, quaternions and 3×3 matrices, of floats, NumPy arrays, or a kernel's scalars or lanes.
 
 Everything here uses only + − × ÷ √, in a fixed order, so it gives the same bits everywhere.
 """

@@ -1,4 +1,4 @@
-"""Takes in what was done to entities from outside: wakes whom it concerns, and keeps the lists of who moves."""
+"""Takes in what was done to entities from outside: wakes whom it concerns, and lists who moves."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from ._collision._pairs import MAX_POINTS, Pairs
 
 @dataclass(frozen=True, eq=False)
 class _RowLayout(Value):
-    """Each field's name, offset and size in bytes, so that a later release can pick out those that it knows."""
+    """Each field's name, offset and size in bytes, so that a later release can pick out what it knows."""
 
     fields: tuple[tuple[str, int, int], ...]
 

@@ -19,20 +19,18 @@ from ...geometry._kernel import (
     kernel,
     lane_bits,
     local,
-    maximum,
-    minimum,
     subroutine,
 )
 from ...geometry._kernel._lanes import atomic_add
 from ...geometry._vectors import Vec
-from .._bodies import AWAKE, MOVED, RESHAPED, Bodies, batches, eight, kind_of, pair_key
+from .._bodies import Bodies, batches, eight, kind_of, pair_key
 from .._changes import can_pair, update_lists, wake
 from .._crew import Hand, join, take
 from .._simulation import MANY_BODIES, simulation_of
 from ._bounds import boxes_overlap, expect_motion, fat_box, needs_new_box, present_box
 from ._pairs import Pairs, add_pair, drop_pair, next_edge, other_row
 from ._tree import Cursor, next_overlap, start_overlap
-from ._tree_building import Tree, build_tree, insert_item, refit, remove_item, write_box, move_item
+from ._tree_building import Tree, build_tree, insert_item, move_item, refit, remove_item, write_box
 
 _WEAR = 8  # a tree is built again when its items have moved so many times each,
 _INSERTION_WEAR = 32  # counting an insertion as this many moves
@@ -188,7 +186,11 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
         state = bodies.state[row]
         state.boxed = bodies.collider[row] >= 0
         if state.boxed:
-            state.low, state.high = present_box(bodies, row) if kind_of(bodies, row) == STATIC else fat_box(bodies, row, bodies.collider[row])
+            state.low, state.high = (
+                present_box(bodies, row)
+                if kind_of(bodies, row) == STATIC
+                else fat_box(bodies, row, bodies.collider[row])
+            )
         _plant(broad, row, state.low, state.high, few)
     if not few:
         refit(broad.others.tree)

@@ -15,7 +15,12 @@ from ._bounds import skin
 from ._collide import Placed, sensed
 from ._pairs import CONTACT_BEGIN, CONTACT_END, SENSOR_ENTER, SENSOR_EXIT, Pair, Pairs, report
 
-_EVENTS = {CONTACT_BEGIN: ContactBegin, CONTACT_END: ContactEnd, SENSOR_ENTER: SensorEnter, SENSOR_EXIT: SensorExit}
+_EVENTS = {
+    CONTACT_BEGIN: ContactBegin,
+    CONTACT_END: ContactEnd,
+    SENSOR_ENTER: SensorEnter,
+    SENSOR_EXIT: SensorExit,
+}
 _SOURCES = ("a", "b", "point", "normal", "impulse", "speed")  # of each event's fields, in order
 _FLUSH = 1e-6  # of the thinner body: surfaces this near touch even if neither pushes
 
@@ -73,7 +78,9 @@ def as_it_moved(bodies: Bodies, row: int) -> Placed:
     position, rotation = start_pose(bodies, row)
     center = rotate(rotation, bodies.center[row])
     turn = rotation_vector(bodies.rotation[row] * conjugate(rotation))
-    return Placed(bodies.collider[row], position, rotation, center, center_of(bodies, row) - (position + center), turn)
+    return Placed(
+        bodies.collider[row], position, rotation, center, center_of(bodies, row) - (position + center), turn
+    )
 
 
 @kernel
@@ -82,7 +89,9 @@ def find_crossings(pairs: Pairs) -> None:
     for i in range(pairs.near_count):
         pair, bits = pairs.pairs[pairs.near[i]], 0
         if pair.sensor:
-            bits = sensed(bodies.library, as_it_moved(bodies, pair.rows[0]), as_it_moved(bodies, pair.rows[1]))
+            bits = sensed(
+                bodies.library, as_it_moved(bodies, pair.rows[0]), as_it_moved(bodies, pair.rows[1])
+            )
         for side in range(2 if bits or pair.sensing else 0):
             was, during, now = pair.sensing >> side & 1, bits >> side & 1, bits >> side + 2 & 1
             if during and not was:

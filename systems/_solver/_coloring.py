@@ -90,7 +90,7 @@ def _make_batches(solver: Solver, kind: Kind, spare: int) -> int:
 @kernel
 def plan(solver: Solver, level: int) -> tuple[int, int, int]:
     """Returns how many batches of bodies, contacts and joints there are."""
-    bodies, pairs, links = solver.bodies, solver.pairs, solver.bodies.links
+    pairs, links = solver.pairs, solver.bodies.links
     _list_bodies(solver, level)
     solver.contacts.entry_count = solver.joints.entry_count = solver.color_count = 0
     for link in range(links.count):

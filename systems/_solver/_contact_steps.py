@@ -131,7 +131,7 @@ def _tally(c: ContactBatch) -> None:
 
 @inline
 def correct_contacts(solver: Solver, c: ContactBatch, softness: float) -> None:
-    """`softness` is 0 for the rigid pass; otherwise it is a sub-step ÷ the time that the impulses act over."""
+    """`softness` is 0 for the rigid pass; otherwise a sub-step ÷ the time that the impulses act over."""
     motion = _push_apart(solver, c, load_motion(solver.velocities, c.a, c.b), softness)
     if softness == 0.0:  # friction has no position to mend, so it needs only the rigid pass
         if c.rolls:

@@ -1,6 +1,6 @@
 """Decides which islands need more sub-steps than the rest.
 
-A soft constraint gives by its load ÷ (mass × frequency²), and its frequency goes with the sub-step. So a light
+A soft constraint gives by its load ÷ (mass × frequency²), and the sub-step sets its frequency. So a light
 body under a heavy one, a link of a loaded chain, or a very small body gives too much for its size. Each level
 of effort takes about √2 times the sub-steps, and halves the give. The load is the last tick's.
 """

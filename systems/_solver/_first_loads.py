@@ -1,4 +1,4 @@
-"""Guesses the forces in a stack that has just been set down, by passing its weight from the top to the ground.
+"""Guesses the forces in a stack that has just been set down, by passing its weight down to the ground.
 
 Left to find them by iteration, a tall stack would drop and rebound before it learnt what holds it up.
 """

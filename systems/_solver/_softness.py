@@ -34,5 +34,5 @@ class Carry(NamedTuple):
 
 @formula
 def carried_share(carry: Carry, lasting_impulse: Number, impulse: Number) -> Any:
-    """`lasting_impulse` is what the load that the constraint came into the tick with gives in half a sub-step."""
+    """`lasting_impulse` is half a sub-step of the load that the constraint came into the tick with."""
     return carry.whole + minimum(lasting_impulse / maximum(impulse, 1e-30), carry.lasting)
