@@ -19,7 +19,7 @@ from typing import Any
 import numba
 import platformdirs
 import xxhash
-from numba.core import config, serialize
+from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -38,7 +38,9 @@ def cache_folder() -> Path:
 
 @cache
 def _machine() -> str:
-    target = cpu_target.target_context.codegen().magic_tuple()
+    context: Any = cpu_target.target_context
+    config: Any = numba.config
+    target = context.codegen().magic_tuple()
     return repr((target, numba.__version__, sys.implementation.cache_tag, config.BOUNDSCHECK, config.OPT))
 
 

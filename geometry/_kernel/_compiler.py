@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba.core import codegen, compiler, errors, imputils, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.core.typing import signature, templates
+from numba.core.typing import templates
 from numba.core.typing.typeof import typeof_impl
 
 from ._instructions import Num, emitting
@@ -45,7 +45,7 @@ def _trace(function: Callable[..., Any], context: Any, builder: Any, kinds: Any,
 @cache
 def _result_type(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     """Trace a function into a module that is thrown away, to learn what it returns."""
-    context = cpu_target.target_context
+    context: Any = cpu_target.target_context
     host = ir.Function(ir.Module(), context.call_conv.get_function_type(types.none, ()), "trial")
     builder = ir.IRBuilder(host.append_basic_block())
     values = [context.get_value_type(kind)(ir.Undefined) for kind in kinds]
@@ -63,7 +63,7 @@ def _declare(key: Any, result_type: Callable[[tuple[Any, ...]], Any]) -> None:
             raise errors.TypingError(f"{key.__name__}: calls inside kernels take no keywords")
         kinds = tuple(types.unliteral(kind) for kind in arguments)
         result = result_type(kinds)
-        return None if result is None else signature(result, *kinds)
+        return None if result is None else templates.signature(result, *kinds)
 
     template = type("Template", (templates.AbstractTemplate,), {"key": key, "generic": generic})
     templates.infer_global(key, types.Function(template))
@@ -98,7 +98,7 @@ class _HelperLibrary(codegen.JITCodeLibrary):
 
 
 def _compile(function: Any, kinds: tuple[Any, ...], role: str) -> Any:
-    context = cpu_target.target_context
+    context: Any = cpu_target.target_context
     flags: Any = compiler.Flags()
     flags.nrt, flags.error_model, flags.no_cfunc_wrapper, flags.no_rewrites = False, "numpy", True, True
     flags.forceinline = role == "inline"

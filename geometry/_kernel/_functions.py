@@ -43,7 +43,7 @@ class Kernel(Generic[P, R]):
         self.__doc__ = function.__doc__
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if self.entry is None:
+        if self.compiled is None:
             load_kernels([self])
         return self.entry(*args)
 
@@ -55,7 +55,7 @@ class Kernel(Generic[P, R]):
 
     def adopt(self, compiled: Any) -> None:
         if compiled is not None:
-            self.compiled, self.entry = compiled, compiled.entry_point
+            self.entry, self.compiled = compiled.entry_point, compiled
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

@@ -145,7 +145,7 @@ def convert(value: Any, kind: str, wide: bool) -> Num:
     if value.kind == kind:
         return value
     if kind == "bool":
-        return value != 0
+        return _comparison("!=")(value, 0)
     grows = list(TYPES).index(kind) > list(TYPES).index(value.kind)
     casts = {"ff": "fpext" if grows else "fptrunc", "ii": "sext" if grows else "trunc"}
     casts |= {"if": "sitofp", "bf": "uitofp", "bi": "zext"}
@@ -222,7 +222,7 @@ class Items(Symbol):
         if isinstance(index, Num) and index.wide:
             return [self.address(index[lane]) for lane in range(WIDTH)]
         builder, row = _now.builder, _int(index)
-        if config.BOUNDSCHECK:
+        if vars(config)["BOUNDSCHECK"]:
             with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, self.length)):
                 _now.context.call_conv.return_user_exc(builder, IndexError, (f"no such row of {self.item}",))
         return _step(self.at, builder.mul(row, _i64(self.item.dtype.itemsize), flags=["nsw"]))
@@ -325,7 +325,7 @@ def atomic_read(column: Items, row: Any) -> Num:
     return Num(_now.builder.load_atomic(_typed(column.address(row), _i64), "seq_cst", 8), "i64", False)
 
 
-def call_at(address: Num, tables: Num, number: Num) -> Num:
+def call_at(address: Num, tables: Num, number: Num) -> Any:
     builder, convention = _now.builder, _now.context.call_conv
     signature = convention.get_function_type(types.none, (types.voidptr, types.int64))
     results = [cgutils.alloca_once(builder, BYTES, zfill=True) for _ in signature.args[:2]]

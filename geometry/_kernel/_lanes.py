@@ -59,7 +59,7 @@ def select(condition: Any, yes: T, no: Any) -> T:
         return _compiler().select(condition, yes, no)
     if isinstance(condition, np.ndarray):
         return np.where(condition, yes, no)  # type: ignore[return-value]
-    return yes if condition else no
+    return yes if condition else no  # type: ignore[return-value]
 
 
 @formula

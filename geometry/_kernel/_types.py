@@ -7,7 +7,8 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.datamodel import models, register_default
+from numba.core.datamodel import models
+from numba.core.datamodel.registry import register_default
 from numba.core.pythonapi import NativeValue, unbox
 
 from ._instructions import BYTES, TYPES, Items, Num, Ref, assemble, flatten, llvm_type, unify
@@ -107,7 +108,7 @@ def to_symbol(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         return Items(builder.extract_value(value, 0), builder.extract_value(value, 1), kind.layout)
     if isinstance(kind, types.BaseTuple):
         values = cgutils.unpack_tuple(builder, value, len(kind))
-        members = [to_symbol(context, builder, k, v) for k, v in zip(kind, values, strict=True)]
+        members = [to_symbol(context, builder, k, v) for k, v in zip(kind.types, values, strict=True)]  # type: ignore[attr-defined]
         return kind.instance_class(*members) if isinstance(kind, types.BaseNamedTuple) else tuple(members)  # type: ignore[attr-defined]
     if isinstance(kind, types.TypeRef):
         return kind.instance_type.layout.struct
