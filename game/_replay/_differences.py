@@ -46,7 +46,14 @@ class Difference:
     def __str__(self) -> str:
         where = self.field if self.entity is None else f"{self.entity}: {self.field}"
         more = f" (and in {self.others:,} more)" if self.others else ""
-        return printable(f"{where}: {self.first} against {self.second}{more}")
+        digits = next((n for n in (5, 8, 11, 14) if _text(self.first, n) != _text(self.second, n)), 17)
+        return printable(f"{where}: {_text(self.first, digits)} against {_text(self.second, digits)}{more}")
+
+
+def _text(value: Any, digits: int) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_text(item, digits) for item in value)}]"
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 class _Side:

@@ -85,7 +85,9 @@ class Verdict:
         ]
         if self.outcome or self.recorded_outcome:
             was, now = (result or "undecided" for result in (self.recorded_outcome, self.outcome))
-            lines.append(f"  the game was {was}, and is {now} at tick {self.tick}")
+            lines.append(
+                f"  the game is {now}, as it was" if was == now else f"  the game was {was}, and is {now}"
+            )
         return "\n".join(lines)
 
     def __repr__(self) -> str:
