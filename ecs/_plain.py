@@ -38,7 +38,7 @@ def freeze(value: Any, place: str) -> Any:
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return np.array(value) if isinstance(value, np.ndarray) else value.item()
-    if type(value) in (list, tuple):
+    if type(value) is list or type(value) is tuple:
         return type(value)(freeze(item, place) for item in value)
     if type(value) is dict:
         return _StoredDict([[freeze(key, place), freeze(item, place)] for key, item in value.items()])

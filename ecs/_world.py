@@ -40,7 +40,7 @@ class World:
         self._plugin_resources: set[type[Resource]] = {Settings}
         self._shared = SharedValues()
         self._mailbox = Mailbox(self)
-        self._named_classes: dict[tuple[int, str], type] = {}
+        self._named_classes: dict[tuple[int, str], type[Any]] = {}
         self._caches: dict[Any, Any] = {}
         self._queries: dict[Any, Query] = {}
         self._waiting: list[Callable[[], None]] = []
