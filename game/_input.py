@@ -7,7 +7,7 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..ecs import App, Plugin, Resource, Stage, World
 
@@ -62,7 +62,7 @@ class Input(Resource):
 def checked_value(action: object, value: Any) -> float:
     if not isinstance(action, str) or not action:
         raise ValueError(f"an action is named by text, not by {action!r}")
-    if not isinstance(value, numbers.Real) or not abs(value) <= sys.float_info.max:
+    if not isinstance(value, numbers.Real) or not abs(cast(float, value)) <= sys.float_info.max:
         raise ValueError(f"the action {action!r} must be a finite number, not {value!r}")
     return float(value)
 

@@ -12,7 +12,7 @@ _FOLDER = Path(__file__).with_name("bundled")
 
 def bundled_levels() -> dict[str, Path]:
     """Each bundled level's name and file. Its replay, if it has one, lies beside it as NAME.replay."""
-    return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(_FOLDER.glob("*.yaml")) if path.suffixes == [".yaml"]}
 
 
 def find_level(level: str | os.PathLike[str]) -> Path:
