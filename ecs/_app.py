@@ -44,6 +44,7 @@ class App:
         self._components: dict[str, type[Component]] = {}  # those that a level may use
         self._handlers: list[tuple[type[Event], Callable[[Any], object]]] = []
         self._kernels: list[tuple[tuple[Kernel[..., Any], ...], Callable[[World], object] | None]] = []
+        self._preparations: list[Callable[[World], object]] = []  # fill caches, and change no state
         self._before_tick: list[Callable[[App], object]] = []
         self._after_tick: list[Callable[[App], object]] = []  # see the finished state, and do not change it
         self.add_system(Stage.EVENTS, self._publish_events)
@@ -163,12 +164,14 @@ class App:
         return self.snapshot().hash
 
     def prepare(self, *, everything: bool = False) -> None:
-        """Load or compile now the kernels that this world needs, so that no tick has to wait for them.
+        """Load or compile this world's kernels and pack its colliders now, so that no tick has to wait.
 
-        With `everything`, also those for what may be spawned or asked later: do that before play starts.
+        With `everything`, also the kernels for what may be spawned or asked later: do that before play.
         """
         needed = [ks for ks, need in self._kernels if everything or need is None or need(self.world)]
         load_kernels(kernel for kernels in needed for kernel in kernels)
+        for preparation in self._preparations:
+            preparation(self.world)
 
     @contextmanager
     def profile(self) -> Iterator[dict[str, float]]:

@@ -58,7 +58,7 @@ class Entity:
 
     def get(self, kind: type[C]) -> C | None:
         """The component, or None if the entity has none."""
-        return self[kind] if kind in self else None
+        return self.world._stores[kind].view_of(self) if kind in self else None
 
     def add(self, *components: Component) -> None:
         """Add components, or replace those of the same kinds."""

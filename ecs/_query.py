@@ -17,7 +17,7 @@ C = TypeVar("C", bound=Component)
 
 
 class Query:
-    """Entities in a fixed order. `query[Kind].field` is an array with a row for each; iterating gives handles."""
+    """Entities in a fixed order. `query[Kind].field` has a row for each, and iterating gives handles."""
 
     def __init__(self, world: World, rows: np.ndarray) -> None:
         self._world, self._rows, self._ids = world, rows, world._slots.ids[rows]

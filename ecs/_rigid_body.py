@@ -86,7 +86,7 @@ def _set_spin(world: World, rows: Rows, spin: Any) -> None:
 
 
 def pose_changed(world: World, rows: Rows) -> None:
-    """Turning a body keeps its L, unless its ω was set since it last moved: then the order does not matter."""
+    """Turning a body keeps its L, unless its ω was set since it last moved, so the order does not matter."""
     asked = _cell(world, rows, "_spin_is_asked")
     if asked is not False and np.any(asked):
         rows = np.atleast_1d(rows)[np.atleast_1d(asked)]
@@ -254,7 +254,7 @@ class RigidBody(Component):
     def apply_impulse(
         self, impulse: Any, *, at: Any = None, space: Space = "world", at_space: Space | None = None
     ) -> None:
-        """Change a dynamic body's momenta at once, by an impulse in N·s at its centre of mass or at a point."""
+        """Change a dynamic body's momenta at once, by an impulse in N·s at a point or at its centre."""
         view = self._bound()
         impulse = in_world(view, checked_vector(view, "impulse", impulse), space)
         arm = ZERO if at is None else in_world(view, body_arm(view, at, at_space or space), "body")
@@ -271,6 +271,18 @@ class RigidBody(Component):
         view.store.columns["momentum"][view.index] += as_array(linear * dynamic)
         view.store.columns["angular_momentum"][view.index] += as_array(angular * dynamic)
         view.store.notify(view.rows, "momentum")
+
+    @property
+    def asleep(self) -> Any:
+        """Whether it has come to rest and is left out of the ticks. A static body is never asleep."""
+        view = self._bound()
+        asleep = view.world._asleep(view.rows)
+        return bool(asleep) if isinstance(view.rows, int) else asleep
+
+    def wake(self) -> None:
+        """Wake it, and with the next tick its whole island. Doing so in every tick keeps it awake."""
+        view = self._bound()
+        view.store.notify(view.rows, "asleep")
 
     def _pose(self) -> tuple[Vec, Quat]:
         view = self._bound()

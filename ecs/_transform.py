@@ -40,7 +40,7 @@ class Transform(Component):
         return as_array(unrotate(quat(self.rotation), vec(point) - vec(self.position)))
 
     def interpolated(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
-        """Position and rotation a fraction `alpha` through the last tick. A pose that was set does not glide."""
+        """Position and rotation a fraction `alpha` through the last tick. A set pose does not glide."""
         view = self._bound()
         position, rotation, start, turn = (view.store.columns[name][view.index] for name in self._fields)
         a, b = quat(turn), quat(rotation)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._component import Component, Resource
+from ._component import Component, Resource, Rows
 from ._entity import ROW_MASK, Entity, Slots
 from ._errors import InvalidValueError
 from ._events import Event, Events, Mailbox
@@ -27,7 +27,7 @@ _FIRST_CAPACITY = 64
 
 
 class World:
-    """All the state of a game. While a stage runs, spawns, despawns, additions and removals wait for its end."""
+    """All the state of a game. In a stage, spawns, despawns, additions and removals wait for its end."""
 
     def __init__(self) -> None:
         self.settings = Settings()
@@ -45,6 +45,7 @@ class World:
         self._queries: dict[Any, Query] = {}
         self._waiting: list[Callable[[], None]] = []
         self._deferring = False
+        self._asleep: Callable[[Rows], Any] = lambda rows: np.zeros(np.shape(rows), bool)  # physics sets it
         # Counters that rise when something changes, for caches to compare with.
         self._revision = 0  # any value
         self._structure = 0  # which entity has which component

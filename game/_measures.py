@@ -13,10 +13,10 @@ from ..ecs._fields import Declared
 from ..geometry._vectors import length, vec
 from ..levels._forms import list_index
 from ..levels._problems import describe, suggest
+from ..systems import Totals, totals
 from ._outcome import result_of
-from ._totals import Totals, totals
 
-_OF_THE_RUN = ("time_to_win", "time_to_lose", "time", "tick", "energy", *Totals._fields)
+_OF_THE_RUN = ("time_to_win", "time_to_lose", "time", "tick", "energy", *Totals.__annotations__)
 # `ball.position` stands for `ball.transform.position`, and so on.
 _SHORT = {"position": Transform, "rotation": Transform, "velocity": RigidBody, "angular_velocity": RigidBody}
 
@@ -68,8 +68,7 @@ class Measures:
             return self._times.get("won" if name == "time_to_win" else "lost")
         if name in ("time", "tick"):
             return getattr(world, name)
-        sums = totals(world)
-        return sums.kinetic_energy + sums.potential_energy if name == "energy" else getattr(sums, name)
+        return np.asarray(getattr(totals(world), name)).tolist()
 
 
 def _of_entity(app: App, entity: Entity, words: list[str]) -> tuple[Callable[[], Any], list[str]]:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import warnings
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..ecs import App, Transform, World
+from ..systems import totals
 from ._extras import require
 from ._files import StrPath, check_writable, replacing
-from ._totals import totals
 from ._trace import named_bodies
 
 _ENDINGS = (".png", ".svg", ".pdf")
@@ -64,7 +65,7 @@ class RunPlot:
 
     def _sample(self, world: World) -> None:
         self._times.append(world.time)
-        self._totals.append(totals(world))
+        self._totals.append(astuple(totals(world)))
         for body, path in self._paths.items():
             if body.alive:
                 path.append(np.array(body[Transform].position))

@@ -1,5 +1,6 @@
-"""Vectors, quaternions, shapes and mass properties."""
+"""Shapes, mass properties and quaternions."""
 
+from . import quaternions
 from ._heightfield import Heightfield
 from ._hull import Hull
 from ._mass import MassProperties
@@ -21,4 +22,5 @@ __all__ = [
     "Sphere",
     "load_mesh",
     "load_points",
+    "quaternions",
 ]

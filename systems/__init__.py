@@ -22,12 +22,15 @@ from ._queries._api import (
     explode,
     overlapping,
 )
+from ._totals import Totals, totals
+from ._touching import Contact, contacts_of
 
 __all__ = [
     "Attractor",
     "Character",
     "Collider",
     "ConstantForce",
+    "Contact",
     "ContactBegin",
     "ContactEnd",
     "Hit",
@@ -38,14 +41,17 @@ __all__ = [
     "Platform",
     "SensorEnter",
     "SensorExit",
+    "Totals",
     "Water",
     "Wind",
     "cast_ray",
     "cast_rays",
     "cast_shape",
     "closest_point",
+    "contacts_of",
     "deep_overlaps",
     "explode",
     "overlapping",
+    "totals",
     "wind_at",
 ]

@@ -63,6 +63,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.SOLVER, report_contacts, last=True)
         app.add_system(Stage.SLEEP, fall_asleep)
 
+        app._preparations.append(lambda world: simulation_of(world).look())
         app._uses(
             take_in_changes, sort_bodies, add_weight, add_torques, differentiate, leap, clear_accumulators
         )

@@ -62,6 +62,7 @@ class Simulation(Resource):
         )
         watch[ForceAccumulator].append(lambda rows, _: self.touch(rows, FORCED))
         watch[Collider].append(self._collider_changed)
+        world._asleep = self._asleep
         existing = world._store(Transform).rows
         self._collider_changed(existing, ADDED)
         self.touch(existing, MOVED | FORCED)
@@ -77,6 +78,11 @@ class Simulation(Resource):
     def _collider_changed(self, rows: Rows, _: str) -> None:
         self._unpacked.append(rows)
         self.touch(rows, RESHAPED)
+
+    def _asleep(self, rows: Rows) -> Any:
+        bodies = self.look()
+        # Whether a written force wakes a body is known only once the tick has added them all up.
+        return (bodies.activity[rows] == ASLEEP) & (bodies.changes[rows] & ~FORCED == 0)
 
     def look(self) -> Bodies:
         """The bodies as they are, for reading. Unlike `update`, this leaves the state and its hash alone."""

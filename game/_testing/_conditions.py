@@ -14,7 +14,7 @@ from ...ecs import Entity, Event, RigidBody, World
 from ...geometry._vectors import cross, length, vec
 from ...levels._expect_schema import BOUNDS
 from ...levels._problems import describe, suggest
-from .._totals import totals
+from ...systems import totals
 
 _EQUAL = 1e-9  # how near a bare number must be: it allows for rounding and for nothing else
 _REST = 0.05  # m/s and rad/s
@@ -152,11 +152,11 @@ def _total(world: World, quantity: str) -> tuple[Any, float]:
     """The total, and the sum of the sizes of its moving parts."""
     sums = totals(world)
     if quantity == "energy":
-        return sums.kinetic_energy + sums.potential_energy, sums.kinetic_energy
+        return sums.energy, sums.kinetic_energy
     bodies = world.query(RigidBody)
     body = bodies.where(np.asarray(bodies[RigidBody].kind) == "dynamic")[RigidBody]
     momentum = vec(body.momentum)
     if quantity == "momentum":
-        return sums.momentum, math.fsum(length(momentum))
+        return sums.momentum.tolist(), math.fsum(length(momentum))
     orbit = length(cross(vec(body.world_center), momentum))
-    return sums.angular_momentum, math.fsum(orbit + length(vec(body.angular_momentum)))
+    return sums.angular_momentum.tolist(), math.fsum(orbit + length(vec(body.angular_momentum)))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...ecs import RigidBody, World
+from ...ecs import App, Component, RigidBody, World
 from ...ecs._component import ADDED, Rows
 from ...ecs._dynamics import DYNAMIC, free_axes
 from ...geometry import Sphere
@@ -93,6 +93,17 @@ class WetParts(Tables):
             int, tuple[int, int, Any]
         ] = {}  # by id, holding the array so that it stays its own
         world._store(RigidBody).watchers.append(self._body_changed)
+
+    @classmethod
+    def prepare_for(cls, app: App, fluid: type[Component]) -> None:
+        """Have `App.prepare` pack the colliders of a world with that fluid: each takes up to 2 ms."""
+
+        def pack(world: World) -> None:
+            if world._store(fluid).count:
+                simulation_of(world).look()
+                world._cache(cls).refresh()
+
+        app._preparations.append(pack)
 
     def _body_changed(self, _: Rows, what: str) -> None:
         if what in (ADDED, "kind"):

@@ -34,6 +34,7 @@ class Water(Influence):
 class WaterPlugin(Plugin):
     def build(self, app: App) -> None:
         Water._install(app)
+        WetParts.prepare_for(app, Water)
         app.add_system(Stage.DRAG, water, when=Water, last=True)
         app._uses(add_water, apply_lags, when=Water)
 

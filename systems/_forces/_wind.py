@@ -71,6 +71,7 @@ class Wind(Influence):
 class WindPlugin(Plugin):
     def build(self, app: App) -> None:
         Wind._install(app)
+        WetParts.prepare_for(app, Wind)
         app.add_system(Stage.COLLISION, wake_by_gusts, when=Wind)
         app.add_system(Stage.DRAG, wind, when=Wind, last=True)
         app._uses(add_wind, apply_lags, when=Wind)
