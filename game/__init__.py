@@ -1,6 +1,14 @@
 """Input, gameplay, replays, the runner and the command line."""
 
 from ._briefing import Briefing
+from ._gameplay._avatar import Avatar, Notice
+from ._gameplay._cannon import Cannon
+from ._gameplay._facts import Fact, facts
+from ._gameplay._flyer import Flyer, Gyro, Thruster
+from ._gameplay._goal import Goal, Target
+from ._gameplay._roller import Roller
+from ._gameplay._rules import Checkpoint, Hazard, Pickup, TimeLimit
+from ._gameplay._walker import Walker
 from ._input import Controls, Input, InputPlugin
 from ._input_script import InputScript
 from ._loading import load_app
@@ -16,22 +24,38 @@ from ._sweep import sweep
 from ._testing._expect import check_expectations
 
 __all__ = [
+    "Avatar",
     "Briefing",
+    "Cannon",
+    "Checkpoint",
     "Controls",
     "Difference",
     "Divergence",
     "Drift",
+    "Fact",
+    "Flyer",
     "GamePlugin",
+    "Goal",
+    "Gyro",
+    "Hazard",
     "Input",
     "InputPlugin",
     "InputScript",
+    "Notice",
     "Outcome",
+    "Pickup",
     "Player",
     "Recorder",
     "Replay",
     "Rewind",
+    "Roller",
+    "Target",
+    "Thruster",
+    "TimeLimit",
     "Verdict",
+    "Walker",
     "check_expectations",
+    "facts",
     "load_app",
     "load_snapshot",
     "save_snapshot",

@@ -6,9 +6,9 @@ from ..ecs import App, Plugin
 from ..systems import PhysicsPlugin
 from ..systems.render import AppearancePlugin
 from ._briefing import Briefing
+from ._gameplay._plugin import GameplayPlugin
 from ._grab import GrabPlugin
 from ._input import InputPlugin
-from ._outcome import Outcome
 
 
 class GamePlugin(Plugin):
@@ -17,7 +17,7 @@ class GamePlugin(Plugin):
     def build(self, app: App) -> None:
         app.add_plugin(PhysicsPlugin())
         app.add_plugin(InputPlugin())
+        app.add_plugin(GameplayPlugin())
         app.add_plugin(GrabPlugin())
         app.add_plugin(AppearancePlugin())
         app.register(Briefing)
-        app.world.add_resource(Outcome())

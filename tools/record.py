@@ -1,7 +1,7 @@
 """Brings stored results up to date with the physics: golden hashes, bundled replays and, if asked, fixtures.
 
 python tools/record.py                 after raising PHYSICS_VERSION in systems/_version.py
-python tools/record.py marble          only that bundled level's replay, after editing it or its inputs
+python tools/record.py marble          only that bundled level's replay, after editing it or its pilot
 python tools/record.py --unreleased    while no release has had this physics version
 python tools/record.py --fixtures      once for each new file format, or new kind of state
 """
@@ -14,6 +14,8 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+
+from pilots import PILOTS, fly
 
 from polhode.ecs import App, Transform
 from polhode.game import Controls, InputScript, Outcome, Recorder, load_app, save_snapshot
@@ -30,7 +32,6 @@ GOLDEN_TICKS = 240
 # Each scene runs as it is, and the first also with these settings.
 VARIANTS = ("euler", "semi_implicit", "rk4")
 FIXTURE_TICKS = (100, 240)  # of the snapshot, and of the replay's end
-PATIENCE_SECONDS = 20  # after the last input, for the game to be decided
 AFTERMATH_SECONDS = 1.5  # so that a replay does not end in the instant of winning
 
 
@@ -70,26 +71,21 @@ def update_golden(path: Path, hashes: dict[str, str], *, unreleased: bool) -> No
 
 
 def record_level(path: Path) -> str:
-    """Record NAME.replay from NAME.inputs.yaml. If the level can be won and is not, the old one stays."""
+    """Write NAME.inputs.yaml and NAME.replay as its pilot plays. Unless that wins, the old ones stay."""
     level = load_level(path)
-    app, script = scripted(level)
-    world, rate = app.world, app.world.settings.tick_rate
-    outcome, winnable = world.resource(Outcome), can_be_won(app)
-    last = script._last_tick(rate) + (round(PATIENCE_SECONDS * rate) if winnable else 0)
+    app = load_app(level)
+    world, outcome = app.world, app.world.resource(Outcome)
     with replacing(path.with_suffix(".replay")) as scratch, Recorder(app, scratch, level=level):
-        while outcome.result is None and world.tick < last:
-            app.tick()
-        app.tick(round(AFTERMATH_SECONDS * rate))
-        if winnable and outcome.result != "won":
+        entries = fly(app, PILOTS[path.stem](world))
+        if outcome.result != "won":
             state = f"lost ({outcome.reason})" if outcome.result else "undecided"
-            raise ValueError(f"{path.stem} is {state} at {world.time:g} s: mend its inputs")
+            raise ValueError(f"{path.stem} is {state} at {world.time:g} s: mend its pilot in tools/pilots.py")
+        app.tick(round(AFTERMATH_SECONDS / world.dt))
+    rows = (", ".join(f"{name}: {value}" for name, value in entry.items()) for entry in entries)
+    heading = f"# Key presses that win {path.name}. Written by tools/record.py.\n"
+    write_file(path.with_suffix(".inputs.yaml"), heading + "".join(f"- {{{row}}}\n" for row in rows))
     size = path.with_suffix(".replay").stat().st_size
-    return f"{path.stem}: {outcome.result or 'played'}, {world.time:.1f} s, {size / 1000:.0f} kB"
-
-
-def can_be_won(app: App) -> bool:
-    goal = app._components.get("goal")
-    return goal is not None and len(app.world.query(goal)) > 0
+    return f"{path.stem}: won, {world.time:.1f} s, {size / 1000:.0f} kB"
 
 
 def write_fixtures(folder: Path) -> None:
@@ -133,11 +129,9 @@ def main() -> int:
     parser.add_argument("--fixtures", action="store_true", help="also write the stored files")
     parser.add_argument("--no-replays", action="store_true", help="leave the bundled replays as they are")
     options = parser.parse_args()
-    levels = {
-        name: path for name, path in bundled_levels().items() if path.with_suffix(".inputs.yaml").exists()
-    }
+    levels = {name: path for name, path in bundled_levels().items() if name in PILOTS}
     if unknown := set(options.levels) - set(levels):
-        parser.error(f"no bundled level with inputs is named {', '.join(sorted(unknown))}")
+        parser.error(f"no bundled level with a pilot is named {', '.join(sorted(unknown))}")
     failures = []
     try:
         if not options.levels:

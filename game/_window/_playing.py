@@ -26,7 +26,6 @@ _REWIND_GAIN = 1.6  # of that speed, for each second that the key is held
 _AFTERMATH = 2.5  # s for which a lost game runs on; then it waits, so that there is little to rewind
 _CARD_DELAY, _CARD_SLIDE = 0.5, 0.35  # s
 _LOOK_FOR_CHANGES = 0.3  # s between looks at the level's file
-_NOTICE_SECONDS = 1.5
 _YAW_STEP = 1 / 512  # rad; finer turns of the camera would only swell recordings
 _SHARED_HINTS: list[Hint] = [("Z", "hold to rewind"), ("R", "restart"), ("P", "help")]
 _HELP: list[Hint] = [("P", "carry on"), ("Z", "hold to rewind"), ("R", "restart"), *CAMERA_HELP]
@@ -62,7 +61,6 @@ class Playing(Stage):
         self._options, self._leave, self._onward = options, leave, onward
         self._stamp, self._since_look = _stamp(level.path), 0.0
         self._broken_file = self._fault = ""
-        self._notice, self._notice_left = "", 0.0
         self._rewinding = self._rewind_owed = self._card_age = 0.0
         self._pointer = pygame.mouse.get_pos()
         self._begin(level)
@@ -142,7 +140,6 @@ class Playing(Stage):
         else:
             self._run(lambda: self.advance(seconds))
         self._card_age = self._card_age + seconds if result and not self._rewinding else 0.0
-        self._notice_left -= seconds
         self.draw_world(seconds, self._hand.lines())
         self._draw_hud()
 
@@ -193,7 +190,7 @@ class Playing(Stage):
         self._begin(level)
         if self._first_view != first_view:  # otherwise the designer keeps the angle that they had chosen
             self.camera = OrbitCamera(self.app.world)
-        self._notice, self._notice_left = f"Reloaded {path.name}", _NOTICE_SECONDS
+        self.announce(f"Reloaded {path.name}", "lime")
 
     def _draw_hud(self) -> None:
         canvas, world = self.shell.renderer.canvas, self.app.world
@@ -207,8 +204,8 @@ class Playing(Stage):
         briefing, outcome = hud.briefing_of(world), world.resource(Outcome)
         if self._rewinding:
             hud.draw_rewinding(canvas, self._rewind.available > 0)
-        elif self._notice_left > 0:
-            hud.draw_badge(canvas, self._notice, "lime")
+        elif self.news:
+            hud.draw_badge(canvas, *self.news)
         elif self.paused:
             hud.draw_badge(canvas, f"Paused at tick {world.tick}")
         elif self.slow:

@@ -1,4 +1,4 @@
-"""Knocks and chimes, made from decaying tones. With no audio device, all is silent."""
+"""Knocks, booms and chimes, made from decaying tones and noise. With no audio device, all is silent."""
 
 from __future__ import annotations
 
@@ -19,9 +19,12 @@ _TUNES = {  # semitones from the A above middle C
     "move": (7,),
     "start": (3, 10),
     "pickup": (15, 22),
+    "checkpoint": (10, 15, 19),
+    "setback": (-2, -7),
     "won": (3, 7, 10, 15, 19),
     "lost": (1, -2, -6, -9),
 }
+_BOOMS = {"shot": 9.0, "blast": 4.0}  # 1/s at which each dies away
 
 
 def knock(pitch: float) -> np.ndarray:
@@ -31,6 +34,14 @@ def knock(pitch: float) -> np.ndarray:
     wave = 0.25 * np.random.default_rng(0).uniform(-1, 1, len(time)) * np.exp(-400 * time)
     for ratio, loudness in _BAR_MODES:
         wave += loudness * np.sin(2 * np.pi * pitch * ratio * time) * np.exp(-decay * math.sqrt(ratio) * time)
+    return wave / np.abs(wave).max()
+
+
+def boom(decay: float) -> np.ndarray:
+    """Noise with its high notes taken out, over a falling thump."""
+    time = np.arange(int(5 / decay * _RATE)) / _RATE
+    rumble = np.convolve(np.random.default_rng(0).uniform(-1, 1, len(time)), np.hanning(160), "same")
+    wave = (rumble / np.abs(rumble).max() + 0.7 * np.sin(60 * -np.expm1(-9 * time))) * np.exp(-decay * time)
     return wave / np.abs(wave).max()
 
 
@@ -64,7 +75,7 @@ class Speaker:
         self._ready: bool | None = None
 
     def play(self, tune: str) -> None:
-        self._play(tune, 0.25, 0.0)
+        self._play(tune, 0.6 if tune in _BOOMS else 0.25, 0.0)
 
     def hit(self, mass: float, loudness: float, side: float) -> None:
         """`mass` in kg sets the pitch; `loudness` is from 0 to 1, and `side` from -1 (left) to 1."""
@@ -79,7 +90,10 @@ class Speaker:
         if self.muted or not self._start():
             return
         if name not in self._sounds:
-            wave = chime(_TUNES[name]) if isinstance(name, str) else knock(name)
+            if isinstance(name, int):
+                wave = knock(name)
+            else:
+                wave = boom(_BOOMS[name]) if name in _BOOMS else chime(_TUNES[name])
             self._sounds[name] = pygame.mixer.Sound(buffer=np.repeat((wave * 32000).astype(np.int16), 2))
         if channel := self._sounds[name].play():
             channel.set_volume(volume * min(1, 1 - 0.7 * side), volume * min(1, 1 + 0.7 * side))

@@ -13,7 +13,7 @@ import pygame
 from ...ecs import App, Frame, RigidBody
 from ...systems import ContactBegin
 from ...systems.render import Lines, OrbitCamera
-from .. import Outcome
+from .. import Notice, Outcome
 from . import _hud as hud
 from ._shell import Screen, Shell
 from ._widgets import Hint
@@ -29,6 +29,7 @@ _OVERLAYS = (
 )
 _SOFTEST_HIT, _HARDEST_HIT = 0.6, 9.0  # m/s
 _HITS_A_FRAME = 3
+_NEWS_SECONDS = 1.5
 _TIMING_TICKS = 30  # over which each set of timings is averaged
 
 CAMERA_HELP: list[Hint] = [
@@ -55,6 +56,9 @@ class Stage(Screen):
         self.hud_shown = True
         self.decided_at: float | None = None
         """The world's time when the game was seen to be won or lost."""
+        self.news: tuple[str, str] | None = None
+        """The text and colour of a badge that shows for a moment."""
+        self._news_left = 0.0
         self._dragging: str | None = None
         self._profile = ExitStack()
         self._spent: dict[str, float] | None = None
@@ -106,13 +110,23 @@ class Stage(Screen):
         self.simulating, self.alpha = time.perf_counter() - started, frame.alpha
         self._timed_ticks += frame.ticks
         self._sound_hits(frame)
+        for notice in frame.events(Notice):
+            self.shell.speaker.play(notice.kind)
+            if notice.text:
+                self.announce(notice.text, "coral" if notice.kind == "setback" else "lime")
         result = self.app.world.resource(Outcome).result
         if result and self.decided_at is None:
             self.shell.speaker.play(result)
         return frame
 
+    def announce(self, text: str, color: str) -> None:
+        self.news, self._news_left = (text, color), _NEWS_SECONDS
+
     def draw_world(self, seconds: float, lines: Lines | None = None) -> None:
         devices, world = self.shell.devices, self.app.world
+        self._news_left -= seconds
+        if self._news_left < 0:
+            self.news = None
         if world.resource(Outcome).result is None:
             self.decided_at = None
         else:
