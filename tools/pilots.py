@@ -160,7 +160,11 @@ def tumble(world: World) -> Pilot:
 
     def turn(about: np.ndarray, slack: float) -> Keys:
         slack = max(slack, 0.4 * math.hypot(*about))
-        return {"move_y": key(about[0], slack), "move_x": key(-about[1], slack), "turn": key(-about[2], slack)}
+        return {
+            "move_y": key(about[0], slack),
+            "move_x": key(-about[1], slack),
+            "turn": key(-about[2], slack),
+        }
 
     def point(way: np.ndarray) -> Pilot:
         way = way / math.hypot(*way)

@@ -37,7 +37,10 @@ def games():
 
 @pytest.fixture(scope="session")
 def record_tool():
-    return SimpleNamespace(**runpy.run_path(str(HERE.parent.parent / "tools" / "record.py")))
+    tools = HERE.parent.parent / "tools"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(tools)
+        return SimpleNamespace(**runpy.run_path(str(tools / "record.py")))
 
 
 @pytest.fixture

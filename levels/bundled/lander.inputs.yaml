@@ -1,0 +1,215 @@
+# Key presses that win lander.yaml. Written by tools/record.py.
+- {tick: 30, jump: 1}
+- {tick: 102, jump: 0, move_y: 1}
+- {tick: 114, jump: 1}
+- {tick: 120, jump: 0}
+- {tick: 138, jump: 1}
+- {tick: 144, jump: 0}
+- {tick: 162, jump: 1}
+- {tick: 168, jump: 0}
+- {tick: 180, jump: 1}
+- {tick: 186, move_x: 1, jump: 0}
+- {tick: 198, jump: 1}
+- {tick: 204, jump: 0}
+- {tick: 210, move_x: 0, jump: 1}
+- {tick: 216, move_x: 1, jump: 0}
+- {tick: 222, jump: 1}
+- {tick: 228, jump: 0}
+- {tick: 234, move_x: 0, jump: 1}
+- {tick: 240, move_x: 1, jump: 0}
+- {tick: 246, move_x: 0, jump: 1}
+- {tick: 252, move_x: 1, jump: 0}
+- {tick: 258, jump: 1}
+- {tick: 264, move_x: 0, jump: 0}
+- {tick: 270, move_x: 1, jump: 1}
+- {tick: 276, move_x: 0}
+- {tick: 282, jump: 0}
+- {tick: 288, move_y: 0, jump: 1}
+- {tick: 294, jump: 0}
+- {tick: 306, move_x: 1, jump: 1}
+- {tick: 312, move_x: 0, jump: 0}
+- {tick: 318, jump: 1}
+- {tick: 324, jump: 0}
+- {tick: 330, move_x: 1, jump: 1}
+- {tick: 336, move_x: 0, jump: 0}
+- {tick: 342, jump: 1}
+- {tick: 348, jump: 0}
+- {tick: 354, move_x: 1, jump: 1}
+- {tick: 360, move_x: 0, jump: 0}
+- {tick: 366, move_x: 1, jump: 1}
+- {tick: 372, move_x: 0, jump: 0}
+- {tick: 378, jump: 1}
+- {tick: 384, jump: 0}
+- {tick: 390, move_y: -1, jump: 1}
+- {tick: 396, jump: 0}
+- {tick: 408, jump: 1}
+- {tick: 414, jump: 0}
+- {tick: 420, jump: 1}
+- {tick: 426, jump: 0}
+- {tick: 432, move_x: 1, move_y: 1, jump: 1}
+- {tick: 444, move_x: 0}
+- {tick: 462, move_x: 1}
+- {tick: 468, move_x: 0}
+- {tick: 474, move_x: 1}
+- {tick: 480, move_x: 0}
+- {tick: 486, move_x: 1}
+- {tick: 492, move_x: 0}
+- {tick: 498, jump: 0}
+- {tick: 504, move_x: 1, move_y: 0}
+- {tick: 510, move_x: 0}
+- {tick: 516, move_x: 1, move_y: 1, jump: 1}
+- {tick: 522, move_x: 0, move_y: 0, jump: 0}
+- {tick: 528, move_x: 1}
+- {tick: 540, jump: 1}
+- {tick: 546, move_x: 0, jump: 0}
+- {tick: 552, move_x: 1, move_y: 1, jump: 1}
+- {tick: 558, move_x: 0, move_y: 0, jump: 0}
+- {tick: 564, move_x: 1}
+- {tick: 570, move_x: 0, jump: 1}
+- {tick: 576, jump: 0}
+- {tick: 582, move_x: 1}
+- {tick: 588, move_y: 1, jump: 1}
+- {tick: 594, move_x: 0, move_y: 0, jump: 0}
+- {tick: 600, move_x: 1, jump: 1}
+- {tick: 606, move_x: 0, jump: 0}
+- {tick: 612, jump: 1}
+- {tick: 618, jump: 0}
+- {tick: 624, move_x: 1, move_y: 1}
+- {tick: 630, move_x: 0, move_y: 0, jump: 1}
+- {tick: 636, jump: 0}
+- {tick: 642, move_x: 1, jump: 1}
+- {tick: 648, move_x: 0, jump: 0}
+- {tick: 654, move_y: 1, jump: 1}
+- {tick: 660, move_y: 0, jump: 0}
+- {tick: 666, jump: 1}
+- {tick: 672, jump: 0}
+- {tick: 678, jump: 1}
+- {tick: 684, move_y: -1, jump: 0}
+- {tick: 696, jump: 1}
+- {tick: 702, jump: 0}
+- {tick: 708, jump: 1}
+- {tick: 714, jump: 0}
+- {tick: 720, jump: 1}
+- {tick: 726, move_x: 1, move_y: 1, jump: 0}
+- {tick: 744, jump: 1}
+- {tick: 750, jump: 0}
+- {tick: 756, jump: 1}
+- {tick: 762, move_x: 0}
+- {tick: 768, jump: 0}
+- {tick: 774, move_x: 1, jump: 1}
+- {tick: 780, move_x: 0, jump: 0}
+- {tick: 786, move_y: 0, jump: 1}
+- {tick: 792, jump: 0}
+- {tick: 798, move_x: 1, jump: 1}
+- {tick: 804, move_x: 0, jump: 0}
+- {tick: 810, jump: 1}
+- {tick: 816, jump: 0}
+- {tick: 822, move_x: 1, jump: 1}
+- {tick: 828, move_x: 0}
+- {tick: 834, jump: 0}
+- {tick: 846, move_y: 1, jump: 1}
+- {tick: 852, move_y: 0, jump: 0}
+- {tick: 858, move_x: 1, jump: 1}
+- {tick: 864, move_x: 0}
+- {tick: 870, jump: 0}
+- {tick: 882, jump: 1}
+- {tick: 888, move_x: 1, move_y: 1, jump: 0}
+- {tick: 894, move_x: 0, move_y: 0, jump: 1}
+- {tick: 900, jump: 0}
+- {tick: 906, jump: 1}
+- {tick: 912, move_x: 1, jump: 0}
+- {tick: 918, move_x: 0, jump: 1}
+- {tick: 924, jump: 0}
+- {tick: 930, move_x: 1, jump: 1}
+- {tick: 936, move_x: 0, move_y: 1}
+- {tick: 942, move_y: 0, jump: 0}
+- {tick: 948, move_x: 1}
+- {tick: 954, move_x: 0, jump: 1}
+- {tick: 960, jump: 0}
+- {tick: 966, move_x: 1, jump: 1}
+- {tick: 972, move_x: 0, jump: 0}
+- {tick: 978, jump: 1}
+- {tick: 984, move_y: -1, jump: 0}
+- {tick: 990, jump: 1}
+- {tick: 996, jump: 0}
+- {tick: 1002, jump: 1}
+- {tick: 1008, jump: 0}
+- {tick: 1014, jump: 1}
+- {tick: 1020, move_y: 0, jump: 0}
+- {tick: 1056, jump: 1}
+- {tick: 1062, jump: 0}
+- {tick: 1068, move_y: 1}
+- {tick: 1074, move_y: 0, jump: 1}
+- {tick: 1080, jump: 0}
+- {tick: 1086, jump: 1}
+- {tick: 1092, jump: 0}
+- {tick: 1098, move_x: 1, move_y: 1, jump: 1}
+- {tick: 1104, move_x: 0, move_y: 0, jump: 0}
+- {tick: 1110, move_x: 1, jump: 1}
+- {tick: 1116, move_x: 0}
+- {tick: 1122, move_x: 1, jump: 0}
+- {tick: 1128, move_x: 0, jump: 1}
+- {tick: 1140, jump: 0}
+- {tick: 1146, move_x: 1, jump: 1}
+- {tick: 1152, move_x: 0, jump: 0}
+- {tick: 1158, jump: 1}
+- {tick: 1170, move_x: 1, jump: 0}
+- {tick: 1176, move_x: 0, move_y: 1, jump: 1}
+- {tick: 1182, move_y: 0, jump: 0}
+- {tick: 1188, jump: 1}
+- {tick: 1194, jump: 0}
+- {tick: 1200, jump: 1}
+- {tick: 1206, move_x: 1, jump: 0}
+- {tick: 1212, move_x: 0, jump: 1}
+- {tick: 1218, jump: 0}
+- {tick: 1224, jump: 1}
+- {tick: 1236, move_x: 1, jump: 0}
+- {tick: 1242, move_x: 0, jump: 1}
+- {tick: 1248, move_y: 1, jump: 0}
+- {tick: 1254, move_x: 1, move_y: 0}
+- {tick: 1260, move_x: 0, jump: 1}
+- {tick: 1272, move_x: 1, jump: 0}
+- {tick: 1278, move_x: 0, jump: 1}
+- {tick: 1284, jump: 0}
+- {tick: 1290, move_y: -1, jump: 1}
+- {tick: 1296, jump: 0}
+- {tick: 1302, jump: 1}
+- {tick: 1308, jump: 0}
+- {tick: 1320, jump: 1}
+- {tick: 1332, jump: 0}
+- {tick: 1338, move_y: 0, jump: 1}
+- {tick: 1344, move_y: -1, jump: 0}
+- {tick: 1350, move_x: 1, move_y: 0, jump: 1}
+- {tick: 1356, move_x: 0, jump: 0}
+- {tick: 1362, move_y: -1, jump: 1}
+- {tick: 1368, move_y: 0, jump: 0}
+- {tick: 1374, move_y: -1, jump: 1}
+- {tick: 1380, move_y: 0, jump: 0}
+- {tick: 1398, move_x: 1, move_y: -1}
+- {tick: 1404, move_x: 0, move_y: 0, jump: 1}
+- {tick: 1410, jump: 0}
+- {tick: 1416, move_y: -1, jump: 1}
+- {tick: 1422, move_y: 0, jump: 0}
+- {tick: 1428, jump: 1}
+- {tick: 1434, move_x: 1, jump: 0}
+- {tick: 1440, move_x: 0, jump: 1}
+- {tick: 1446, jump: 0}
+- {tick: 1452, jump: 1}
+- {tick: 1458, jump: 0}
+- {tick: 1464, jump: 1}
+- {tick: 1470, jump: 0}
+- {tick: 1476, move_y: -1, jump: 1}
+- {tick: 1482, move_y: 0, jump: 0}
+- {tick: 1488, jump: 1}
+- {tick: 1494, jump: 0}
+- {tick: 1500, move_x: 1, jump: 1}
+- {tick: 1506, move_x: 0, jump: 0}
+- {tick: 1512, jump: 1}
+- {tick: 1518, jump: 0}
+- {tick: 1524, jump: 1}
+- {tick: 1530, jump: 0}
+- {tick: 1536, move_y: -1, jump: 1}
+- {tick: 1542, move_x: 1, move_y: 0, jump: 0}
+- {tick: 1548, move_x: 0}
+- {tick: 1554, jump: 1}
+- {tick: 1560, jump: 0}
