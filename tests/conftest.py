@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -10,3 +11,22 @@ def pytest_sessionstart(session):
     config = session.config
     if getattr(config.option, "numprocesses", None) and not hasattr(config, "workerinput"):
         subprocess.run([sys.executable, config.rootpath / "tools" / "compile_kernels.py"], check=True)
+
+
+@pytest.fixture(scope="session")
+def missing():
+    """Skips a test for want of something, or fails it where POLHODE_REQUIRE_GL says that nothing may lack."""
+    return pytest.fail if os.environ.get("POLHODE_REQUIRE_GL") else pytest.skip
+
+
+@pytest.fixture
+def gl(missing):
+    """An OpenGL context that shows no window."""
+    from polhode.systems.render import Renderer
+
+    try:
+        import pyrr  # noqa: F401
+
+        Renderer((8, 8), offscreen=True).close()
+    except (OSError, ImportError) as error:
+        missing(f"cannot draw here: {error}")

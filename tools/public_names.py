@@ -1,0 +1,130 @@
+"""Walks Polhode's public names, for the API reference and for the list that pins them."""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import inspect
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from polhode.ecs._fields import MISSING, Declared, Field
+
+PACKAGES = ("ecs", "geometry", "systems", "levels", "game", "systems.render", "game.cli")
+PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__", "__bool__", "__enter__")
+# Users are handed these and never make them, so their constructors are no promise.
+HANDED_OUT = {
+    *("Entity", "Events", "Frame", "InvalidValueError", "Query", "Snapshot", "Hit", "Hits", "LevelError"),
+    *("Controls", "Difference", "Divergence", "Drift", "Problem", "Replay", "Verdict"),
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """A name in a package, or a member of a class."""
+
+    name: str
+    kind: str
+    doc: str = ""
+    signature: inspect.Signature | None = None
+    hint: str = ""
+    default: str | None = None
+    bases: tuple[str, ...] = ()
+    members: tuple[Item, ...] = ()
+
+
+def shown(value: Any) -> str:
+    """A default as a user would write it, the same in every process."""
+    if isinstance(value, np.ndarray):
+        value = tuple(value.tolist())
+    text = repr(value)
+    return getattr(value, "__name__", "...") if " at 0x" in text else text
+
+
+def items_of(package: str) -> list[Item]:
+    module = importlib.import_module(f"polhode.{package}")
+    return [_item(name, getattr(module, name)) for name in sorted(module.__all__)]
+
+
+@cache
+def _exported() -> set[int]:
+    modules = [importlib.import_module(f"polhode.{package}") for package in PACKAGES]
+    return {id(getattr(module, name)) for module in modules for name in module.__all__}
+
+
+def _item(name: str, thing: Any) -> Item:
+    if inspect.isfunction(thing):
+        return Item(name, "function", inspect.getdoc(thing) or "", inspect.signature(thing))
+    if not inspect.isclass(thing):
+        return Item(name, "alias", "A type for the annotation of a field, which is read as a NumPy array.")
+    # What a class has from a public base is listed under that base.
+    hidden = itertools.takewhile(lambda base: id(base) not in _exported(), thing.__mro__[1:])
+    owners = [*(base for base in hidden if base.__module__.startswith("polhode.")), thing]
+    members = {member.name: member for owner in owners for member in _members(owner, thing)}
+    bases = [b for b in thing.__mro__[1:] if id(b) in _exported() or issubclass(b, Exception)]
+    made = inspect.isfunction(thing.__init__) and thing.__init__ not in (Declared.__init__, Enum.__init__)
+    doc = vars(thing).get("__doc__") or ""
+    return Item(
+        name,
+        "class",
+        "" if doc.startswith(f"{name}(") else inspect.cleandoc(doc),
+        inspect.signature(thing) if made and name not in HANDED_OUT else None,
+        bases=tuple(base.__name__ for base in bases[:1]),
+        members=tuple(member for member in members.values() if _adds_to(bases[:1], member)),
+    )
+
+
+def _adds_to(bases: list[type], member: Item) -> bool:
+    """An override is listed only if it has something of its own to say."""
+    inherited = [getattr(base, member.name) for base in bases if hasattr(base, member.name)]
+    return not inherited or member.doc not in ("", inspect.getdoc(inherited[0]))
+
+
+def _members(owner: type, cls: type) -> Iterator[Item]:
+    attributes = {item.name: item for item in _attributes(owner)}
+    for name in dict.fromkeys([*attributes, *vars(owner)]):
+        value = vars(owner).get(name)
+        if name.startswith("_") and name not in PROTOCOLS:
+            continue
+        if isinstance(value, Field):
+            hint = inspect.get_annotations(owner)[name]
+            default = None if value.default is MISSING else shown(value.default)
+            yield Item(name, "field", value.doc, hint=str(hint), default=default)
+        elif isinstance(value, property | cached_property):
+            getter = value.fget if isinstance(value, property) else value.func
+            kind = "attribute" if getattr(value, "fset", None) else "property"
+            hint = str(getter.__annotations__.get("return", ""))
+            yield Item(name, kind, inspect.getdoc(getter) or "", hint=hint)
+        elif inspect.isfunction(value) or isinstance(value, classmethod | staticmethod):
+            method, bound = getattr(cls, name), inspect.isfunction(value)
+            signature = inspect.signature(method)
+            signature = signature.replace(parameters=list(signature.parameters.values())[bound:])
+            yield Item(name, "method" if bound else "class method", inspect.getdoc(method) or "", signature)
+        elif name in attributes:
+            yield attributes[name]
+
+
+def _attributes(cls: type) -> Iterator[Item]:
+    """What a class's body and its methods assign, each with the docstring under it."""
+    tree: Any = ast.parse(inspect.getsource(cls)).body[0]
+    bodies = [tree.body, *(node.body for node in tree.body if isinstance(node, ast.FunctionDef))]
+    seen = set()
+    for body in bodies:
+        for node, following in itertools.pairwise([*body, None]):
+            if not isinstance(node, ast.Assign | ast.AnnAssign):
+                continue
+            hint = ast.unparse(node.annotation) if isinstance(node, ast.AnnAssign) else ""
+            text = getattr(following.value, "value", "") if isinstance(following, ast.Expr) else ""
+            target = node.target if isinstance(node, ast.AnnAssign) else node.targets[0]
+            for written in map(ast.unparse, getattr(target, "elts", [target])):
+                name = written.removeprefix("self.")
+                if name.isidentifier() and (name == written) == (body is tree.body) and name not in seen:
+                    seen.add(name)
+                    doc = inspect.cleandoc(text) if isinstance(text, str) else ""
+                    yield Item(name, "attribute", doc, hint=hint)
