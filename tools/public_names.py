@@ -21,6 +21,7 @@ PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__"
 # Users are handed these and never make them, so their constructors are no promise.
 HANDED_OUT = {
     *("Entity", "Events", "Frame", "InvalidValueError", "Query", "Snapshot", "Hit", "Hits", "LevelError"),
+    *("Contact", "Overlap", "Totals"),
     *("Controls", "Difference", "Divergence", "Drift", "Problem", "Replay", "Verdict"),
 }
 
@@ -61,6 +62,9 @@ def _exported() -> set[int]:
 def _item(name: str, thing: Any) -> Item:
     if inspect.isfunction(thing):
         return Item(name, "function", inspect.getdoc(thing) or "", inspect.signature(thing))
+    if inspect.ismodule(thing):
+        members = tuple(_item(inner, getattr(thing, inner)) for inner in thing.__all__)
+        return Item(name, "module", inspect.getdoc(thing) or "", members=members)
     if not inspect.isclass(thing):
         return Item(name, "alias", "A type for the annotation of a field, which is read as a NumPy array.")
     # What a class has from a public base is listed under that base.

@@ -16,9 +16,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "examples"
 PATIENCE_SECONDS = 600  # a cold cache may have to be filled
 
-# Runs a program, and closes its window, if it has one, after some frames in which Space was pressed.
+# Runs a program with its window hidden, presses Space, and closes the window a few frames later.
 DRIVER = """
-import itertools, runpy, sys, pygame
+import functools, itertools, runpy, sys, pygame
+from polhode.systems.render import Renderer
+Renderer.__init__ = functools.partialmethod(Renderer.__init__, offscreen=True)
 frames = itertools.count()
 def events():
     space = pygame.event.Event(pygame.KEYDOWN, key=pygame.K_SPACE)
@@ -30,12 +32,11 @@ runpy.run_path(sys.argv[0], run_name="__main__")
 
 
 def python(*words, cwd):
-    quiet = {"SDL_VIDEODRIVER": "offscreen", "SDL_AUDIODRIVER": "dummy"} if sys.platform == "linux" else {}
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     return subprocess.run(
         [sys.executable, *words],
         cwd=cwd,
-        env=environment | quiet,
+        env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -65,7 +66,7 @@ def name_of(path):
 @pytest.mark.skipif(not shutil.which("bash"), reason="the shell examples need bash")
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_a_pages_examples_run(page, tmp_path, request):
-    if re.search(r"^polhode render |Renderer\(", page.read_text(encoding="utf-8"), re.MULTILINE):
+    if re.search(r"^polhode render |= Renderer\(|with Renderer\(", page.read_text(encoding="utf-8"), re.MULTILINE):
         request.getfixturevalue("gl")
     done = run_page(page, tmp_path)
     assert done.returncode == 0, done.stdout
