@@ -66,7 +66,9 @@ def name_of(path):
 @pytest.mark.skipif(not shutil.which("bash"), reason="the shell examples need bash")
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_a_pages_examples_run(page, tmp_path, request):
-    if re.search(r"^polhode render |= Renderer\(|with Renderer\(", page.read_text(encoding="utf-8"), re.MULTILINE):
+    if re.search(
+        r"^polhode render |= Renderer\(|with Renderer\(", page.read_text(encoding="utf-8"), re.MULTILINE
+    ):
         request.getfixturevalue("gl")
     done = run_page(page, tmp_path)
     assert done.returncode == 0, done.stdout
