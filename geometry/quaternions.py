@@ -15,7 +15,7 @@ from . import _vectors as v
 from ._arguments import Floats, numbers
 from ._functions import rotation_vector, turn
 from ._kernel import maximum, select
-from ._vectors import Mat, Quat, Vec
+from ._vectors import Mat, Quat, Vec, dot
 
 __all__ = [
     "between",
@@ -87,7 +87,7 @@ def to_rotation_vector(rotation: ArrayLike) -> Floats:
 def _normal_to(a: Vec, b: Vec) -> Vec:
     """The unit vector along a × b, or any at right angles to a if the two are in line."""
     normal = v.cross(a, b)
-    normal -= a * v.dot(a, normal)  # rounding tilts a short one
+    normal -= a * dot(a, normal)  # rounding tilts a short one
     return select(v.length(normal) > _IN_LINE, v.unit(normal), v.tangents(a)[0])
 
 
