@@ -41,7 +41,8 @@ def build_wheel(folder: Path) -> Path:
     (wheel,) = folder.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         packed = set(archive.namelist())
-    sources = run("git", "ls-files", *FOLDERS, cwd=ROOT).stdout.splitlines()
+    files = [path for name in FOLDERS for path in (ROOT / name).rglob("[!.]*") if path.is_file()]
+    sources = [path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"]
     lacking = [name for name in sources if f"polhode/{name}" not in packed]
     require(not lacking, f"the wheel lacks {', '.join(lacking)}")
     return wheel

@@ -21,6 +21,7 @@ DRIVER = """
 import functools, itertools, runpy, sys, pygame
 from polhode.systems.render import Renderer
 Renderer.__init__ = functools.partialmethod(Renderer.__init__, offscreen=True)
+Renderer.show = Renderer.pixels
 frames = itertools.count()
 def events():
     space = pygame.event.Event(pygame.KEYDOWN, key=pygame.K_SPACE)
