@@ -35,6 +35,7 @@ class Field:
         self.dtype: Any = options.get("dtype")
         self.transient: bool = options.get("transient", False)
         self.structural: bool = options.get("structural", False)
+        self.constant: bool = options.get("constant", False)
         self.get: Callable[..., Any] | None = options.get("get")
         self.set: Callable[..., None] | None = options.get("set")
         self.convert: Callable[[Any], Any] | None = options.get("convert")
@@ -109,6 +110,7 @@ def special(default: Any = MISSING, **options: Any) -> Any:
     - `dtype`: of the column. `transient`: left out of snapshots and hashes, and reset by a restore.
     - `get(world, rows)` and `set(world, rows, checked)`: no column; `rows` is one row or an array of them.
     - `convert(value)`: applied before the check. `structural`: a write must also pass every `_fits`.
+    - `constant`: it cannot be written once the component is in a world.
     """
     return Field(default, **options)
 

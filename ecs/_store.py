@@ -179,6 +179,8 @@ class View:
             return  # `view.field += x` has already written it
         checked, store = self.check(field, value), self.store
         try:
+            if field.constant:
+                raise ValueError(f"cannot be changed: add a new {store.kind.__name__} in place of this one")
             if field.set is not None:
                 field.set(self.world, self.rows, checked)
             elif field.structural or store.kind.validate is not Component.validate:

@@ -46,6 +46,7 @@ class World:
         self._waiting: list[Callable[[], None]] = []
         self._deferring = False
         self._asleep: Callable[[Rows], Any] = lambda rows: np.zeros(np.shape(rows), bool)  # physics sets it
+        self._before_despawn: list[Callable[[Entity], None]] = []
         # Counters that rise when something changes, for caches to compare with.
         self._revision = 0  # any value
         self._structure = 0  # which entity has which component
@@ -266,6 +267,8 @@ class World:
         if self._deferring:
             self._waiting.append(entity.despawn)
         elif entity.alive:
+            for watcher in self._before_despawn:
+                watcher(entity)
             self._detach(entity._row, self._stores.values())
             self._slots.release(entity.id, self._tick)
             self._structure += 1

@@ -7,6 +7,8 @@ from ._forces._attractor import Attractor
 from ._forces._constant import ConstantForce
 from ._forces._water import Water
 from ._forces._wind import Wind, wind_at
+from ._joints._component import Joint, JointBreak
+from ._joints._motor import Motor
 from ._parts import Part
 from ._platforms import Platform
 from ._plugin import PhysicsPlugin
@@ -35,6 +37,9 @@ __all__ = [
     "ContactEnd",
     "Hit",
     "Hits",
+    "Joint",
+    "JointBreak",
+    "Motor",
     "Overlap",
     "Part",
     "PhysicsPlugin",

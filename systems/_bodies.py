@@ -59,6 +59,7 @@ class Motion(Struct):
 class Links(Tables):
     """The joints, as far as islands, collision and colouring need to know them."""
 
+    joint: Column[I32]  # the row of its own entity
     a: Column[I32]  # a row, or -1 for the world
     b: Column[I32]
     count: int

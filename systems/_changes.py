@@ -96,7 +96,12 @@ def _take_in(pairs: Pairs, row: int) -> None:
 @kernel
 def take_in_changes(pairs: Pairs) -> bool:
     """Returns whether an entity needs a new box."""
-    bodies, seen = pairs.bodies, 0
+    bodies, links, seen = pairs.bodies, pairs.bodies.links, 0
+    for link in range(links.count):  # a static body is in no island, so nothing else would tell its load
+        a, b = links.a[link], links.b[link]
+        if a >= 0 and (bodies.changes[a] | bodies.changes[b]) & (MOVED | RESHAPED):
+            wake(bodies, a)
+            wake(bodies, b)
     for row in range(bodies.rows):
         if bodies.changes[row]:
             _take_in(pairs, row)

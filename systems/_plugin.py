@@ -18,6 +18,7 @@ from ._forces._plugins import FORCE_PLUGINS
 from ._integration._explicit import begin_stages, take_stage
 from ._integration._symplectic import leap
 from ._integration._systems import Integrator
+from ._joints._plugin import JointPlugin
 from ._platforms import PlatformPlugin
 from ._queries._api import QueryPlugin
 from ._simulation import Simulation, simulation_of
@@ -42,7 +43,7 @@ class PhysicsPlugin(Plugin):
             sim.begin_tick()
 
         # Characters come after platforms, whose velocities they need.
-        for plugin in (PlatformPlugin(), CharacterPlugin(), QueryPlugin()):
+        for plugin in (PlatformPlugin(), CharacterPlugin(), QueryPlugin(), JointPlugin()):
             app.add_plugin(plugin)
 
         integrator = Integrator(app)

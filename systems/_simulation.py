@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,8 @@ class Simulation(Resource):
         self._boxes_wanted = True  # some entity may have `needs_box`
         self._newly_placed = False  # some entity was spawned or moved from outside before this tick's pairs
         self._restores = 0
-        self._before_sorting: list[Any] = []  # called with the world; this is where joints update `links`
+        self._relink: Callable[[], None] | None = None  # set while `links` are out of date
+        self._after_restore: list[Callable[[], None]] = []
         watch = {
             kind: world._store(kind).watchers for kind in (Transform, RigidBody, ForceAccumulator, Collider)
         }
@@ -96,13 +98,14 @@ class Simulation(Resource):
             packed = [bodies.library.add(world._shared[key]) if key else -1 for key in keys.tolist()]
             bodies.collider[rows] = np.array(packed, np.int32)[which]
             self._unpacked = []
+        if self._relink:
+            relink, self._relink = self._relink, None
+            relink()
         return bodies
 
     def update(self, sort: bool = True) -> None:
         """Take in what has changed. Only systems of a tick may call this."""
         bodies = self.look()
-        for prepare in self._before_sorting:
-            prepare(self._world)
         if self._dirty:
             self.make_room()
             self._boxes_wanted |= take_in_changes(self.pairs)
@@ -164,6 +167,8 @@ class Simulation(Resource):
         self._unpacked = [np.arange(len(self.bodies.ids))]
         self._dirty = self._boxes_wanted = self.bodies.lists_are_stale = True
         self._restores += 1
+        for watcher in self._after_restore:
+            watcher()
 
     def _verify(self, world: World) -> None:
         verify_state(self.pairs, world._slots.used, world._store(Collider).present)

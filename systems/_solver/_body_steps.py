@@ -12,6 +12,7 @@ from ...geometry._vectors import (
     ZERO,
     Sym,
     conjugate,
+    cross,
     dot,
     matrix,
     normalized,
@@ -67,13 +68,29 @@ def _publish_stance(solver: Solver, batch: BodyBatch) -> None:
     )
 
 
+@formula
+def _publish_wobble(solver: Solver, batch: BodyBatch) -> None:
+    """Euler's equations: how ω changes with no torque."""
+    r, spin = matrix(batch.start * batch.turned), gather(solver.velocities, batch.slots).angular
+    own = transposed(r) * spin
+    wobble = r * (cross(own / batch.inverse_moments, own) * batch.inverse_moments)
+    scatter(solver.accelerations, batch.slots, angular=wobble)
+
+
+@inline
+def _publish(solver: Solver, batch: BodyBatch) -> None:
+    _publish_stance(solver, batch)
+    if solver.joints.entry_count:
+        _publish_wobble(solver, batch)
+
+
 @subroutine
 def load_bodies(solver: Solver, index: int) -> None:
     batch, yields = solver.body_batch[index], 1.0 if index < solver.dynamic_batches else 0.0
     locked = _load(solver, batch, eight(solver.rows, index), yields)
     if any_lane(locked):
         _lock(solver.bodies, batch, locked, yields)
-    _publish_stance(solver, batch)
+    _publish(solver, batch)
 
 
 @formula
@@ -116,7 +133,7 @@ def _coast(solver: Solver, batch: BodyBatch) -> None:
 @inline
 def coast(solver: Solver, batch: BodyBatch) -> None:
     _coast(solver, batch)
-    _publish_stance(solver, batch)
+    _publish(solver, batch)
 
 
 @formula

@@ -12,7 +12,8 @@ from typing import Any
 from ...geometry._kernel import Number, formula, maximum, select, sqrt
 from ...geometry._vectors import ZERO, Sym, Vec, cross, dot, inverse, reciprocal
 from .._collision._pairs import MAX_POINTS
-from ._tables import ContactBatch, Impulses, Motion
+from ._tables import ContactBatch, Impulses
+from ._twists import Motion, apply, relative
 
 POINTS = range(MAX_POINTS)
 _COUPLED = ((0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3))
@@ -20,25 +21,11 @@ _SWEEP = (0, 1, 2, 3, 2, 1, 0)  # there and back, so that no corner is favoured
 _TINY = 1e-30
 
 
-def _relative(c: ContactBatch, m: Motion) -> tuple[Vec, Vec]:
-    linear = (m.linear_b - m.linear_a) + (cross(m.angular_b, c.arm_b) - cross(m.angular_a, c.arm_a))
-    return linear, m.angular_b - m.angular_a
-
-
 def opening(c: ContactBatch, motion: Motion) -> list[Any]:
     """How fast each point opens; or, given changes of pose, how far it has."""
-    linear, angular = _relative(c, motion)
+    linear, angular = relative(c, motion)
     middle, pitch, roll = dot(linear, c.normal), dot(angular, c.tangent), dot(angular, c.bitangent)
     return [middle + (c.across[i] * pitch - c.along[i] * roll) for i in POINTS]
-
-
-def _apply(c: ContactBatch, m: Motion, linear: Vec, angular: Vec) -> Motion:
-    return Motion(
-        m.linear_a - c.inverse_mass_a * linear,
-        m.angular_a - c.inverse_inertia_a * (cross(c.arm_a, linear) + angular),
-        m.linear_b + c.inverse_mass_b * linear,
-        m.angular_b + c.inverse_inertia_b * (cross(c.arm_b, linear) + angular),
-    )
 
 
 def total(values: Any) -> Any:
@@ -59,12 +46,12 @@ def _roll_torque(c: ContactBatch, roll: Vec) -> Vec:
 
 
 def apply_pushes(c: ContactBatch, motion: Motion, pushes: list[Any]) -> Motion:
-    return _apply(c, motion, *_push_wrench(c, pushes))
+    return apply(c, motion, *_push_wrench(c, pushes))
 
 
 def apply_all(c: ContactBatch, motion: Motion, pushes: list[Any], rub: Vec, roll: Vec) -> Motion:
     (push, tilt), (drag, twist) = _push_wrench(c, pushes), _rub_wrench(c, rub)
-    return _apply(c, motion, push + drag, tilt + twist + _roll_torque(c, roll))
+    return apply(c, motion, push + drag, tilt + twist + _roll_torque(c, roll))
 
 
 def _response(c: ContactBatch, *wrenches: tuple[Vec | None, Vec | None]) -> Sym:
@@ -132,7 +119,7 @@ def _within(wanted: Vec, limit: Number) -> Vec:
 @formula
 def rub(c: ContactBatch, impulses: Impulses, motion: Motion) -> Motion:
     """Coulomb friction. Sliding and twisting share one limit, so a spinning puck slides farther."""
-    linear, angular = _relative(c, motion)
+    linear, angular = relative(c, motion)
     slip = Vec(
         dot(linear, c.tangent) + c.belt_along,
         dot(linear, c.bitangent) + c.belt_across,
@@ -144,7 +131,7 @@ def rub(c: ContactBatch, impulses: Impulses, motion: Motion) -> Motion:
     step = dot(slip, slip) / maximum(dot(slip, c.slip_response * slip), _TINY)
     sliding = _within(before - slip * step, limit)
     impulses.rub = after = select(dot(sticking, sticking) <= limit * limit, sticking, sliding)
-    return _apply(c, motion, *_rub_wrench(c, after - before))
+    return apply(c, motion, *_rub_wrench(c, after - before))
 
 
 @formula
@@ -153,4 +140,4 @@ def resist_rolling(c: ContactBatch, impulses: Impulses, motion: Motion) -> Motio
     turning = Vec(dot(spin, c.tangent), dot(spin, c.bitangent), dot(spin, c.normal))
     limit = c.rolling * total([impulses.pushes[i] for i in POINTS])
     impulses.roll = after = _within(before - turning * c.rolling_mass, limit)
-    return _apply(c, motion, ZERO, _roll_torque(c, after - before))
+    return apply(c, motion, ZERO, _roll_torque(c, after - before))

@@ -20,7 +20,8 @@ from ...geometry._vectors import ZERO, cross, dot, matrix, reciprocal
 from .._collision._pairs import NO_POINT
 from ._contact_rows import POINTS, apply_all, opening, push, resist_rolling, rub, total, weigh
 from ._softness import COMPLIANCE, FASTEST_MENDING, MENDING, Carry, carried_share
-from ._tables import ContactBatch, Members, Motion, Solver, lanes_of, load_motion, store_motion
+from ._tables import ContactBatch, Members, Solver, lanes_of
+from ._twists import Motion, load_motion, store_motion
 
 
 @formula

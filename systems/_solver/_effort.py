@@ -11,14 +11,14 @@ from ...geometry._kernel import inline, kernel, maximum, minimum, subroutine
 from ...geometry._vectors import dot, length, rotate, unit
 from .._bodies import Bodies
 from .._collision._pairs import Pair
-from .._islands import label_islands
-from ._softness import STIFFNESS
+from .._islands import is_member, label_islands
+from ._softness import GIVE, STIFFNESS
 from ._tables import Solver
 
 MOST_EFFORT = 10
 
-_GIVE = 0.01  # of its thickness: how far a body may sink into another
 _LEAST_LOAD = 10.0  # g: two loose bodies are ready for this before it is measured, which suits small ones
+_LINK = 0.5  # m: the size of a link, for a guess at a load that has not been measured yet
 _HOLD = 0.5  # s that a level lasts after it was last needed,
 _MARGIN = 1.6  # and it counts as needed until the load falls this far below its threshold
 _BUCKLING = 1.5  # a column stands while strain × (height / width)² is below 2
@@ -86,12 +86,27 @@ def _weigh_contacts(solver: Solver, substeps: int) -> bool:
             strain = load * period * period / pair.thickness
             # Under n equal bodies the load is 2 n g.
             suspect = g > 0.0 and _MARGIN * _BUCKLING * strain * load * load > 8.0 * g * g
-            for side in range(2 if suspect or _MARGIN * strain > _GIVE else 0):
+            for side in range(2 if suspect or _MARGIN * strain > GIVE else 0):
                 row = pair.rows[side]
-                demand(bodies, row, strain / _GIVE)
+                demand(bodies, row, strain / GIVE)
                 solver.strain[row] = maximum(solver.strain[row], strain)
             tall |= suspect
     return tall
+
+
+@kernel
+def weigh_joints(solver: Solver, substeps: int) -> None:
+    bodies, links = solver.bodies, solver.bodies.links
+    period, g = bodies.dt / (substeps * STIFFNESS), length(bodies.gravity)
+    for link in range(links.count):
+        a, b = links.a[link], links.b[link]
+        row = b if is_member(bodies, b) else a
+        if is_member(bodies, row):
+            strain = solver.joint_columns.strain[links.joint[link]]
+            if row == b and is_member(bodies, a):  # the heavier may hang on the other at any moment
+                ratio = bodies.mass[a] * bodies.inverse_mass[b]
+                strain = maximum(strain, g * maximum(ratio, 1.0 / ratio) / _LINK)
+            demand(bodies, row, strain * period * period / GIVE)
 
 
 @kernel

@@ -27,7 +27,8 @@ from ...geometry._vectors import ZERO, dot, length
 from .._collision._pairs import MAX_POINTS, NO_POINT
 from ._contact_rows import POINTS, apply_pushes, opening, push, rub, total
 from ._contact_steps import measure_contacts
-from ._tables import ContactBatch, Impulses, Motion, Solver, load_motion, store_motion
+from ._tables import ContactBatch, Impulses, Solver
+from ._twists import Motion, load_motion, store_motion
 
 ROUNDS = 12
 """Of impacts in a sub-step. Whatever is still closing after them meets without a bounce."""

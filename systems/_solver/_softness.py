@@ -19,6 +19,8 @@ MENDING = STIFFNESS / (2 * _DAMPING_RATIO + STIFFNESS)
 """The share of an overlap that one sub-step sets out to undo."""
 COMPLIANCE = 1 / (STIFFNESS * (2 * _DAMPING_RATIO + STIFFNESS))
 """The share of its impulse by which a soft constraint falls short."""
+GIVE = 0.01
+"""Of its size: how far a body may sink into another, or a joint stretch, before more sub-steps are taken."""
 FASTEST_MENDING = 3.0
 """m/s: bodies that overlap deeply are eased apart, not thrown."""
 

@@ -15,6 +15,8 @@ from ._contact_steps import (
     warm_start_contacts,
 )
 from ._impacts import ROUNDS, bounce
+from ._joint_loading import load_joints, store_joints
+from ._joint_steps import correct_joints, measure_joints, warm_start_joints
 from ._softness import Carry
 from ._tables import COLORS, Solver
 
@@ -40,10 +42,21 @@ def _contacts_taken(solver: Solver, hand: Hand, color: int) -> tuple[int, int]:
     return first + max(hand.start - joints, 0), first + hand.stop - joints
 
 
+@inline
+def _joints_taken(solver: Solver, hand: Hand, color: int) -> tuple[int, int]:
+    first = solver.joints.starts[color]
+    return first + hand.start, first + min(hand.stop, _joints_in(solver, color))
+
+
 @subroutine
 def _warm_start(solver: Solver, hand: Hand, carry: Carry, moved: bool) -> None:
     for color in range(solver.color_count):
         while _take_color(solver, hand, color):
+            start, stop = _joints_taken(solver, hand, color)
+            for index in range(start, stop):
+                if moved:
+                    measure_joints(solver, solver.joint_batch[index])
+                warm_start_joints(solver, solver.joint_batch[index], carry)
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
                 if moved:
@@ -55,6 +68,11 @@ def _warm_start(solver: Solver, hand: Hand, carry: Carry, moved: bool) -> None:
 def _correct(solver: Solver, hand: Hand, softness: float, moved: bool) -> None:
     for color in range(solver.color_count):
         while _take_color(solver, hand, color):
+            start, stop = _joints_taken(solver, hand, color)
+            for index in range(start, stop):
+                if moved:
+                    measure_joints(solver, solver.joint_batch[index])
+                correct_joints(solver, solver.joint_batch[index], softness, moved)
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
                 if moved:
@@ -101,6 +119,9 @@ def solve_level(solver: Solver, member: int) -> None:
             load_bodies(solver, index)
     for color in range(solver.color_count):
         while _take_color(solver, hand, color):
+            start, stop = _joints_taken(solver, hand, color)
+            for index in range(start, stop):
+                load_joints(solver, index)
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
                 load_contacts(solver, index)
@@ -121,6 +142,9 @@ def solve_level(solver: Solver, member: int) -> None:
         _correct(solver, hand, 0.0, not last)
     for color in range(solver.color_count):
         while _take_color(solver, hand, color):
+            start, stop = _joints_taken(solver, hand, color)
+            for index in range(start, stop):
+                store_joints(solver, solver.joint_batch[index])
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
                 store_contacts(solver, index)

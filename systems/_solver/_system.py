@@ -7,9 +7,10 @@ from ...geometry._kernel import WIDTH
 from .._islands import Islands
 from .._simulation import simulation, simulation_of
 from ._coloring import plan
-from ._effort import choose_levels, substeps_at
+from ._effort import choose_levels, substeps_at, weigh_joints
 from ._first_loads import Stacks, list_supports, pass_weight_down
 from ._impacts import ROUNDS
+from ._joint_tables import bind_joints
 from ._substeps import solve_level
 from ._tables import COLORS, IDLE_SLOTS, Solver
 
@@ -17,7 +18,7 @@ KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
 _MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save
 
 
-def _new_solver(world: World) -> Solver:
+def solver_of(world: World) -> Solver:
     sim = simulation_of(world)
     return Solver(bodies=sim.bodies, pairs=sim.pairs, islands=world._cache(Islands))
 
@@ -38,12 +39,15 @@ def _fit(solver: Solver) -> None:
 
 def solve(world: World) -> None:
     """Move the bodies that have contacts or joints, under the same forces as the rest."""
-    sim, solver, substeps = simulation(world), world._cache(_new_solver), world.settings.substeps
+    sim, solver, substeps = simulation(world), world._cache(solver_of), world.settings.substeps
     if sim.bodies.free_count == sim.bodies.moving_count:
         return
     _fit(solver)
     if sim._newly_placed:
         world._cache(Stacks).guess()
+    if sim.bodies.links.count:
+        bind_joints(solver.joint_columns, world)
+        weigh_joints(solver, substeps)
     levels = choose_levels(solver, substeps)
     for level in range(levels.bit_length()):
         if levels >> level & 1:
@@ -52,6 +56,8 @@ def solve(world: World) -> None:
             if bodies > len(solver.body_batch) or contacts > len(solver.contact_batch):
                 solver.reserve(bodies, "body_batch")
                 solver.reserve(contacts, "contact_batch")
+            if joints > len(solver.joint_batch):
+                solver.reserve(joints, "joint_batch")
             if len(solver.flags) <= steps * ROUNDS:
                 solver.reserve(steps * ROUNDS + 1, "flags")
             solver.flags.fill(0)

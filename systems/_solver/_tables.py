@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from ...geometry._kernel import (
     F32,
@@ -15,14 +15,13 @@ from ...geometry._kernel import (
     Wide,
     WideInt,
     formula,
-    gather,
     lane_numbers,
-    scatter,
 )
 from ...geometry._vectors import Quat32, Sym32, Vec, Vec32, WideQuat, WideSym, WideVec
 from .._bodies import Bodies
 from .._collision._pairs import MAX_POINTS, Pairs
 from .._islands import Islands
+from ._joint_tables import JointBatch, JointColumns
 
 COLORS = 63
 """No body appears twice in a colour. The last takes what fits in no other, one constraint a batch."""
@@ -163,34 +162,15 @@ class Solver(Tables):
     joints: Kind
     velocities: Column[Twist]  # by slot
     changes: Column[Twist]
-    accelerations: Column[Twist]
+    accelerations: Column[Twist]  # linear: from forces, for impacts. Angular: from tumbling, for joints
     stances: Column[Stance]
     body_batch: Column[BodyBatch]
     contact_batch: Column[ContactBatch]
+    joint_batch: Column[JointBatch]
+    joint_columns: JointColumns
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
     substeps: int
     h: float
-
-
-class Motion(NamedTuple):
-    """The twists of both sides of eight constraints."""
-
-    linear_a: Vec
-    angular_a: Vec
-    linear_b: Vec
-    angular_b: Vec
-
-
-@formula
-def load_motion(twists: Column[Twist], a: Any, b: Any) -> Motion:
-    one, other = gather(twists, a), gather(twists, b)
-    return Motion(one.linear, one.angular, other.linear, other.angular)
-
-
-@formula
-def store_motion(twists: Column[Twist], a: Any, b: Any, motion: Motion) -> None:
-    scatter(twists, a, linear=motion.linear_a, angular=motion.angular_a)
-    scatter(twists, b, linear=motion.linear_b, angular=motion.angular_b)
 
 
 @formula
