@@ -45,6 +45,7 @@ class App:
         self._handlers: list[tuple[type[Event], Callable[[Any], object]]] = []
         self._kernels: list[tuple[tuple[Kernel[..., Any], ...], Callable[[World], object] | None]] = []
         self._preparations: list[Callable[[World], object]] = []  # fill caches, and change no state
+        self._prepared = False
         self._before_tick: list[Callable[[App], object]] = []
         self._after_tick: list[Callable[[App], object]] = []  # see the finished state, and do not change it
         self.add_system(Stage.EVENTS, self._publish_events)
@@ -58,7 +59,7 @@ class App:
 
     @threads.setter
     def threads(self, count: int) -> None:
-        if not isinstance(count, int) or not 1 <= count <= _MAX_THREADS:
+        if type(count) is not int or not 1 <= count <= _MAX_THREADS:
             raise ValueError(f"threads must be a whole number from 1 to {_MAX_THREADS}, not {count!r}")
         self._threads = count
 
@@ -114,6 +115,8 @@ class App:
 
     def on(self, kind: type[Event]) -> Callable[[H], H]:
         """A decorator: call the function with each event of this kind, as `Stage.EVENTS` begins."""
+        if not (isinstance(kind, type) and issubclass(kind, Event)):
+            raise TypeError(f"{kind!r} is not a subclass of Event")
 
         def add(handler: H) -> H:
             self._handlers.append((kind, handler))
@@ -126,6 +129,8 @@ class App:
         self._refuse_within_tick("tick")
         if count < 0:
             raise ValueError(f"cannot run {count} ticks; restore a snapshot to go back")
+        if count and not self._prepared:
+            self.prepare()
         world, run = self.world, self._schedule.run
         for _ in range(count):
             for observer in self._before_tick:
@@ -141,7 +146,9 @@ class App:
 
         Time beyond `max_catch_up` seconds is dropped, so that one slow frame cannot make the next slower.
         """
+        self._refuse_within_tick("advance")
         frame = self._clock.frame(self.world, seconds, max_catch_up)
+        self.world._mailbox.of_frame = frame._events
         for _ in range(frame.ticks):
             self.tick()
             for kind, batches in self.world._mailbox.published.items():
@@ -166,12 +173,14 @@ class App:
     def prepare(self, *, everything: bool = False) -> None:
         """Load or compile this world's kernels and pack its colliders now, so that no tick has to wait.
 
-        With `everything`, also the kernels for what may be spawned or asked later: do that before play.
+        The first tick does so otherwise. With `everything`, also the kernels for what may be spawned or asked
+        later: do that before play.
         """
         needed = [ks for ks, need in self._kernels if everything or need is None or need(self.world)]
         load_kernels(kernel for kernels in needed for kernel in kernels)
         for preparation in self._preparations:
             preparation(self.world)
+        self._prepared = True
 
     @contextmanager
     def profile(self) -> Iterator[dict[str, float]]:

@@ -10,6 +10,7 @@ import numpy as np
 from ._component import ADDED, Component
 from ._entity import ROW_MASK, Entity
 from ._fields import Field
+from ._structure import Addition, attach, copies, plan
 from ._world import World
 
 _FEWEST = 8  # below this, NumPy's cost for each call outweighs the gain
@@ -25,39 +26,36 @@ def add_to_many(
 
     `each` holds numeric fields of those components that have a value of their own for each entity.
     """
-    plan = world._plan(None, components, str(entities[0]))
+    label = str(entities[0])
+    additions = plan(world, None, copies(components, label), label)
     values = {field: field.kind.check_many(given, len(entities)) for field, given in each.items()}
     if len(entities) < _FEWEST:
         for place, entity in enumerate(entities):
-            world._attach(
-                entity, _with_values(plan, {field: array[place] for field, array in values.items()})
-            )
+            attach(entity, _with_values(additions, {field: array[place] for field, array in values.items()}))
         return
-    rows = np.array([entity.id & ROW_MASK for entity in entities])
-    for store, _, cells, _ in _with_values(plan, values):
+    rows, additions = np.array([entity.id & ROW_MASK for entity in entities]), _with_values(additions, values)
+    for store, cells, _ in additions:
         store.present[rows] = True
         for name, cell in cells.items():
             store.columns[name][rows] = cell
         store._recount(store.count + len(rows))
-    for store, *_ in plan:
+    for store, _, _ in additions:
         store.notify(rows, ADDED)
-    for *_, computed in _with_values(plan, values):
-        for field, value in computed:
+    for _, _, settings in additions:
+        for field, value in settings:
             if field in values:
-                field.set(world, rows, value)
+                field.assign(world, rows, value)
             else:
                 for row in rows.tolist():
-                    field.set(world, row, value)
+                    field.assign(world, row, value)
 
 
-def _with_values(plan: list[Any], values: Mapping[Field, Any]) -> list[Any]:
-    steps = []
-    for store, wanted, cells, computed in plan:
+def _with_values(additions: list[Addition], values: Mapping[Field, Any]) -> list[Addition]:
+    changed = []
+    for store, cells, settings in additions:
         if own := {field: value for field, value in values.items() if field.owner is store.kind}:
-            cells = cells | {field.name: value for field, value in own.items() if field.get is None}
-            given = dict(computed) | own
-            computed = [
-                (field, given[field]) for field in store.kind._fields.values() if field.set and field in given
-            ]
-        steps.append((store, wanted, cells, computed))
-    return steps
+            cells = cells | {field.name: value for field, value in own.items() if field.set is None}
+            given = dict(settings) | own
+            settings = [(f, given[f]) for f in store.kind._fields.values() if f.set and f in given]
+        changed.append(Addition(store, cells, settings))
+    return changed

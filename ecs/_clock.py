@@ -43,6 +43,8 @@ class Clock:
             raise ValueError(
                 f"a frame's length must be a finite number of seconds, at least 0, not {seconds}"
             )
+        if not longest >= 0:
+            raise ValueError(f"max_catch_up must be a number of seconds, at least 0, not {longest}")
         taken = min(seconds, max(longest, world.dt))
         self._owed += taken * world.settings.tick_rate
         ticks = int(self._owed + _ROUNDING)

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
+import numpy as np
+
 from ._fields import Declared
 from ._plain import freeze, thaw
 
 if TYPE_CHECKING:
-    from ._store import View
+    from ._views import View
     from ._world import World
 
 Rows: TypeAlias = Any
@@ -29,6 +31,8 @@ class Component(Declared):
     requires: ClassVar[tuple[type[Component], ...]] = ()
     """Components that come along, with their defaults, unless the entity has them."""
 
+    _accumulates: ClassVar[bool] = False  # every write counts as a change, which saves comparing
+
     def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
         """Raise ValueError if this cannot share an entity with the components that `sibling` looks up."""
 
@@ -45,12 +49,13 @@ class Component(Declared):
         """Called once a world, as it first meets this class: the place to watch other components."""
 
     def _copy(self) -> Component:
-        """A plain value: this one if it is, and otherwise a copy of what the entity has."""
+        """A plain value that shares no array with this one. Arrays can be edited, so are checked again."""
+        copy, fields = self._blank(), self._fields
         if self._view is None:
-            return self
-        copy = type(self).__new__(type(self))
-        copy._view = None
-        copy._values = {name: field.check(getattr(self, name)) for name, field in self._public.items()}
+            for name, value in self._values.items():
+                copy._values[name] = fields[name].check(value) if type(value) is np.ndarray else value
+        else:
+            copy._values = {name: field.check(getattr(self, name)) for name, field in self._public.items()}
         return copy
 
     def _bound(self) -> View:
@@ -80,10 +85,3 @@ class Resource(Declared):
 
     def _verify(self, world: World) -> None:
         """Raise ValueError if state that came from a file could make a kernel go astray."""
-
-    @classmethod
-    def _blank(cls) -> Any:
-        """An instance to load into."""
-        resource = cls.__new__(cls)
-        resource._view, resource._values = None, {}
-        return resource

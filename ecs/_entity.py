@@ -100,6 +100,7 @@ class Slots:
         self.ids = np.zeros(0, np.int64)  # negated once the entity has gone
         self.used = 0  # rows that have ever held an entity
         self.by_name: dict[str, int] = {}
+        self.doomed: set[int] = set()  # ids that go when this stage ends; their names are free already
         self._names: dict[int, str] = {}
         self._departed: list[tuple[int, int, str]] = []  # tick, id, name
         self._free: list[int] = []
@@ -123,9 +124,10 @@ class Slots:
         return not self._free and self.used == len(self.ids)
 
     def take(self, name: str | None) -> int:
-        if name is not None and (not isinstance(name, str) or name in self.by_name):
-            reason = "is taken" if isinstance(name, str) else "is not text"
-            raise InvalidValueError(f"the name {name!r} {reason}")
+        if name is not None and not isinstance(name, str):
+            raise InvalidValueError(f"the name {name!r} is not text")
+        if name in self.by_name and self.by_name[name] not in self.doomed:
+            raise InvalidValueError(f"the name {name!r} is taken")
         row = heapq.heappop(self._free) if self._free else self.used
         self.used = max(self.used, row + 1)
         id = self.ids[row] = (((-self.ids.item(row) >> ROW_BITS) + 1) << ROW_BITS) | row
@@ -137,7 +139,8 @@ class Slots:
         self.ids[id & ROW_MASK] = -id
         heapq.heappush(self._free, id & ROW_MASK)
         if (name := self._names.pop(id, None)) is not None:
-            del self.by_name[name]
+            if self.by_name.get(name) == id:
+                del self.by_name[name]
             self._departed.append((tick, id, name))
             self._saved_names = None
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from ._fields import Declared
 from ._kinds import Reference
-from ._store import encode
+from ._store import require_column
+from ._views import encode
 
 if TYPE_CHECKING:
     from ._world import World
@@ -68,8 +69,7 @@ class Events(Generic[E]):
         return np.concatenate([np.zeros((0, *kind.shape), kind.dtype), *(b[name] for b in self._batches)])
 
     def _event(self, batch: Batch, row: int) -> E:
-        event, fields = self._kind.__new__(self._kind), self._kind._fields
-        event._view = None
+        event, fields = self._kind._blank(), self._kind._fields
         event._values = {
             n: f.kind.decode(batch[n][row], self._world) for n, f in fields.items() if n in batch
         }
@@ -86,12 +86,14 @@ class Mailbox:
         self._world = world
         self.pending: dict[type[Event], list[Batch]] = {}
         self.published: dict[type[Event], list[Batch]] = {}
+        self.of_frame: dict[type[Event], list[Batch]] = {}  # all since the frame began; no part of the state
 
     def post(self, event: Event) -> None:
-        cells = {
-            name: np.array([encode(field, getattr(event, name), self._world)], field.kind.dtype)
-            for name, field in event._fields.items()
-        }
+        cells = {}
+        for name, field in event._fields.items():
+            require_column(field)
+            cells[name] = np.empty((1, *field.kind.shape), field.kind.dtype)
+            cells[name][0] = encode(field, getattr(event, name), self._world)
         self.post_many(type(event), 1, **cells)
 
     def post_many(self, kind: type[Event], count: int, /, **columns: np.ndarray) -> None:

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, get_type_hints
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ._errors import InvalidValueError
 from ._kinds import Kind, kind_of
 
 if TYPE_CHECKING:
-    from ._store import View
+    from ._views import View
 
 MISSING: Any = type("Missing", (), {"__repr__": lambda _: "MISSING"})()
 
@@ -38,6 +38,7 @@ class Field:
         self.constant: bool = options.get("constant", False)
         self.get: Callable[..., Any] | None = options.get("get")
         self.set: Callable[..., None] | None = options.get("set")
+        self.guard: Callable[..., None] | None = options.get("guard")
         self.convert: Callable[[Any], Any] | None = options.get("convert")
 
     @cached_property
@@ -67,6 +68,16 @@ class Field:
             return self.kind.check(self.convert(value) if self.convert else value)
         except ValueError as error:
             raise InvalidValueError(str(error), self.owner.__name__, self.name) from None
+
+    def is_default(self, checked: Any) -> bool:
+        if isinstance(checked, np.ndarray):
+            return tuple(checked.tolist()) == self.default
+        return checked == self.default
+
+    def assign(self, world: Any, rows: Any, checked: Any) -> None:
+        """Call `set`, which the field must have."""
+        assert self.set is not None
+        self.set(world, rows, checked)
 
     def __get__(self, instance: Declared | None, _: type | None = None) -> Any:
         if instance is None:
@@ -108,7 +119,8 @@ def special(default: Any = MISSING, **options: Any) -> Any:
     """A field with the engine's own options, besides those of `field`.
 
     - `dtype`: of the column. `transient`: left out of snapshots and hashes, and reset by a restore.
-    - `get(world, rows)` and `set(world, rows, checked)`: no column; `rows` is one row or an array of them.
+    - `set(world, rows, checked)` does the writing; `rows` is one row or an array of them. With
+      `get(world, rows)` as well, there is no column. `guard(world, rows, checked)` may refuse a write.
     - `convert(value)`: applied before the check. `structural`: a write must also pass every `_fits`.
     - `constant`: it cannot be written once the component is in a world.
     """
@@ -157,6 +169,14 @@ class Declared:
         self._view: View | None = None
         self._values: dict[str, Any] = {name: fields[name].check(value) for name, value in given.items()}
         self._validate()
+
+    @classmethod
+    def _blank(cls) -> Self:
+        """An instance with nothing given, and nothing checked."""
+        blank = cls.__new__(cls)
+        object.__setattr__(blank, "_view", None)
+        object.__setattr__(blank, "_values", {})
+        return blank
 
     def validate(self) -> None:
         """Override this to raise ValueError where fields contradict each other."""

@@ -10,8 +10,8 @@ from ..geometry._vectors import Vec, as_array, cross, outer, quat, rotate, unrot
 from ._component import Component
 from ._fields import Field, field, special
 from ._kinds import Mat3, Vec3
-from ._store import View
 from ._transform import Transform
+from ._views import View
 
 Space: TypeAlias = Literal["world", "body"]
 
@@ -20,6 +20,7 @@ class ForceAccumulator(Component):
     """Forces gathered for the coming tick, which then clears them. `ConstantForce` is for standing ones."""
 
     requires: ClassVar = (Transform,)
+    _accumulates: ClassVar = True
     force: Vec3 = field((0.0, 0.0, 0.0), doc="At the centre of mass, in N.")
     torque: Vec3 = field((0.0, 0.0, 0.0), doc="About the centre of mass, in N·m.")
     # What depends on the orientation waits here for the torque system, so that it turns with the body.

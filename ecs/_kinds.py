@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import reprlib
+import sys
 import types
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
 
@@ -86,6 +87,9 @@ class Numbers(Kind):
     def __init__(self, dtype: type, shape: tuple[int, ...], bounds: dict[str, float]) -> None:
         self.dtype, self.shape, self.bounds = dtype, shape, bounds
         self.empty = math.nan if dtype is float else 0
+        above = math.nextafter(bounds.get("above", -math.inf), math.inf)
+        self._least = max(above, bounds.get("at_least", -math.inf))
+        self._most = min(bounds.get("at_most", math.inf), sys.float_info.max)
         self._accepted = {float: "fiu", int: "iu", bool: "b"}[dtype]
         one = {float: "a finite number", int: "a whole number", bool: "true or false"}[dtype]
         self._wanted = "×".join(map(str, shape)) + " finite numbers" if shape else one
@@ -93,13 +97,7 @@ class Numbers(Kind):
             self._wanted += " " + " and ".join(f"{k.replace('_', ' ')} {v:g}" for k, v in bounds.items())
 
     def _sound(self, values: Any) -> Any:
-        sound = abs(values) < math.inf
-        for rule, bound in self.bounds.items():
-            if rule == "above":
-                sound &= values > bound
-            else:
-                sound &= values >= bound if rule == "at_least" else values <= bound
-        return sound
+        return (values >= self._least) & (values <= self._most)
 
     def _array(self, value: Any) -> np.ndarray:
         try:
@@ -108,6 +106,8 @@ class Numbers(Kind):
             array = None
         if array is None or array.dtype.kind not in self._accepted:
             raise ValueError(_wrong(self._wanted, value))
+        if self.dtype is int and array.dtype.kind == "u" and (array > np.iinfo(np.int64).max).any():
+            raise ValueError(_wrong("a whole number that fits in 64 bits with its sign", value))
         return array
 
     def check(self, value: Any) -> Any:
@@ -119,16 +119,16 @@ class Numbers(Kind):
         return self._finish(np.array(array, self.dtype)) if self.shape else self.dtype(array)
 
     def check_many(self, values: Any, count: int) -> Any:
-        array = self._array(values)
+        array = self._array(values).astype(self.dtype, copy=False)
         if array.shape != (count, *self.shape):
-            if array.shape != self.shape and array.ndim:
+            if array.shape != self.shape and (array.ndim or self.normalizes):
                 raise ValueError(f"needs shape {self.shape} or {(count, *self.shape)}, not {array.shape}")
             array = np.broadcast_to(array, (count, *self.shape))
         sound = self._sound(array) if self.bounds else np.isfinite(array)
         if not sound.all():
             row = int(np.argmin(sound.reshape(count, -1).all(1)))
             raise RowError(_wrong(self._wanted, array[row]), row)
-        return self._finish(np.asarray(array, self.dtype))
+        return self._finish(array)
 
     def _finish(self, array: np.ndarray) -> np.ndarray:
         return array
@@ -152,13 +152,13 @@ class Rotations(Numbers):
         super().__init__(float, (4,), {})
 
     def _finish(self, array: np.ndarray) -> np.ndarray:
-        x, y, z, w = array.T
+        x, y, z, w = array.tolist() if array.ndim == 1 else array.T
         square = (x * x + y * y) + (z * z + w * w)
         off = abs(square - 1.0) > _UNIT_TOLERANCE
-        if not off.any():
+        if off is False or not np.any(off):
             return array
         sound = (square > 0) & (square < math.inf)
-        if not sound.all():
+        if not np.all(sound):
             raise RowError("must be a quaternion [x, y, z, w] whose length is not 0", int(np.argmin(sound)))
         return array / np.where(off, np.sqrt(square), 1.0)[..., None]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from ._fields import Field
-    from ._store import View
+    from ._views import View
 
 
 class _Source:
@@ -51,15 +51,21 @@ class LiveArray(np.ndarray):
     def _editing(self) -> Iterator[np.ndarray]:
         plain, source = self.view(np.ndarray), self._source
         if source is None or not np.may_share_memory(plain, source.values):
+            if not plain.size:  # it shares no memory with anything
+                plain = plain.copy()
             yield plain
             return
         view, field, values = source.view, source.field, source.values
         if source.revision != view.world._revision:
             values[...] = view.read(field)
         plain.setflags(write=True)
+        before = values.copy() if field.set is not None or field.optional else None
         try:
             yield plain
-            view.write(field, values)
+            if before is None:
+                view.write(field, values)
+            else:
+                view.write_edited(field, before, values)
         except BaseException:
             values[...] = view.read(field)
             raise

@@ -33,9 +33,10 @@ from ._dynamics import (
     free_axes,
     spin_of,
 )
+from ._errors import InvalidValueError
 from ._fields import field, special
 from ._forces import ForceAccumulator, Space, StateDerivative, body_arm, checked_vector, in_world
-from ._kinds import Mat3, Quaternion, Vec3
+from ._kinds import Mat3, Quaternion, RowError, Vec3
 from ._mass import mass_cells
 from ._transform import Transform
 
@@ -44,7 +45,8 @@ if TYPE_CHECKING:
 
 _ALL_LOCKS = (1 << len(LOCKS)) - 1
 _FASTEST = 1e9  # m/s and rad/s: far beyond any game, and its square still fits the solver's float32
-_MASSES = {"at_least": 1e-12, "at_most": 1e18}  # kg, for the same reason
+LIGHTEST, HEAVIEST = 1e-12, 1e18  # kg, for the same reason
+_MOST_INERTIA = 1e30  # kg·m², likewise; the least is its inverse
 
 
 def _cell(world: World, rows: Rows, name: str) -> Any:
@@ -138,6 +140,13 @@ def _override(source: str, check: Callable[[Any], Any] = np.asarray) -> Callable
     return give
 
 
+def _usable_inertia(inertia: Any) -> np.ndarray:
+    tensor = checked_inertia(inertia)
+    if not all(1 / _MOST_INERTIA <= moment <= _MOST_INERTIA for moment in tensor.diagonal().tolist()):
+        raise ValueError(f"its moments must be from {1 / _MOST_INERTIA:g} to {_MOST_INERTIA:g} kg·m²")
+    return tensor
+
+
 def _inertia(world: World, rows: Rows) -> np.ndarray:
     tensors = [_mass_of(world, row)[0].inertia for row in _each_row(rows)]
     return np.array(tensors).reshape(*np.shape(rows), 3, 3)
@@ -160,12 +169,35 @@ def _set_locks(world: World, rows: Rows, locks: Any) -> None:
 def _respect_locks(world: World, rows: Rows) -> None:
     columns, locks = world._columns(RigidBody), _held(world, rows)
     columns["_spin_is_asked"][rows], columns["_asked_spin"][rows] = False, 0.0
-    if np.any(locks):
+    if locks if isinstance(locks, int) else locks.any():
         columns["momentum"][rows] = as_array(vec(columns["momentum"][rows]) * free_axes(locks) + ZERO)
         allowed = allowed_angular_momentum(
             *_inertia_of(world, rows), locks, vec(columns["angular_momentum"][rows])
         )
         columns["angular_momentum"][rows] = as_array(allowed + ZERO)
+
+
+def _refuse_wild(world: World, rows: Rows, name: str, momentum: Any) -> None:
+    """Raise if that P or L could mean a speed beyond the limit."""
+    columns = world._columns(RigidBody)
+    mobility = columns["_inverse_mass"][rows] if name == "momentum" else columns["_inverse_moments"][rows, 0]
+    tame = abs(momentum).max(-1) <= _FASTEST / mobility
+    if not tame.all():
+        unit = "m/s" if name == "momentum" else "rad/s"
+        raise RowError(f"would give a speed above {_FASTEST:g} {unit}", int(np.argmin(tame)))
+
+
+def _momentum_field(name: str, doc: str) -> Any:
+    def write(world: World, rows: Rows, momentum: Any) -> None:
+        world._columns(RigidBody)[name][rows] = momentum
+        _respect_locks(world, rows)
+
+    return special(
+        (0.0, 0.0, 0.0),
+        set=write,
+        guard=lambda world, rows, new: _refuse_wild(world, rows, name, new),
+        doc=doc,
+    )
 
 
 class RigidBody(Component):
@@ -180,7 +212,8 @@ class RigidBody(Component):
     # A spawn sets these in this order: what resists motion first, and then the motion.
     mass: float | None = special(
         None,
-        **_MASSES,
+        at_least=LIGHTEST,
+        at_most=HEAVIEST,
         get=lambda world, rows: _cell(world, rows, "_mass"),
         set=_override("_given_mass"),
         doc="In kg. The inertia scales with it.",
@@ -194,8 +227,8 @@ class RigidBody(Component):
     inertia: Mat3 | None = special(
         None,
         get=_inertia,
-        set=_override("_given_inertia", checked_inertia),
-        convert=checked_inertia,
+        set=_override("_given_inertia", _usable_inertia),
+        convert=_usable_inertia,
         doc="About the centre of mass, in the entity's frame: three moments or a 3×3 tensor, in kg·m².",
     )
     lock: tuple[Literal["x", "y", "z", "rx", "ry", "rz"], ...] = special(
@@ -219,8 +252,8 @@ class RigidBody(Component):
         None, at_least=0, doc="C_d in ½ ρ C_d A u²; by default, the shape's."
     )
     magnus: float = field(0.0, doc="How much lift spin gives in air.")
-    momentum: Vec3 = field((0.0, 0.0, 0.0), doc="P, in kg·m/s. A kinematic body counts as 1 kg.")
-    angular_momentum: Vec3 = field((0.0, 0.0, 0.0), doc="L about the centre of mass, in kg·m²/s.")
+    momentum: Vec3 = _momentum_field("momentum", "P, in kg·m/s. A kinematic body counts as 1 kg.")
+    angular_momentum: Vec3 = _momentum_field("angular_momentum", "L about the centre of mass, in kg·m²/s.")
 
     _shape_mass: MassProperties | None = None
     _given_mass: tuple[float, ...] | None = None
@@ -235,21 +268,26 @@ class RigidBody(Component):
     _asked_spin: Vec3 = (0.0, 0.0, 0.0)
     _spin_is_asked: bool = False  # until the body next moves
 
-    def validate(self) -> None:
-        if self._view is None:
-            given = self._values
-            for velocity, momentum in (("velocity", "momentum"), ("angular_velocity", "angular_momentum")):
-                if given.get("kind") == "static" and any(
-                    np.any(given.get(n, 0)) for n in (velocity, momentum)
-                ):
-                    raise ValueError(f"a static body has no {velocity}: make it kinematic")
+    def _validate(self) -> None:
+        """Only a plain value can contradict itself, so writes to the world are spared this."""
+        given = self._values
+        for names in (("velocity", "momentum"), ("angular_velocity", "angular_momentum")):
+            moving = sum(name in given and any(given[name].tolist()) for name in names)
+            if moving and given.get("kind") == "static":
+                raise InvalidValueError(f"a static body has no {names[0]}: make it kinematic", "RigidBody")
+            if moving == 2:
+                raise InvalidValueError(f"give {names[0]} or {names[1]}, not both", "RigidBody")
+
+    def _copy(self) -> Component:
+        copy = super()._copy()
+        if self._view is not None:  # its velocities say the same
+            del copy._values["momentum"], copy._values["angular_momentum"]
+        return copy
 
     @classmethod
     def _changed(cls, world: World, rows: Rows, what: str) -> None:
         if what in (ADDED, "kind"):
             reweigh(world, rows)
-        elif what in ("momentum", "angular_momentum"):
-            _respect_locks(world, rows)
 
     def apply_impulse(
         self, impulse: Any, *, at: Any = None, space: Space = "world", at_space: Space | None = None
@@ -267,10 +305,21 @@ class RigidBody(Component):
 
     def _kick(self, linear: Vec, angular: Vec) -> None:
         view = self._bound()
-        dynamic = select(_cell(view.world, view.rows, "kind") == DYNAMIC, 1.0, 0.0)
-        view.store.columns["momentum"][view.index] += as_array(linear * dynamic)
-        view.store.columns["angular_momentum"][view.index] += as_array(angular * dynamic)
-        view.store.notify(view.rows, "momentum")
+        world, rows, columns = view.world, view.rows, view.store.columns
+        dynamic = select(_cell(world, rows, "kind") == DYNAMIC, 1.0, 0.0)
+        kicked = {
+            name: columns[name][view.index] + as_array(change * dynamic)
+            for name, change in (("momentum", linear), ("angular_momentum", angular))
+        }
+        try:
+            for name, momentum in kicked.items():
+                _refuse_wild(world, rows, name, momentum)
+        except RowError as error:
+            raise view.blame(error, "impulse") from None
+        for name, momentum in kicked.items():
+            columns[name][view.index] = momentum
+        _respect_locks(world, rows)
+        view.store.notify(rows, "momentum")
 
     @property
     def asleep(self) -> Any:

@@ -82,12 +82,12 @@ class Schedule:
             last, place = entries[place].last, place + bool(after)
         else:
             place = len(entries) if last else sum(not entry.last for entry in entries)
-        entries.insert(place, _Entry(system, _name(system), tuple(when), last))
+        entries.insert(place, self._entry(system, tuple(when), last))
         self.replan()
 
     def replace(self, old: System | str, new: System | None) -> None:
         entries, place = self._find(old)
-        entries[place : place + 1] = [] if new is None else [_Entry(new, _name(new), (), entries[place].last)]
+        entries[place : place + 1] = [] if new is None else [self._entry(new, (), entries[place].last)]
         self.replan()
 
     def names(self, stage: Stage) -> list[str]:
@@ -95,6 +95,14 @@ class Schedule:
 
     def replan(self) -> None:
         self._census = -1
+
+    def _entry(self, system: System, when: tuple[type[Component], ...], last: bool) -> _Entry:
+        if not callable(system):
+            raise TypeError(f"a system is a function of the world, not {system!r}")
+        for kind in when:
+            if not (isinstance(kind, type) and issubclass(kind, Component)):
+                raise TypeError(f"`when` takes subclasses of Component, not {kind!r}")
+        return _Entry(system, _name(system), when, last)
 
     def _find(self, system: System | str) -> tuple[list[_Entry], int]:
         for entries in self._stages.values():
@@ -109,9 +117,8 @@ class Schedule:
         world = self._world
         if self._census != world._census:
             self._plans, self._census = {}, world._census
-        if (
-            id(stages) not in self._plans
-        ):  # hashing a tuple of enums would cost more than a small tick can spare
+        # Hashing a tuple of enums would cost more than a small tick can spare.
+        if id(stages) not in self._plans:
             plan = [
                 [
                     entry.system if self.timings is None else self._timed(entry, self.timings)

@@ -9,14 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ._component import Component, Resource, Rows
-from ._entity import ROW_MASK, Entity, Slots
+from ._entity import Entity, Slots
 from ._errors import InvalidValueError
 from ._events import Event, Events, Mailbox
 from ._fields import Declared
 from ._query import Query
 from ._settings import Settings
 from ._shared import SharedValues
-from ._store import Store, encode
+from ._store import Store
+from ._structure import attach, check_removal, copies, detach, plan
 
 R = TypeVar("R", bound=Resource)
 E = TypeVar("E", bound=Event)
@@ -72,12 +73,16 @@ class World:
 
     def spawn(self, *components: Component, name: str | None = None) -> Entity:
         """Make an entity from copies of these components. A name must be unique."""
-        plan = self._plan(None, components, "a new entity" if name is None else f"entity {name!r}")
+        label = "a new entity" if name is None else f"entity {name!r}"
+        additions = plan(self, None, copies(components, label), label)
         if self._slots.full:
             self._grow(max(_FIRST_CAPACITY, len(self._slots.ids) * 3 // 2))
         entity = Entity(self, self._slots.take(name))
         self._structure += 1
-        self._now_or_later(partial(self._attach, entity, plan))
+        if self._deferring:
+            self._wait(entity, partial(attach, entity, additions))
+        else:
+            attach(entity, additions)
         return entity
 
     def __getitem__(self, name: str) -> Entity:
@@ -94,11 +99,13 @@ class World:
     def __iter__(self) -> Iterator[Entity]:
         return iter(self.query())
 
-    def query(self, *kinds: type[Component], without: Iterable[type[Component]] = ()) -> Query:
-        """The entities that have all these components, in the order of their slots."""
+    def query(
+        self, *kinds: type[Component], without: type[Component] | Iterable[type[Component]] = ()
+    ) -> Query:
+        """The entities with all these components and none of those `without`, in the order of slots."""
         if self._queries_structure != self._structure:
             self._queries, self._queries_structure = {}, self._structure
-        key = kinds, tuple(without)
+        key = kinds, (without,) if isinstance(without, type) else tuple(without)
         if key not in self._queries:
             chosen = self._slots.ids > 0
             for kind in kinds:
@@ -127,6 +134,8 @@ class World:
 
     def emit(self, event: Event) -> None:
         """Post an event. It is published when `Stage.EVENTS` next begins."""
+        if not isinstance(event, Event):
+            raise TypeError(f"{event!r} is not an instance of a subclass of Event")
         self._mailbox.post(event)
 
     def events(self, kind: type[E]) -> Events[E]:
@@ -180,98 +189,53 @@ class World:
 
     # Structural changes.
 
-    def _now_or_later(self, change: Callable[[], None]) -> None:
-        if self._deferring:
-            self._waiting.append(change)
-        else:
-            change()
-
     def _flush(self) -> None:
+        """Make the waiting changes, in order. One that clashes with an earlier one raises at the end."""
         deferring, self._deferring = self._deferring, False
-        waiting, self._waiting = self._waiting, []
+        waiting, self._waiting, refusals = self._waiting, [], []
         try:
             for change in waiting:
-                change()
+                try:
+                    change()
+                except InvalidValueError as refusal:
+                    refusals.append(refusal)
         finally:
             self._deferring = deferring
-
-    def _plan(self, entity: Entity | None, components: Iterable[Component], label: str) -> list[Any]:
-        """Check an addition and encode it, so that carrying it out cannot fail."""
-        given: dict[type[Component], Component] = {}
-        for component in components:
-            if not isinstance(component, Component):
-                raise TypeError(f"{label}: {component!r} is not an instance of a subclass of Component")
-            if type(component) in given:
-                raise InvalidValueError("is given twice", type(component).__name__, entity=label)
-            given[type(component)] = component._copy()
-        wanted = set(given)
-        queue = list(given.values())
-        for component in queue:
-            for other in (*component._brings(), *component.requires):
-                kind = other if isinstance(other, type) else type(other)
-                if kind not in given and (entity is None or kind not in entity):
-                    given[kind] = other() if isinstance(other, type) else other
-                    queue.append(given[kind])
-        plan = []
-        try:
-            self._check_fit(entity, given)
-            for kind in sorted(given, key=lambda kind: kind._key):
-                fields, values = kind._fields, given[kind]._values
-                cells = {n: encode(fields[n], v, self) for n, v in values.items() if fields[n].get is None}
-                computed = [(f, values[n]) for n, f in fields.items() if f.set and n in values]
-                plan.append((self._store(kind), kind in wanted, cells, computed))
-        except ValueError as error:
-            parts = (error.reason, error.owner, error.field) if isinstance(error, InvalidValueError) else ()
-            raise InvalidValueError(*parts or (str(error),), entity=label) from None
-        return plan
-
-    def _check_fit(self, entity: Entity | None, given: dict[type[Component], Component]) -> None:
-        components = {} if entity is None else {kind: entity[kind] for kind in self._stores if kind in entity}
-        components |= given
-        for component in components.values():
-            component._fits(components.get)
-
-    def _attach(self, entity: Entity, plan: list[Any]) -> None:
-        if not entity.alive:
-            return
-        row = entity.id & ROW_MASK
-        plan = [step for step in plan if step[1] or not step[0].present[row]]
-        for store, _, cells, _ in plan:
-            if store.present[row]:
-                store.drop(row)
-            store.put(row, cells)
-        for store, *_ in plan:
-            store.announce(row)
-        for *_, computed in plan:
-            for field, value in computed:
-                field.set(self, row, value)
+            self._slots.doomed.clear()
+        if refusals:
+            raise refusals[0]
 
     def _add(self, entity: Entity, components: Iterable[Component]) -> None:
-        self._now_or_later(partial(self._attach, entity, self._plan(entity, components, str(entity))))
+        _, label = entity._row, str(entity)
+        given = copies(components, label)
+        additions = plan(self, entity, given, label)
+        if self._deferring:
+            self._wait(entity, partial(self._add, entity, list(given.values())))
+        else:
+            attach(entity, additions)
 
     def _remove(self, entity: Entity, kinds: tuple[type[Component], ...]) -> None:
-        row = entity._row
-        for other in self._stores:
-            for kind in kinds:
-                if kind in other.requires and other in entity and other not in kinds:
-                    reason = f"is needed by its {other.__name__}: remove both"
-                    raise InvalidValueError(reason, kind.__name__, entity=str(entity))
-        stores = [self._store(kind) for kind in kinds]
-        self._now_or_later(lambda: self._detach(row, stores) if entity.alive else None)
-
-    def _detach(self, row: int, stores: Iterable[Store]) -> None:
-        for store in sorted((s for s in stores if s.present[row]), key=lambda store: store.kind._key):
-            store.drop(row)
+        row, stores = entity._row, [self._store(kind) for kind in kinds]
+        check_removal(entity, kinds)
+        if self._deferring:
+            self._wait(entity, partial(self._remove, entity, kinds))
+        else:
+            detach(row, stores)
 
     def _despawn(self, entity: Entity) -> None:
         if self._deferring:
+            self._slots.doomed.add(entity.id)
             self._waiting.append(entity.despawn)
         elif entity.alive:
             for watcher in self._before_despawn:
                 watcher(entity)
-            self._detach(entity._row, self._stores.values())
+            detach(entity._row, self._stores.values())
             self._slots.release(entity.id, self._tick)
             self._structure += 1
+
+    def _wait(self, entity: Entity, change: Callable[[], None]) -> None:
+        """The change is checked again when its turn comes, since those before it may alter the entity."""
+        self._waiting.append(lambda: change() if entity.alive else None)
 
     def _why_missing(self, entity: Entity, kind: type[Component]) -> str:
         hint = "; what was added in this stage arrives at its end" if self._waiting else ""
@@ -287,7 +251,8 @@ class World:
         self._tick += 1
         self._slots.forget_departed(self._tick)
         if self._shared.crowded:
-            stores, boxes = self._stores.values(), (self._mailbox.pending, self._mailbox.published)
+            stores, mailbox = self._stores.values(), self._mailbox
+            boxes = mailbox.pending, mailbox.published, mailbox.of_frame
             columns = [column for store in stores for column in store.columns.values()]
             columns += [np.array([d]) for store in stores for d in store.defaults.values() if type(d) is int]
             columns += [c for box in boxes for batches in box.values() for b in batches for c in b.values()]

@@ -139,7 +139,7 @@ def pad(rows: Column[I32], count: int) -> None:
 
 
 @formula
-def pair_key(a: int, b: int) -> int:
+def pair_key(a: Any, b: Any) -> Any:
     return select(a < b, (a << 32) | b, (b << 32) | a)
 
 

@@ -12,9 +12,9 @@ from ..ecs import Component, RigidBody, Transform, World
 from ..ecs._component import ADDED, REMOVED, Rows
 from ..ecs._dynamics import DYNAMIC
 from ..ecs._fields import special
-from ..ecs._rigid_body import set_mass_source
+from ..ecs._rigid_body import HEAVIEST, LIGHTEST, set_mass_source
 from ..geometry import Heightfield, MassProperties, Mesh, Plane, Shape
-from ._parts import Compound, Part
+from ._parts import Compound, Part, compound_of
 
 
 def _of_every_part(name: str) -> Any:
@@ -42,7 +42,7 @@ class Collider(Component):
         else:
             parts = [shape] if isinstance(shape, Part) else list(shape)
             parts = [replace(part, **options) for part in Compound(parts).parts] if options else parts
-        self._view, self._values = None, {"_compound": Compound(parts)}
+        self._view, self._values = None, {"_compound": compound_of(parts)}
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -83,7 +83,12 @@ class Collider(Component):
     def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
         body = sibling(RigidBody)
         if body is not None and body.kind == "dynamic":
-            _ = self._compound.for_dynamic_body.mass_properties
+            mass = self._compound.for_dynamic_body.mass_properties.mass
+            if not LIGHTEST <= mass <= HEAVIEST:
+                raise ValueError(
+                    f"its collider weighs {mass:g} kg, and a dynamic body may weigh from {LIGHTEST:g} to "
+                    f"{HEAVIEST:g}: change its size or density"
+                )
 
     @classmethod
     def _changed(cls, world: World, rows: Rows, what: str) -> None:

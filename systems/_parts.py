@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..geometry import MassProperties, Mesh, Shape
+from ..geometry import Box, Capsule, Cone, Cylinder, MassProperties, Mesh, Shape, Sphere
 from ..geometry._arguments import LONGEST, Floats, positive
 from ..geometry._mass import DEFAULT_DENSITY
 from ..geometry._value import Value
@@ -20,6 +20,8 @@ from ..geometry._value import Value
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
 _UNIT_ENOUGH = 1e-15  # so that normalising a stored rotation again changes no bit
+_REMEMBERED = 256
+_recent: dict[tuple[Any, ...], Compound] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +109,18 @@ class Compound(Value):
             replace(part, shape=part.shape.decomposed()) if isinstance(part.shape, Mesh) else part
             for part in self.parts
         )
+
+
+def compound_of(parts: list[Part]) -> Compound:
+    """Equal colliders of one simple shape share a compound, so it is hashed and weighed only once."""
+    part = parts[0] if len(parts) == 1 else None
+    if type(part) is not Part or not isinstance(part.shape, Sphere | Box | Capsule | Cylinder | Cone):
+        return Compound(parts)
+    content = [getattr(value, name) for value in (part.shape, part) for name in value.__dataclass_fields__]
+    key = (type(part.shape), *(item for item in content if item is not part.shape))
+    if len(_recent) >= _REMEMBERED:
+        _recent.clear()
+    return _recent.get(key) or _recent.setdefault(key, Compound(parts))
 
 
 def _is_number(value: Any) -> bool:

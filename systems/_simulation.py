@@ -117,6 +117,7 @@ class Simulation(Resource):
         settings, bodies = self._world.settings, self.look()
         conditions = (*settings.gravity.tolist(), settings.tick_rate, settings.sleep, settings.air_density)
         if conditions != self._conditions:
+            settings.gravity = settings.gravity  # an edit in place has not been checked
             self._set_conditions(conditions)
             self.touch(np.flatnonzero(np.asarray(bodies.activity) == ASLEEP), DISTURBED)
         self.update(sort=False)

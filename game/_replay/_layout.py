@@ -16,7 +16,7 @@ from ...ecs._fields import MISSING, Declared
 from ...ecs._kinds import Choice, Reference, Shared
 from ...ecs._shared import still_used
 from ...ecs._snapshot import arrays_in
-from ...ecs._store import encode
+from ...ecs._views import encode
 from ...geometry._value import Value, digest
 from ._codec import unseal
 

@@ -39,7 +39,7 @@ def cache_folder() -> Path:
 @cache
 def _machine() -> str:
     context: Any = cpu_target.target_context
-    config: Any = numba.config
+    config: Any = vars(numba)["config"]
     target = context.codegen().magic_tuple()
     return repr((target, numba.__version__, sys.implementation.cache_tag, config.BOUNDSCHECK, config.OPT))
 

@@ -204,4 +204,4 @@ entities:
     sunk, heap = level.check(App(PhysicsPlugin()))
     assert sunk.warning and sunk.line == 4
     assert "'sunk' starts 1 m inside" in sunk.message
-    assert heap.line == 5 and "'heap_1' starts 2 m inside 'heap_0'" in heap.message
+    assert heap.line == 6 and "'heap_1' starts 2 m inside 'heap_0'" in heap.message
