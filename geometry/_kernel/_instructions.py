@@ -17,7 +17,7 @@ from llvmlite import ir
 from numba.core import cgutils, config, types
 
 from ._lanes import WIDTH, Group, Symbol
-from ._memory import Fixed, Grouped, Layout, Leaf, Link, Record, Span
+from ._memory import CACHE_LINE, Fixed, Grouped, Layout, Leaf, Link, Record, Span
 
 TYPES: dict[str, Any] = {
     "bool": ir.IntType(1),
@@ -311,9 +311,16 @@ def _store(at: Any, layout: Layout, value: Any) -> None:
 
 def local(struct: type) -> Ref:
     record = Record(struct)
-    room = cgutils.alloca_once(_now.builder, ir.ArrayType(_i64, -(-record.dtype.itemsize // 8)))
+    with _now.builder.goto_entry_block():  # Numba's alloca_once would fill it with zeros on every call
+        room = _now.builder.alloca(ir.ArrayType(_i64, -(-record.dtype.itemsize // 8)))
     room.align = 4 * WIDTH
     return Ref(_now.builder.bitcast(room, BYTES), record)
+
+
+def prefetch(column: Items, row: Any) -> None:
+    at, for_writing, keep_near, data = column.address(row), _i32(1), _i32(3), _i32(1)
+    for offset in range(0, column.item.dtype.itemsize, CACHE_LINE):
+        _call("llvm.prefetch.p0", ir.VoidType(), _step(at, offset), for_writing, keep_near, data)
 
 
 def atomic(operation: str, column: Items, row: Any, value: Any) -> Num:

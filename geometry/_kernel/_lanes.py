@@ -141,6 +141,12 @@ def local(struct: type[T]) -> T:
     return _compiler().local(struct)
 
 
+@formula
+def prefetch(column: Any, row: int) -> None:
+    """Start to fetch an item into the cache, without waiting for it."""
+    _compiler().prefetch(column, row)
+
+
 def gather(column: Any, rows: Any) -> Any:
     """Eight float32 structs, transposed into one object whose fields are lanes. For formulas only.
 

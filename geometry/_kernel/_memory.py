@@ -34,7 +34,7 @@ WideInt: TypeAlias = Annotated[Any, "i32", "wide"]
 
 _DTYPES = {"f64": "<f8", "f32": "<f4", "i64": "<i8", "i32": "<i4", "i8": "i1", "bool": "?"}
 _CODES: dict[str, Any] = {"f64": "d", "f32": "f", "i64": "q", "i32": "i", "i8": "b", "bool": "?"}
-_CACHE_LINE = 64  # bytes
+CACHE_LINE = 64  # bytes
 
 
 class Column(Generic[T]):
@@ -161,8 +161,8 @@ def allocate(dtype: Any, length: int) -> np.ndarray:
     """A zeroed array that starts on a cache line. `dtype` may be a `Struct` class."""
     dtype = dtype.dtype() if isinstance(dtype, type) and issubclass(dtype, Struct) else np.dtype(dtype)
     size = length * dtype.itemsize
-    raw = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype.base).reshape(length, *dtype.shape)
 
 

@@ -18,6 +18,7 @@ NEITHER = -1
 
 _OBLIQUE = 0.3  # the cosine below which a face is too steep to the normal to clip against
 _NEARLY_FLAT = 0.995  # the cosine above which a face's own normal is tried in place of the one found
+_SAME_FLANK = 1 - 1e-7  # the same, against a round side, whose line of contact moves with the normal
 _SIDE_BY_SIDE = 0.1  # of the thinner solid's half width: how far two lines may part and still lie together
 
 
@@ -32,13 +33,14 @@ class Window(NamedTuple):
 @inline
 def _prefer_face(library: Library, a: Solid, b: Solid, faces: tuple[Outline, Outline], gap: Gap) -> Vec:
     """A face's normal is exact and steady, so it is taken wherever it parts the solids almost as well."""
+    least = _SAME_FLANK if minimum(faces[0].count, faces[1].count) == 2 else _NEARLY_FLAT
     for k in range(2):
         normal = faces[k].normal * (1.0 - 2 * k)
         facing = dot(normal, gap.normal)
         if facing > 1.0 - 1e-14:
             break
         allowed = gap.distance - 0.2 * touching(a, b)
-        if facing > _NEARLY_FLAT and faces[k].count > 2 and separation_along(library, a, b, normal) > allowed:
+        if facing > least and faces[k].count > 2 and separation_along(library, a, b, normal) > allowed:
             return normal
     return gap.normal
 
