@@ -131,6 +131,10 @@ class Joint(Component):
     _tilting: Vec3 = (0.0, 0.0, 0.0)  # two rows, and then the swing limit's
     _stopping: float = 0.0
     _driving: float = 0.0
+    _substep: float = 0.0  # s
+    _excused_holding: Vec3 = (0.0, 0.0, 0.0)  # errors that are left from softer sub-steps
+    _excused_tilting: Vec3 = (0.0, 0.0, 0.0)
+    _excused_stopping: float = 0.0
     _running: bool = False  # its motor keeps up with at least half its speed
     _strain: float = 0.0  # 1/s²: its load per mass and per size
     _force: Vec3 = (0.0, 0.0, 0.0)

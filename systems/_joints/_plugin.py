@@ -20,7 +20,7 @@ from ._derived import derive
 
 _RELINKING = (ADDED, REMOVED, "collide", "broken")
 _DERIVED_FROM = ("limits", "twist_limits", "motor", "rest_length", "stiffness", "damping")
-_FORCES = ("_holding", "_tilting", "_stopping", "_driving", "_strain", "_force", "_torque")
+_FORCES = ("_holding", "_tilting", "_stopping", "_driving", "_strain", "_force", "_torque", "_substep")
 
 
 class JointPlugin(Plugin):

@@ -5,7 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from ...ecs._dynamics import TURN_LOCKS, angular_momentum_of, free_axes, locked_inverse_inertia, spin_of
-from ...geometry._kernel import any_lane, formula, gather, inline, scatter, select, subroutine, to_f32, to_f64
+from ...geometry._kernel import (
+    any_lane,
+    formula,
+    gather,
+    inline,
+    maximum,
+    minimum,
+    scatter,
+    select,
+    subroutine,
+    to_f32,
+    to_f64,
+)
 from ...geometry._vectors import (
     IDENTITY,
     ONES,
@@ -14,6 +26,7 @@ from ...geometry._vectors import (
     conjugate,
     cross,
     dot,
+    length,
     matrix,
     normalized,
     transposed,
@@ -103,14 +116,29 @@ def kick(solver: Solver, batch: BodyBatch, seconds: float) -> None:
 
 @formula
 def remember_velocity(solver: Solver, batch: BodyBatch) -> None:
-    scatter(solver.accelerations, batch.slots, linear=gather(solver.velocities, batch.slots).linear)
+    velocity = gather(solver.velocities, batch.slots)
+    batch.aside_linear, batch.aside_angular = velocity.linear, velocity.angular
 
 
 @formula
-def measure_acceleration(solver: Solver, batch: BodyBatch, seconds: float) -> None:
-    """What forces and lasting contacts together have done since `remember_velocity`."""
-    gain = gather(solver.velocities, batch.slots).linear - gather(solver.accelerations, batch.slots).linear
-    scatter(solver.accelerations, batch.slots, linear=gain * (1.0 / seconds))
+def set_guesses_aside(solver: Solver, batch: BodyBatch, seconds: float) -> None:
+    """Keep no more of what has happened since `remember_velocity` than the forces alone could do.
+
+    The rest is the warm start's guess, which is far off after a blow. A bounce would make it real.
+    """
+    velocity = gather(solver.velocities, batch.slots)
+    gain, most = velocity.linear - batch.aside_linear, length(batch.acceleration) * seconds
+    kept = gain * minimum(most / maximum(length(gain), 1e-30), 1.0)
+    scatter(solver.accelerations, batch.slots, linear=kept * (1.0 / seconds))
+    scatter(solver.velocities, batch.slots, linear=batch.aside_linear + kept, angular=batch.aside_angular)
+    batch.aside_linear, batch.aside_angular = gain - kept, velocity.angular - batch.aside_angular
+
+
+@formula
+def take_guesses_back(solver: Solver, batch: BodyBatch) -> None:
+    velocity = gather(solver.velocities, batch.slots)
+    linear, angular = velocity.linear + batch.aside_linear, velocity.angular + batch.aside_angular
+    scatter(solver.velocities, batch.slots, linear=linear, angular=angular)
 
 
 @formula

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...geometry._kernel import any_lane, formula, maximum, minimum, select, subroutine, to_f32, to_f64
+from ...geometry._kernel import any_lane, clamp, formula, maximum, minimum, select, subroutine, to_f32, to_f64
 from ...geometry._vectors import IDENTITY, ZERO, Vec, dot, length, reciprocal, rotate, unit
 from .._bodies import start_pose
 from .._joints._kinds import BALL, DISTANCE, FIXED, SLIDER, UNLIMITED
@@ -17,7 +17,9 @@ from ._twists import load_motion, relative
 
 _SHORTEST_ROD = 1e-5  # m: a shorter one has no direction to speak of, and is solved as a ball joint
 _SMALLEST = 0.05  # m: the size that a joint's stretch is judged by, however short its arms
-_BENDING = 4.0  # a joint may bend by this many times fewer radians than it may stretch by sizes
+_LEISURE = 0.5  # s
+_NEGLIGIBLE = 1e-9  # m and rad; fading on would end in subnormal numbers, which are slow
+_BENDING = 2.0  # a joint may bend by this many times fewer radians than it may stretch by sizes
 
 
 def _side(solver: Solver, rows: Any, slots: Any, anchor: Vec) -> tuple[Vec, Vec, Any]:
@@ -75,6 +77,33 @@ def _load_rest(solver: Solver, j: JointBatch, members: Members) -> None:
     axial.stop, swing.stop = select(j.limited, axial.stop, 0.0), select(j.swings, swing.stop, 0.0)
 
 
+def _excuse(solver: Solver, j: JointBatch, errors: list[Any], before: list[Any]) -> list[Any]:
+    """Shorter sub-steps are stiffer. The stretch that a joint already has must not become a harder pull, which
+    would throw its load and ask for more sub-steps still; so the excess is mended at leisure."""
+    last = to_f32(solver.joint_columns.substep[j.joint])
+    ratio = minimum(solver.h / maximum(last, solver.h), 1.0)
+    share, fading = 1.0 - ratio * ratio, select(last > 0.0, _LEISURE / (_LEISURE + solver.bodies.dt), 0.0)
+    excused = [(old + (error - old) * share) * fading for error, old in zip(errors, before, strict=True)]
+    return [select(abs(one) > _NEGLIGIBLE, one, 0.0) for one in excused]
+
+
+@formula
+def _excuse_points(solver: Solver, j: JointBatch) -> None:
+    column = solver.joint_columns.excused_holding
+    excused = _excuse(solver, j, [j.errors[i] for i in range(POINT)], list(to_f32(column[j.joint])))
+    j.excused[0], j.excused[1], j.excused[2] = column[j.joint] = Vec(*excused)
+
+
+@formula
+def _excuse_rest(solver: Solver, j: JointBatch) -> None:
+    joints, rows = solver.joint_columns, j.joint
+    past = [one.position - clamp(one.position, one.low, one.high) for one in (j.swing, j.axial)]
+    before = [*to_f32(joints.excused_tilting[rows]), to_f32(joints.excused_stopping[rows])]
+    *tilting, stopping = _excuse(solver, j, [j.errors[3], j.errors[4], *past], before)
+    j.excused[3], j.excused[4], j.swing.excused = joints.excused_tilting[rows] = Vec(*tilting)
+    j.axial.excused = joints.excused_stopping[rows] = stopping
+
+
 @subroutine
 def load_joints(solver: Solver, index: int) -> None:
     j = solver.joint_batch[index]
@@ -82,6 +111,9 @@ def load_joints(solver: Solver, index: int) -> None:
     if j.general:
         _load_rest(solver, j, solver.joints.members[index])
     measure_joints(solver, j)
+    _excuse_points(solver, j)
+    if j.general:
+        _excuse_rest(solver, j)
 
 
 def _size(j: JointBatch) -> Any:
@@ -96,6 +128,14 @@ def _whipping(j: JointBatch, force: Vec) -> Any:
         squares.append((inertia.xx + inertia.yy + inertia.zz - dot(line, inertia * line)) * length(arm))
     chained = (j.a >= IDLE_SLOTS) & (j.b >= IDLE_SLOTS)
     return select(chained, maximum(*squares) * length(force) * (GIVE * STIFFNESS * STIFFNESS), 0.0)
+
+
+def _store_strain(solver: Solver, j: JointBatch, count: int, strain: Any) -> None:
+    """A blow that is over within the tick calls for no more sub-steps, so only the lasting share counts."""
+    share = minimum(j.lasting * j.interval / maximum(held_size(j, count), 1e-30), 1.0)
+    whirling = length(Vec(*(j.bends[i] for i in range(POINT)))) * (2.0 / solver.h) / _size(j)
+    solver.joint_columns.strain[j.joint] = maximum(strain * share, whirling)
+    solver.joint_columns.substep[j.joint] = solver.h
 
 
 def _store_held(solver: Solver, j: JointBatch, count: int) -> tuple[list[Any], list[Any]]:
@@ -113,7 +153,7 @@ def _store_held(solver: Solver, j: JointBatch, count: int) -> tuple[list[Any], l
 @formula
 def _store_points(solver: Solver, j: JointBatch) -> None:
     forces, loads = _store_held(solver, j, POINT)
-    solver.joint_columns.strain[j.joint] = maximum(length(Vec(*loads)) / _size(j), _whipping(j, Vec(*forces)))
+    _store_strain(solver, j, POINT, maximum(length(Vec(*loads)) / _size(j), _whipping(j, Vec(*forces))))
 
 
 @formula
@@ -135,7 +175,7 @@ def _store_all(solver: Solver, j: JointBatch) -> None:
     strain = maximum(maximum(stretch, bending), maximum(at_limit, abs(leaning) * reciprocal(j.swing.mass)))
     turns_freely = (j.kind != FIXED) & ~slides
     whipping = _whipping(j, j.total.linear * (1.0 / solver.bodies.dt))
-    joints.strain[rows] = maximum(strain, select(turns_freely, whipping, 0.0))
+    _store_strain(solver, j, HELD, maximum(strain, select(turns_freely, whipping, 0.0)))
 
 
 @subroutine

@@ -150,7 +150,8 @@ def _mending(aim: Pass, error: Number) -> Number:
 
 def hold(j: JointBatch, count: int, motion: Motion, aim: Pass) -> Motion:
     now = rates(j, count, relative(j, motion))
-    rigid = _solve(j, [_mending(aim, j.errors[i]) + aim.lead * j.bends[i] - now[i] for i in range(count)])
+    aims = [_mending(aim, j.errors[i] - j.excused[i]) + aim.lead * j.bends[i] for i in range(count)]
+    rigid = _solve(j, [aims[i] - now[i] for i in range(count)])
     changes = [rigid[i] * aim.keep - j.impulses[i] * (1.0 - aim.keep) for i in range(count)]
     for i in range(count):
         j.impulses[i] += changes[i]
@@ -169,7 +170,7 @@ def _window(coordinate: Coordinate, aim: Pass) -> list[tuple[Number, Number]]:
     """The least and the most rate that the limits allow, each with the share of its impulse that it keeps."""
     locked, ends = coordinate.low == coordinate.high, []
     for limit, sign in ((coordinate.low, 1.0), (coordinate.high, -1.0)):
-        error = coordinate.position - limit
+        error = (coordinate.position - limit) - coordinate.excused
         short = (error * sign > 0.0) & ~locked
         ends.append(
             (select(short, error * (-1.0 / aim.h), _mending(aim, error)), select(short, 1.0, aim.keep))

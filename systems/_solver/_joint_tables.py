@@ -37,6 +37,10 @@ class JointColumns(Tables):
     tilting: Column[Vec]
     stopping: Column[float]
     driving: Column[float]
+    substep: Column[float]
+    excused_holding: Column[Vec]
+    excused_tilting: Column[Vec]
+    excused_stopping: Column[float]
     running: Column[bool]
     strain: Column[float]
     force: Column[Vec]
@@ -65,6 +69,7 @@ class Coordinate(Struct):
     reduced: Wrench  # a unit impulse along it, with what the held rows must add to stay still
     mass: Wide  # the impulse that changes its rate by 1
     position: Wide
+    excused: Wide  # of the way past a limit
     bend: Wide
     low: Wide
     high: Wide
@@ -97,6 +102,7 @@ class JointBatch(Struct):
     inverse_inertia_b: WideSym
     impulses: Annotated[Column[Wide], HELD]  # on B, in the current sub-step
     errors: Annotated[Column[Wide], HELD]
+    excused: Annotated[Column[Wide], HELD]  # of those, not to be mended in this tick
     bends: Annotated[Column[Wide], HELD]  # half of what each rate gains in a sub-step of coasting
     pivots: Annotated[Column[Wide], HELD]  # 1 / D, of the rows' response L D Lᵀ
     factors: Annotated[Column[Wide], HELD * (HELD - 1) // 2]  # L

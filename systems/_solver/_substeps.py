@@ -5,7 +5,15 @@ from __future__ import annotations
 from ...geometry._kernel import inline, kernel, local, subroutine
 from ...geometry._kernel._lanes import atomic_max
 from .._crew import Hand, join, take
-from ._body_steps import coast, kick, load_bodies, measure_acceleration, remember_velocity, write_back
+from ._body_steps import (
+    coast,
+    kick,
+    load_bodies,
+    remember_velocity,
+    set_guesses_aside,
+    take_guesses_back,
+    write_back,
+)
 from ._contact_steps import (
     correct_contacts,
     follow_bodies,
@@ -94,7 +102,7 @@ def _resolve_impacts(solver: Solver, hand: Hand, step: int, seconds: float) -> N
     crew, flags = solver.bodies.crew, solver.flags
     while take(crew, hand, solver.body_batches, 4 * _GRAIN):
         for index in range(hand.start, hand.stop):
-            measure_acceleration(solver, solver.body_batch[index], seconds)
+            set_guesses_aside(solver, solver.body_batch[index], seconds)
     first = 1 + step * ROUNDS
     for flag in range(first, first + ROUNDS):
         for color in range(solver.color_count):
@@ -105,6 +113,9 @@ def _resolve_impacts(solver: Solver, hand: Hand, step: int, seconds: float) -> N
                         atomic_max(flags, flag, 1)
         if not flags[flag]:
             break
+    while take(crew, hand, solver.body_batches, 4 * _GRAIN):
+        for index in range(hand.start, hand.stop):
+            take_guesses_back(solver, solver.body_batch[index])
     while flags[first] and take(crew, hand, solver.contacts.starts[COLORS], _GRAIN):
         for index in range(hand.start, hand.stop):
             measure_contacts(solver, solver.contact_batch[index])

@@ -62,6 +62,8 @@ class BodyBatch(Struct):
     inverse_inertia: WideSym
     acceleration: WideVec
     torque: WideVec
+    aside_linear: WideVec  # what the warm start did, while impacts are resolved
+    aside_angular: WideVec
 
 
 class Members(Struct):
