@@ -5,9 +5,7 @@ from __future__ import annotations
 from ..ecs import App, Plugin
 from ..systems import PhysicsPlugin
 from ..systems.render import AppearancePlugin
-from ._briefing import Briefing
 from ._gameplay._plugin import GameplayPlugin
-from ._grab import GrabPlugin
 from ._input import InputPlugin
 
 
@@ -18,6 +16,4 @@ class GamePlugin(Plugin):
         app.add_plugin(PhysicsPlugin())
         app.add_plugin(InputPlugin())
         app.add_plugin(GameplayPlugin())
-        app.add_plugin(GrabPlugin())
         app.add_plugin(AppearancePlugin())
-        app.register(Briefing)

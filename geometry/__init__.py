@@ -1,7 +1,6 @@
 """Shapes, mass properties and quaternions."""
 
 from . import quaternions
-from ._functions import sincos
 from ._heightfield import Heightfield
 from ._hull import Hull
 from ._mass import MassProperties
@@ -24,5 +23,4 @@ __all__ = [
     "load_mesh",
     "load_points",
     "quaternions",
-    "sincos",
 ]

@@ -15,7 +15,7 @@ BUNDLED = Path(__file__).resolve().parent.parent / "levels" / "bundled"
 
 # As (distance along the axis, radius), in m. Each is convex, so the mesh collides just as it is drawn.
 BAR = ((-2.0, 0.26), (-1.75, 0.38), (1.75, 0.38), (2.0, 0.26))
-STEM = ((0.0, 0.27), (1.9, 0.27), (2.3, 0.12))
+STEM = ((0.0, 0.27), (2.05, 0.27), (2.3, 0.03))
 BAR_SIDES, STEM_SIDES = 8, 20
 
 ISLAND_SIDE, ISLAND_HEIGHT, ISLAND_POINTS = 220.0, 48.0, 97  # as in lander.yaml

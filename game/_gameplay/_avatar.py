@@ -17,6 +17,7 @@ class Avatar(Component):
     lives: int | None = field(None, at_least=0, doc="Each setback takes one; by default there is no end.")
     crash_speed: float | None = field(None, above=0, doc="Hitting anything faster is a setback. In m/s.")
     collected: int = field(0, at_least=0, doc="How many required pickups it has taken.")
+    setbacks: int = field(0, at_least=0, doc="How many it has had.")
     home: Vec3 | None = field(None, doc="Where a setback puts it; by default, where it starts.")
     _home_rotation: Quaternion | None = None
 
@@ -50,6 +51,7 @@ def set_back(entity: Entity, reason: str) -> None:
     world, avatar, pose = entity.world, entity[Avatar], entity[Transform]
     if not playing(world) or avatar.home is None or avatar._home_rotation is None:
         return
+    avatar.setbacks += 1
     if avatar.lives is not None:
         avatar.lives = max(avatar.lives - 1, 0)
     if avatar.lives == 0:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
 
 from ...ecs import Component, Entity, RigidBody, Transform, World, field
-from ...geometry import Sphere
+from ...geometry import Sphere, quaternions
 from ...systems import Collider, ContactBegin, explode
 from ...systems.render import Annotation, Appearance
 from ._avatar import Notice, end_game
-from ._steering import axis, clamped, facing, playing, pressed
+from ._steering import axis, clamped, playing, pressed
 
 _FINE_AIM = 0.25  # of its turning speed, while `brake` is held
 _SETTLING = 9.0  # s after the last shot, for it to land and for what it hit to fall
@@ -64,24 +65,31 @@ class CannonFlash(Component):
 
 
 def aim_cannons(world: World) -> None:
+    pace = world.dt * (_FINE_AIM if axis(world, "brake") > 0 else 1.0)
+    left, up, spent = -pace * axis(world, "move_x"), pace * axis(world, "move_y"), True
     for entity in world.query(Cannon):
-        cannon, pose = entity[Cannon], entity[Transform]
-        step = cannon.turn_speed * world.dt * (_FINE_AIM if axis(world, "brake") > 0 else 1.0)
-        cannon.yaw = clamped(cannon.yaw - step * axis(world, "move_x"), cannon.max_yaw)
-        cannon.pitch = max(
-            cannon.min_pitch, min(cannon.max_pitch, cannon.pitch + step * axis(world, "move_y"))
-        )
-        rotation = facing(cannon.yaw, cannon.pitch)
-        if np.abs(pose.rotation - rotation).max() > 1e-12:  # a write would wake whatever touches it
-            pose.rotation = rotation
-        velocity = pose.matrix[:, 2] * -cannon.speed
+        cannon = entity[Cannon]
+        yaw = clamped(cannon.yaw + left * cannon.turn_speed, cannon.max_yaw)
+        pitch = max(cannon.min_pitch, min(cannon.max_pitch, cannon.pitch + up * cannon.turn_speed))
+        if (yaw, pitch) != (cannon.yaw, cannon.pitch):
+            cannon.yaw, cannon.pitch = yaw, pitch
+        rotation, way = _aimed(yaw, pitch)
+        if math.dist(entity[Transform].rotation, rotation) > 1e-12:  # a write would wake what touches it
+            entity[Transform].rotation = rotation
         cannon._since_shot += world.dt
         if pressed(world, "jump") and cannon.shots != 0 and cannon._since_shot >= cannon.reload:
-            _fire(entity, velocity)
-        entity[Annotation].arc = velocity if playing(world) and cannon.shots != 0 else (0.0, 0.0, 0.0)
-    cannons = [entity[Cannon] for entity in world.query(Cannon)]
-    if all(cannon.shots == 0 and cannon._since_shot > _SETTLING for cannon in cannons):
+            _fire(entity, way * cannon.speed)
+        entity[Annotation].arc = way * (cannon.speed if playing(world) and cannon.shots != 0 else 0.0)
+        spent = spent and cannon.shots == 0 and cannon._since_shot > _SETTLING
+    if spent:
         end_game(world, "lost", "Out of shots")
+
+
+@lru_cache(maxsize=16)
+def _aimed(yaw: float, pitch: float) -> tuple[np.ndarray, np.ndarray]:
+    """The barrel's rotation and direction."""
+    rotation = quaternions.from_euler((pitch, yaw, 0.0))
+    return rotation, quaternions.rotate(rotation, (0.0, 0.0, -1.0))
 
 
 def _fire(entity: Entity, velocity: np.ndarray) -> None:
@@ -113,7 +121,7 @@ def burst_shells(world: World) -> None:
         world.spawn(
             Transform(position=center),
             Collider(Sphere(_FLASH_SIZE * shell.radius), sensor=True, collides_with=()),
-            Appearance(color="gold", pattern="plain", glow=1.0, opacity=_FLASH_OPACITY),
+            Appearance(color="amber", pattern="plain", glow=1.0, opacity=_FLASH_OPACITY),
             CannonFlash(),
         )
         shot.remove(CannonShell)

@@ -69,5 +69,5 @@ def _of_avatar(entity: Entity) -> Iterator[Fact]:
     if (flyer := entity.get(Flyer)) is not None and flyer.fuel is not None:
         share = max(1 - flyer.burnt / flyer.fuel, 0.0)
         yield Fact("Fuel", f"{share:.0%}", share, share < _LOW)
-    if avatar.lives is not None:
+    if avatar.lives is not None and avatar.lives + avatar.setbacks > 1:
         yield Fact("Lives", str(avatar.lives), warning=avatar.lives <= 1)

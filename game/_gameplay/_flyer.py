@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-import numpy as np
-
 from ...ecs import Component, Entity, ForceAccumulator, RigidBody, Transform, Vec3, World, field
 from ...systems.render import Annotation, Flame
 from ._avatar import Avatar, Notice, set_back
-from ._steering import axis, inner, limited, playing, size, view_axes
+from ._steering import UP, axis, cross, limited, playing, size, times, view_axes
 
-_UP = np.array([0.0, 1.0, 0.0])
 _GLIDE = 6.0  # s with an empty tank, in which it may still coast to a goal or to more fuel
 _BRAKE_BURN = 0.5  # s of fuel a second
 _GYRO_RATE = 6.0  # 1/s at which gyros close in on the spin that they want
@@ -108,16 +105,16 @@ def turn_gyros(world: World) -> None:
     right, ahead = view_axes(world)
     for entity in world.query(Gyro):
         gyro, body = entity[Gyro], entity[RigidBody]
-        asked = right * axis(world, gyro.pitch) - _UP * axis(world, gyro.yaw) + ahead * axis(world, gyro.roll)
+        asked = right * axis(world, gyro.pitch) - UP * axis(world, gyro.yaw) + ahead * axis(world, gyro.roll)
         asked = limited(asked, 1.0)
         if is_tumbling(entity):
             impulse = asked * (gyro.torque * world.dt)
         else:
-            lean = np.cross(entity[Transform].matrix[:, 1], _UP)
+            lean = cross(entity[Transform].matrix[:, 1], UP)
             change = asked * gyro.speed + lean * gyro.upright - body.angular_velocity
             if size(change) < _AT_REST:
                 continue
             change *= min(_GYRO_RATE * world.dt, 1.0)
-            impulse = np.array([inner(row, change) for row in body.world_inertia])
+            impulse = times(body.world_inertia, change)
         if impulse.any():
             body.apply_angular_impulse(limited(impulse, gyro.torque * world.dt))

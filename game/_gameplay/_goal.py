@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ...ecs import Component, Entity, RigidBody, Transform, Vec3, World, field
-from ...geometry import sincos
+from ...geometry import quaternions
 from ...systems import Collider, ContactBegin, ContactEnd, SensorEnter, SensorExit
 from ._avatar import Avatar, end_game
 from ._rules import Pickup
-from ._steering import inner, playing, size
+from ._steering import playing, size
 
 
 class Goal(Component):
@@ -75,8 +75,8 @@ def objection(place: Entity, entity: Entity) -> str | None:
     """Why a goal does not yet accept this avatar."""
     goal, body, carrier = place[Goal], entity.get(RigidBody), place.get(RigidBody)
     if goal.max_tilt is not None:
-        upright = inner(entity[Transform].matrix[:, 1], place[Transform].matrix[:, 1])
-        if upright < sincos(goal.max_tilt)[1]:
+        tilt = quaternions.between(entity[Transform].matrix[:, 1], place[Transform].matrix[:, 1])
+        if size(quaternions.to_rotation_vector(tilt)) > goal.max_tilt:
             return "Line up"
     if body is not None and goal.max_spin is not None and size(body.angular_velocity) > goal.max_spin:
         return "Stop turning"
@@ -90,6 +90,8 @@ def objection(place: Entity, entity: Entity) -> str | None:
 def _avatars_in(place: Entity, sensed: type[Any], solid: type[Any]) -> list[int]:
     """The ids of the avatars that this tick's events of two kinds pair with a goal."""
     world = place.world
+    if Collider not in place:
+        return []
     others = [event.other for event in world.events(sensed).involving(place)]
     others += [event.a if event.b == place else event.b for event in world.events(solid).involving(place)]
     return [other.id for other in others if other.alive and Avatar in other]

@@ -3,29 +3,27 @@
 from __future__ import annotations
 
 from ...ecs import App, Plugin, Stage
-from ...systems import PhysicsPlugin
-from .._input import InputPlugin
+from .._briefing import Briefing
 from .._outcome import Outcome
 from ._avatar import Avatar, note_homes
 from ._cannon import Cannon, CannonFlash, CannonShell, aim_cannons, burst_shells, fade_flashes
 from ._flyer import Flyer, Gyro, Thruster, fire_thrusters, fly, turn_gyros
 from ._goal import Goal, Target, judge_goals, watch_targets
+from ._grab import grab
 from ._roller import Roller, roll
 from ._rules import Checkpoint, Hazard, Pickup, TimeLimit, count_down, meet_avatars
 from ._walker import Walker, walk
 
 
 class GameplayPlugin(Plugin):
-    """Players and rules. Each system runs only while some entity has its component."""
+    """Players and rules, for an app that has physics and input."""
 
     def build(self, app: App) -> None:
-        app.add_plugin(PhysicsPlugin())
-        app.add_plugin(InputPlugin())
         if not app.world.has_resource(Outcome):
             app.world.add_resource(Outcome())
         for kind in (Avatar, Roller, Walker, Flyer, Thruster, Gyro, Cannon):
             app.register(kind)
-        for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit):
+        for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit, Briefing):
             app.register(kind)
 
         app.add_system(Stage.GAMEPLAY, note_homes, when=Avatar)
@@ -37,6 +35,7 @@ class GameplayPlugin(Plugin):
         app.add_system(Stage.GAMEPLAY, turn_gyros, when=Gyro)
         app.add_system(Stage.GAMEPLAY, aim_cannons, when=Cannon)
         app.add_system(Stage.GAMEPLAY, fade_flashes, when=CannonFlash)
+        app.add_system(Stage.GAMEPLAY, grab)
 
         # Trouble is judged before goals, so that a crash onto the pad is no landing.
         app.add_system(Stage.EVENTS, burst_shells, when=CannonShell)

@@ -10,9 +10,8 @@ from ...ecs import Component, Entity, RigidBody, World, field
 from ...geometry import Sphere
 from ...systems import Collider, cast_shape
 from ._avatar import Avatar
-from ._steering import JUMP_PATIENCE, axis, inner, limited, playing, pressed, wanted_way
+from ._steering import JUMP_PATIENCE, UP, axis, cross, inner, limited, playing, pressed, wanted_way
 
-_UP = np.array([0.0, 1.0, 0.0])
 _SPIN_PER_ACCELERATION = 3.5  # a solid ball's inertia about its contact, over that about its centre
 # Ground is felt for with a smaller ball, which misses the walls that the real one touches.
 _FEELER, _REACH = 0.8, 0.35  # radii
@@ -39,7 +38,7 @@ def roll(world: World) -> None:
         low, high = entity[Collider].parts[0].shape.bounds
         radius = float((high - low).max()) / 2
         if braking or way.any():
-            wanted = np.cross(_UP, way) * (0.0 if braking else roller.speed / radius)
+            wanted = cross(UP, way) * (0.0 if braking else roller.speed / radius)
             most = _SPIN_PER_ACCELERATION * roller.acceleration / radius * world.dt
             change = limited(wanted - body.angular_velocity, most)
             if change.any():
@@ -53,11 +52,11 @@ def roll(world: World) -> None:
 def _jump(entity: Entity, radius: float) -> None:
     world, roller, body = entity.world, entity[Roller], entity[RigidBody]
     feeler, reach = Sphere(_FEELER * radius), _REACH * radius
-    ground = cast_shape(world, feeler, body.world_center, -_UP, max_distance=reach, exclude=[entity])
+    ground = cast_shape(world, feeler, body.world_center, -UP, max_distance=reach, exclude=[entity])
     # Just after a jump the ground is still in reach, but the ball is leaving it.
     standing = ground is not None and inner(body.velocity, np.asarray(ground.normal)) < roller.jump / 2
     roller._footing = JUMP_PATIENCE if standing else max(roller._footing - world.dt, 0.0)
     roller._wish = JUMP_PATIENCE if pressed(world, "jump") else max(roller._wish - world.dt, 0.0)
     if roller._wish and roller._footing:
-        body.velocity += _UP * (roller.jump - min(body.velocity[1], 0.0))
+        body.velocity += UP * (roller.jump - min(body.velocity[1], 0.0))
         roller._wish = roller._footing = 0.0

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from ...ecs import World
-from ...geometry import sincos
+from ...geometry import quaternions
 from .._input import Input
 from .._outcome import Outcome
 
+UP = np.array([0.0, 1.0, 0.0])
 JUMP_PATIENCE = 0.12  # s by which a jump may be early or late: about the scatter of a practised thumb
 _MOST_YAW = 1e6  # rad; an inputs file may hold any number
 
@@ -31,8 +33,13 @@ def pressed(world: World, action: str) -> bool:
 
 def view_axes(world: World) -> tuple[np.ndarray, np.ndarray]:
     """Right and ahead as the camera sees them, both level."""
-    sine, cosine = sincos(clamped(world.resource(Input)["view_yaw"], _MOST_YAW))
-    return np.array([cosine, 0.0, -sine]), np.array([-sine, 0.0, -cosine])
+    return _axes_at(clamped(world.resource(Input)["view_yaw"], _MOST_YAW))
+
+
+@lru_cache(maxsize=1)
+def _axes_at(yaw: float) -> tuple[np.ndarray, np.ndarray]:
+    right, ahead = quaternions.rotate(quaternions.from_axis_angle(UP, yaw), [(1, 0, 0), (0, 0, -1)])
+    return right, ahead
 
 
 def wanted_way(world: World) -> np.ndarray:
@@ -41,19 +48,23 @@ def wanted_way(world: World) -> np.ndarray:
     return limited(right * axis(world, "move_x") + ahead * axis(world, "move_y"), 1.0)
 
 
-def facing(yaw: float, pitch: float = 0.0) -> tuple[float, float, float, float]:
-    """The rotation that raises −z by `pitch` and then turns it left by `yaw`."""
-    (sy, cy), (sp, cp) = sincos(yaw / 2), sincos(pitch / 2)
-    return cy * sp, sy * cp, -sy * sp, cy * cp
-
-
 def clamped(value: float, most: float) -> float:
     return max(-most, min(most, value))
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> float:
     """a · b. NumPy's own goes through BLAS, whose last bits differ between processors."""
-    return math.fsum((a * b).tolist())
+    return math.fsum(x * y for x, y in zip(a.tolist(), b.tolist(), strict=True))
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a × b, many times faster than NumPy's own is for one pair."""
+    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
+
+
+def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    return np.array([inner(row, vector) for row in matrix])
 
 
 def size(vector: np.ndarray) -> float:

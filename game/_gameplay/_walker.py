@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ...ecs import Component, Quaternion, Transform, World, field
-from ...geometry import sincos
+from ...ecs import Component, Transform, World, field
+from ...geometry import quaternions
 from ...systems import Character
 from ._avatar import Avatar
-from ._steering import JUMP_PATIENCE, axis, inner, limited, pressed, size, wanted_way
+from ._steering import JUMP_PATIENCE, axis, limited, pressed, wanted_way
 
 _CREEP = 0.4  # of its speed, while `brake` is held
 _TURN_RATE = 14.0  # 1/s at which it comes to face the way that it walks
@@ -36,13 +36,5 @@ def walk(world: World) -> None:
             character.jump, walker._wish = walker.jump, 0.0
         if way.any():
             pose = entity[Transform]
-            right, _, back = pose.matrix.T
-            ahead, aside = -inner(back, way) / size(way), -inner(right, way) / size(way)
-            turn = aside if ahead > 0 else 1.0 if aside >= 0 else -1.0
-            pose.rotation = _turned(pose.rotation, turn * min(_TURN_RATE * world.dt, 1.0))
-
-
-def _turned(rotation: Quaternion, yaw: float) -> tuple[float, ...]:
-    """The rotation, followed by a turn about y."""
-    (x, y, z, w), (sine, cosine) = rotation, sincos(yaw / 2)
-    return cosine * x + sine * z, cosine * y + sine * w, cosine * z - sine * x, cosine * w - sine * y
+            ahead = quaternions.facing(way)
+            pose.rotation = quaternions.slerp(pose.rotation, ahead, min(_TURN_RATE * world.dt, 1.0))

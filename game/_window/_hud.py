@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from ...ecs import World
 from ...systems.render import Canvas, DebugOverlay
-from .. import Briefing, Fact, Outcome, facts
+from .. import Briefing, Fact, Outcome, TimeLimit, facts
 from . import _widgets as ui
 from ._widgets import ACCENT, HINT_HEIGHT, MARGIN, MUTED, Hint
 
@@ -36,7 +36,8 @@ def title_of(name: str) -> str:
 def draw_status(canvas: Canvas, title: str, world: World, seconds: float) -> None:
     """The title and goal at the top left, and the facts and the time at the top right."""
     x = canvas.width - MARGIN
-    for label, text, fraction, warning in reversed([*facts(world), Fact("Time", ui.clock(seconds))]):
+    clock = [] if len(world.query(TimeLimit)) else [Fact("Time", ui.clock(seconds))]
+    for label, text, fraction, warning in reversed([*facts(world), *clock]):
         color = "coral" if warning else "white"
         width = 32 + max(56, canvas.measure(text, size=24, bold=True), canvas.measure(label, size=13))
         x -= width

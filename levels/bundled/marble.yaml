@@ -41,15 +41,15 @@ prefabs:
     collider:
       - {shape: cylinder, radius: 0.14, height: 3, position: [-2.8, 1.5, 0]}
       - {shape: cylinder, radius: 0.14, height: 3, position: [2.8, 1.5, 0]}
-    appearance: {color: white, accent: blue, pattern: stripes}
+    appearance: {color: white, accent: blue, pattern: stripes, pattern_size: 0.5}
 
 entities:
   - briefing:
-      goal: Gather the six gems, then leap to the golden island.
+      goal: Gather all six gems, then bounce over to the golden island.
       controls: ["W A S D: roll", "Space: jump", "Shift: brake"]
       grab: false
     scenery: {theme: clouds}
-    camera: {follow: marble, target: [0, 0.8, 0], distance: 10, pitch: 27}
+    camera: {follow: marble, target: [0, 0.8, 0], distance: 10, pitch: 24}
     time_limit: {seconds: 120}
   - name: marble
     transform: {position: [0, 0.5, 2]}
@@ -121,7 +121,7 @@ entities:
     appearance: {colors: [coral, white, white], pattern: plain}
   - transform: {position: [19.8, -2.4, -55]}
     collider: {shape: cylinder, radius: 0.4, height: 5}
-    appearance: {color: white, accent: blue, pattern: stripes}
+    appearance: {color: white, accent: blue, pattern: stripes, pattern_size: 0.7}
   - {prefab: pier, transform: {position: [19.8, -6.9, -55]}, collider: {radius: 2, height: 4}}
   - {name: gem_4, prefab: gem, transform: {position: [10, -1.2, -55]}}
 
@@ -163,10 +163,16 @@ entities:
     appearance: {color: rose, accent: white, pattern: checker, pattern_size: 1.5}
   - transform: {position: [3, -9.5, -130]}
     collider: {shape: cylinder, radius: 8.5, height: 1, material: paving, rolling_friction: 0.3}
-    appearance: {color: gold, accent: amber, pattern: checker, pattern_size: 1.5}
+    appearance: {color: gold, accent: "#ffe9a3", pattern: checker, pattern_size: 1.5}
   - {prefab: pier, transform: {position: [3, -16, -130]}, collider: {radius: 7, height: 12}}
   - name: finish
     transform: {position: [3, -8, -130]}
     goal: {reason: All six gems are home.}
     collider: {shape: cylinder, radius: 6.5, height: 2, sensor: true}
     appearance: {color: lime}
+  - name: flag
+    transform: {position: [3, -9, -136]}
+    collider:
+      - {shape: cylinder, radius: 0.12, height: 7, position: [0, 3.5, 0]}
+      - {shape: box, size: [3, 2, 0.06], position: [1.6, 5.9, 0]}
+    appearance: {color: white, accent: ink, pattern: checker, pattern_size: 0.5}

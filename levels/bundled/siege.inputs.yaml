@@ -1,25 +1,20 @@
 # Key presses that win siege.yaml. Written by tools/record.py.
 - {tick: 30, move_x: -1, move_y: -1}
-- {tick: 72, move_y: 0}
-- {tick: 84, brake: 1}
-- {tick: 96, move_x: 0, brake: 0, jump: 1}
-- {tick: 102, jump: 0}
-- {tick: 162, move_x: 1}
-- {tick: 270, move_y: 1, brake: 1}
-- {tick: 276, move_y: 0}
-- {tick: 288, move_x: 0, brake: 0, jump: 1}
-- {tick: 294, jump: 0}
-- {tick: 354, move_x: -1, move_y: 1}
-- {tick: 360, move_y: 0}
-- {tick: 408, move_y: 1, brake: 1}
-- {tick: 414, move_x: 0, move_y: 0, brake: 0, jump: 1}
-- {tick: 420, jump: 0}
-- {tick: 840, move_x: 1}
-- {tick: 846, brake: 1}
-- {tick: 858, move_x: 0, brake: 0, jump: 1}
-- {tick: 864, jump: 0}
-- {tick: 1224, move_x: -1}
-- {tick: 1236, move_y: 1, brake: 1}
-- {tick: 1248, move_y: 0}
-- {tick: 1254, move_x: 0, brake: 0, jump: 1}
-- {tick: 1260, jump: 0}
+- {tick: 90, move_y: 0}
+- {tick: 108, brake: 1}
+- {tick: 120, move_x: 0, brake: 0, jump: 1}
+- {tick: 126, jump: 0}
+- {tick: 186, move_x: 1}
+- {tick: 342, move_y: 1, brake: 1}
+- {tick: 354, move_x: 0, move_y: 0, brake: 0, jump: 1}
+- {tick: 360, jump: 0}
+- {tick: 420, move_x: -1, move_y: 1}
+- {tick: 426, move_y: 0}
+- {tick: 498, move_x: 0, move_y: 1, brake: 1}
+- {tick: 510, move_y: 0, brake: 0, jump: 1}
+- {tick: 516, jump: 0}
+- {tick: 936, move_x: -1, move_y: 1}
+- {tick: 942, brake: 1}
+- {tick: 948, move_y: 0}
+- {tick: 960, move_x: 0, brake: 0, jump: 1}
+- {tick: 966, jump: 0}

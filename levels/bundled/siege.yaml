@@ -35,26 +35,26 @@ entities:
       controls: ["W A S D: aim", "Shift: aim finely", "Space: fire"]
       grab: false
     scenery: {theme: golden, fog: 520}
-    camera: {target: [0, 7, -30], distance: 45, yaw: 7, pitch: 1, fov: 40}
+    camera: {target: [0, 8.2, -34], distance: 44, yaw: 5, pitch: 4, fov: 37}
     goal: {targets: 0.75, hold: 1.5, reason: The castle has fallen.}
 
   - name: cannon
-    transform: {position: [0, 3.9, 0]}
-    cannon: {shots: 5, speed: 26, pitch: 24, min_pitch: -5, max_pitch: 45, max_yaw: 35, barrel: 2.6,
-             radius: 0.36, mass: 900, blast_radius: 4, blast_speed: 13}
+    transform: {position: [0, 4.7, -10]}
+    cannon: {shots: 5, speed: 22, pitch: 26, min_pitch: -5, max_pitch: 45, max_yaw: 35, barrel: 2.6,
+             radius: 0.36, mass: 900, blast_radius: 5, blast_speed: 13}
     collider:                 # only for show: the shot must pass through it
       - {shape: capsule, radius: 0.45, height: 3, position: [0, 0, -0.6], rotation: [90, 0, 0], sensor: true}
       - {shape: cylinder, radius: 0.53, height: 0.5, position: [0, 0, -1.9], rotation: [90, 0, 0], sensor: true}
       - {shape: cylinder, radius: 0.51, height: 0.2, position: [0, 0, -0.7], rotation: [90, 0, 0], sensor: true}
     appearance: {colors: [rubber, gold, gold], opacity: 1, gloss: 0.8}
   - name: wheel
-    transform: {position: [-0.75, 3.45, 0], rotation: [0, 0, 90]}
+    transform: {position: [-0.75, 4.25, -10], rotation: [0, 0, 90]}
     collider: {shape: cylinder, radius: 0.85, height: 0.22}
     appearance: {color: wood, accent: rust, pattern: ball}
     repeat: {count: 2, step: [1.5, 0, 0]}
   - name: bastion
-    transform: {position: [0, 1.3, 1]}
-    collider: {shape: box, size: [5, 2.6, 6]}
+    transform: {position: [0, 1.7, -9]}
+    collider: {shape: box, size: [5, 3.4, 6]}
     appearance: {color: stone, pattern: bricks}
 
   - collider: {shape: plane, friction: 0.8}

@@ -2,20 +2,24 @@
 - {tick: 300, move_y: -1}
 - {tick: 468, move_y: 0}
 - {tick: 498, move_x: -1}
-- {tick: 690, move_y: 1}
+- {tick: 696, move_y: 1}
 - {tick: 708, move_y: 0}
 - {tick: 714, move_y: 1}
-- {tick: 726, move_y: 0, turn: 1}
-- {tick: 732, move_x: 0, turn: 0}
-- {tick: 738, move_y: -1}
-- {tick: 744, move_y: 0, jump: 1}
-- {tick: 906, jump: 0}
-- {tick: 1086, brake: 1}
-- {tick: 1188, brake: 0, move_x: 1}
-- {tick: 1218, move_y: -1}
-- {tick: 1236, move_y: 0, move_x: 0}
-- {tick: 1242, move_y: 1, move_x: -1}
-- {tick: 1248, move_y: 0, move_x: 0, jump: 1}
-- {tick: 1314, jump: 0}
-- {tick: 1452, brake: 1}
-- {tick: 1494, brake: 0}
+- {tick: 726, move_y: 0}
+- {tick: 732, move_y: 1, turn: 1}
+- {tick: 738, turn: 0}
+- {tick: 744, move_y: 0, move_x: 0}
+- {tick: 750, jump: 1}
+- {tick: 912, jump: 0}
+- {tick: 1092, brake: 1}
+- {tick: 1194, brake: 0, move_x: 1}
+- {tick: 1212, move_y: -1}
+- {tick: 1230, move_y: 0}
+- {tick: 1236, move_y: -1}
+- {tick: 1242, move_y: 0}
+- {tick: 1248, move_y: -1}
+- {tick: 1254, move_y: 0, move_x: 0}
+- {tick: 1266, jump: 1}
+- {tick: 1332, jump: 0}
+- {tick: 1482, brake: 1}
+- {tick: 1524, brake: 0}

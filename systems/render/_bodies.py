@@ -69,7 +69,7 @@ class Bodies:
             motion = entity[RigidBody].kind if RigidBody in entity else "static"
             parts = entity[Collider].parts if given.visible and given.opacity != 0 else ()
             unpainted = parts and motion == "dynamic" and given.color is None
-            hue = self._hues.setdefault(hash(parts[0]), len(self._hues)) if unpainted else 0
+            hue = self._hues.setdefault(hash(parts[:1]), len(self._hues)) if unpainted else 0
             for index, part in enumerate(parts):
                 model, scale = model_of(part.shape)
                 look = look_of(part, index, given, motion, hue, theme)

@@ -11,7 +11,7 @@ from ._poses import Poses
 
 
 def contact_points(world: World, poses: Poses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The points that pushed in the last tick, the force on the smaller side at each, and that side's slot."""
+    """The points that pushed in the last tick, the force on the smaller side of each, and its slot."""
     tables = simulation_of(world).pairs
     pairs, contacts = np.asarray(tables.pairs)[: tables.pair_count], np.asarray(tables.contacts)
     alive = (world._slots.ids[pairs["rows"]] == pairs["ids"]).all(axis=1)

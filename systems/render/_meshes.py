@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -77,7 +78,7 @@ def _cube() -> Model:
     return _model(np.array(points), np.array(normals), triangles, Form.BOX)
 
 
-def _lathe(profile: list[tuple[float, ...]], sides: int, form: Form) -> Model:
+def _lathe(profile: Sequence[tuple[float, ...]], sides: int, form: Form) -> Model:
     """Turn rows of (radius, y, normal's radial part, normal's y, side), from the bottom up, about y."""
     radius, y, outward, upward, side = np.repeat(np.array(profile, float), sides, axis=0).T
     angle = np.tile(np.arange(sides) * (2 * np.pi / sides), len(profile))

@@ -3,7 +3,7 @@ import pytest
 
 from polhode.ecs import App, RigidBody, Transform
 from polhode.game import Briefing, Controls, GamePlugin
-from polhode.game._grab import hold, let_go
+from polhode.game._gameplay._grab import hold, let_go
 from polhode.geometry import Box
 from polhode.systems import Collider
 

@@ -21,7 +21,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "own_loop.py"
 def environment(gl, missing):
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         missing("needs Xvfb and xdotool")
-    words = "Xvfb -displayfd 1 -screen 0 1024x600x24 -nolisten tcp -noreset".split()
+    words = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x600x24", "-nolisten", "tcp", "-noreset"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             display = f":{server.stdout.readline().strip()}"

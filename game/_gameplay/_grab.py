@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..ecs import App, Entity, Plugin, RigidBody, Stage, Transform, World
-from ..geometry._vectors import Sym, Vec, cross, inverse, length, vec
-from ._briefing import Briefing
-from ._input import Controls, Input
+import numpy as np
+
+from ...ecs import Entity, RigidBody, Transform, World
+from .._briefing import Briefing
+from .._input import Controls, Input
+from ._steering import inner, limited, times
 
 _BODY = "grab"  # the body's id
 _POINT = ("grab_at_x", "grab_at_y", "grab_at_z")  # where it is held, in its own frame
@@ -41,31 +43,26 @@ def grab(world: World) -> None:
     if not 0 < actions[_BODY] < 2**53:
         return
     entity = Entity(world, int(actions[_BODY]))
-    local, hand = (Vec(*(actions[name] for name in names)) for names in (_POINT, _HAND))
-    if not can_grab(entity) or length(local) + length(hand) > _FARTHEST:
+    local, hand = (np.array([actions[name] for name in names]) for names in (_POINT, _HAND))
+    if not can_grab(entity) or np.abs([local, hand]).max() > _FARTHEST:
         return
     body, dt = entity[RigidBody], world.dt
     assert body.mass is not None
-    point = entity[Transform].to_world(tuple(local))
-    wanted = (hand - vec(point)) * min(_CLOSING_RATE, 0.5 / dt)
-    change = (wanted - vec(body.velocity_at(point))) * min(1.0, _RESPONSE_RATE * dt)
-    change = change - vec(world.settings.gravity) * (body.gravity_scale * dt)
+    point = entity[Transform].to_world(local)
+    wanted = (hand - point) * min(_CLOSING_RATE, 0.5 / dt)
+    change = (wanted - body.velocity_at(point)) * min(1.0, _RESPONSE_RATE * dt)
+    change -= world.settings.gravity * (body.gravity_scale * dt)
 
     # A unit impulse e at the arm r changes that point's velocity by e / m + (I⁻¹ (r × e)) × r.
-    arm, give = vec(point) - vec(body.world_center), inverse(_symmetric(*map(vec, body.world_inertia)))
-    axes = Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0)
-    impulse = inverse(_symmetric(*(e / body.mass + cross(give * cross(arm, e), arm) for e in axes))) * change
-    most = _STRENGTH * body.mass * dt
-    calming = vec(body.angular_velocity) * (_SPIN_DAMPING * dt / (1.0 + _SPIN_DAMPING * dt))
-    body.angular_velocity = tuple(vec(body.angular_velocity) - calming)
-    body.velocity = tuple(vec(body.velocity) + cross(calming, arm))  # so the held point's stays as it was
-    body.apply_impulse(tuple(impulse * (most / max(length(impulse), most))), at=point)
+    arm, give = point - body.world_center, _inverse(body.world_inertia)
+    turns = np.array([times(give, moment) for moment in np.cross(arm, np.eye(3))])
+    impulse = times(_inverse(np.eye(3) / body.mass + np.cross(turns, arm)), change)
+    calming = body.angular_velocity * (_SPIN_DAMPING * dt / (1.0 + _SPIN_DAMPING * dt))
+    body.angular_velocity -= calming
+    body.velocity += np.cross(calming, arm)  # so the held point's stays as it was
+    body.apply_impulse(limited(impulse, _STRENGTH * body.mass * dt), at=point)
 
 
-def _symmetric(x: Vec, y: Vec, z: Vec) -> Sym:
-    return Sym(x.x, y.y, z.z, x.y, x.z, y.z)
-
-
-class GrabPlugin(Plugin):
-    def build(self, app: App) -> None:
-        app.add_system(Stage.GAMEPLAY, grab)
+def _inverse(symmetric: np.ndarray) -> np.ndarray:
+    cofactors = np.cross(symmetric[[1, 2, 0]], symmetric[[2, 0, 1]])
+    return cofactors / inner(symmetric[0], cofactors[0])
