@@ -272,7 +272,7 @@ class RigidBody(Component):
         """Only a plain value can contradict itself, so writes to the world are spared this."""
         given = self._values
         for names in (("velocity", "momentum"), ("angular_velocity", "angular_momentum")):
-            moving = sum(name in given and any(given[name].tolist()) for name in names)
+            moving = sum(name in given and any(given[name].tolist()) for name in names)  # whole numbers
             if moving and given.get("kind") == "static":
                 raise InvalidValueError(f"a static body has no {names[0]}: make it kinematic", "RigidBody")
             if moving == 2:

@@ -182,7 +182,7 @@ class ManyView(View):
     def _checked(self, field: Field, value: Any) -> Any:
         if value is None and field.optional:
             return None
-        if field.convert is not None and np.ndim(value) < len(field.kind.shape):
+        if field.convert is not None and value is not None and np.ndim(value) < len(field.kind.shape):
             value = field.convert(value)
         checked = field.kind.check_many(value, len(self.rows))
         if isinstance(checked, list) and not field.optional and None in checked:
@@ -215,7 +215,7 @@ def _put(column: np.ndarray, index: Any, cells: Any) -> None:
         column[index] = cells
 
 
-def _differing(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+def _differing(before: np.ndarray, after: np.ndarray) -> Any:
     """Whether each row differs. Floats are compared by their bits, so that NaN equals itself."""
     if before.dtype == np.float64:
         before, after = before.view(np.int64), after.view(np.int64)

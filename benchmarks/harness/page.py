@@ -27,8 +27,9 @@ def figure(value: float, digits: int = 3) -> str:
 def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     found = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    processor = found[1] if found else platform.processor()
     return (
-        f"Measured on {found[1] if found else platform.processor()} ({platform.machine()}, {os.cpu_count()} cores), "
+        f"Measured on {processor} ({platform.machine()}, {os.cpu_count()} cores), "
         f"{platform.system()}, Python {platform.python_version()}, Numba {version('numba')}."
     )
 

@@ -74,7 +74,7 @@ def aim_cannons(world: World) -> None:
         if (yaw, pitch) != (cannon.yaw, cannon.pitch):
             cannon.yaw, cannon.pitch = yaw, pitch
         rotation, way = _aimed(yaw, pitch)
-        if math.dist(entity[Transform].rotation, rotation) > 1e-12:  # a write would wake what touches it
+        if abs(entity[Transform].rotation - rotation).max() > 1e-12:  # a write would wake what touches it
             entity[Transform].rotation = rotation
         cannon._since_shot += world.dt
         if pressed(world, "jump") and cannon.shots != 0 and cannon._since_shot >= cannon.reload:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...ecs import Component, Entity, RigidBody, Transform, Vec3, World, field
 from ...geometry import quaternions
-from ...systems import Collider, ContactBegin, ContactEnd, SensorEnter, SensorExit
+from ...systems import Character, Collider, ContactBegin, ContactEnd, SensorEnter, SensorExit
 from ._avatar import Avatar, end_game
 from ._rules import Pickup
 from ._steering import playing, size
@@ -68,7 +68,12 @@ def pickups_left(world: World) -> int:
 
 
 def visitors(place: Entity) -> list[Entity]:
-    return [entity for entity in place.world.query(Avatar) if entity.id in place[Goal]._visitors]
+    """A character makes no contacts with solids, so it visits one by standing on it."""
+    return [
+        entity
+        for entity in place.world.query(Avatar)
+        if entity.id in place[Goal]._visitors or (Character in entity and entity[Character].ground == place)
+    ]
 
 
 def objection(place: Entity, entity: Entity) -> str | None:

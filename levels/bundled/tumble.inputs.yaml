@@ -2,24 +2,17 @@
 - {tick: 300, move_y: -1}
 - {tick: 468, move_y: 0}
 - {tick: 498, move_x: -1}
-- {tick: 696, move_y: 1}
-- {tick: 708, move_y: 0}
-- {tick: 714, move_y: 1}
-- {tick: 726, move_y: 0}
-- {tick: 732, move_y: 1, turn: 1}
-- {tick: 738, turn: 0}
-- {tick: 744, move_y: 0, move_x: 0}
-- {tick: 750, jump: 1}
-- {tick: 912, jump: 0}
-- {tick: 1092, brake: 1}
-- {tick: 1194, brake: 0, move_x: 1}
-- {tick: 1212, move_y: -1}
-- {tick: 1230, move_y: 0}
-- {tick: 1236, move_y: -1}
-- {tick: 1242, move_y: 0}
-- {tick: 1248, move_y: -1}
-- {tick: 1254, move_y: 0, move_x: 0}
-- {tick: 1266, jump: 1}
-- {tick: 1332, jump: 0}
-- {tick: 1482, brake: 1}
-- {tick: 1524, brake: 0}
+- {tick: 642, move_y: 1}
+- {tick: 660, move_y: 0}
+- {tick: 666, move_y: 1}
+- {tick: 678, move_y: 0}
+- {tick: 684, move_x: 0}
+- {tick: 696, jump: 1}
+- {tick: 858, jump: 0}
+- {tick: 966, brake: 1}
+- {tick: 1068, brake: 0, move_x: 1}
+- {tick: 1128, move_x: 0}
+- {tick: 1140, jump: 1}
+- {tick: 1206, jump: 0}
+- {tick: 1332, brake: 1}
+- {tick: 1374, brake: 0}

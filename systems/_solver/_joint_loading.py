@@ -78,8 +78,9 @@ def _load_rest(solver: Solver, j: JointBatch, members: Members) -> None:
 
 
 def _excuse(solver: Solver, j: JointBatch, errors: list[Any], before: list[Any]) -> list[Any]:
-    """Shorter sub-steps are stiffer. The stretch that a joint already has must not become a harder pull, which
-    would throw its load and ask for more sub-steps still; so the excess is mended at leisure."""
+    """Shorter sub-steps are stiffer. The stretch that a joint already has must not become a harder pull,
+    which would throw its load and ask for more sub-steps still; so the excess is mended at leisure.
+    """
     last = to_f32(solver.joint_columns.substep[j.joint])
     ratio = minimum(solver.h / maximum(last, solver.h), 1.0)
     share, fading = 1.0 - ratio * ratio, select(last > 0.0, _LEISURE / (_LEISURE + solver.bodies.dt), 0.0)
@@ -141,9 +142,7 @@ def _store_strain(solver: Solver, j: JointBatch, count: int, strain: Any) -> Non
 def _store_held(solver: Solver, j: JointBatch, count: int) -> tuple[list[Any], list[Any]]:
     """Returns the forces along the held rows, and the accelerations that they alone would cause."""
     joints, rate = solver.joint_columns, 1.0 / solver.bodies.dt
-    forces = [
-        j.impulses[i] / j.interval + 0.0 for i in range(count)
-    ]  # adding 0 turns -0 into +0, for the hash
+    forces = [j.impulses[i] / j.interval + 0.0 for i in range(count)]  # + 0 turns -0 into +0, for the hash
     joints.holding[j.joint] = Vec(*forces[:POINT])
     joints.force[j.joint] = to_f64(j.total.linear) * rate + ZERO
     joints.torque[j.joint] = to_f64(j.total.angular) * rate + ZERO

@@ -136,7 +136,8 @@ def measure_joints(solver: Solver, j: JointBatch) -> None:
 def held_size(j: JointBatch, count: int) -> Any:
     """A measure of the impulses, to tell a lasting load from a blow."""
     impulses = [j.impulses[i] for i in range(count)] + ([j.axial.stop, j.swing.stop] if count == HELD else [])
-    return sqrt(sum((impulse * impulse for impulse in impulses[1:]), impulses[0] * impulses[0]))
+    squares = [impulse * impulse for impulse in impulses]
+    return sqrt(sum(squares[1:], squares[0]))  # not floats
 
 
 def _carry_held(

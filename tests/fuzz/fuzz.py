@@ -2,9 +2,9 @@
 
     python tests/fuzz/fuzz.py level|inputs|snapshot|replay FIRST_SEED COUNT [-v]
 
-Each case must end in a result or in a ValueError of Polhode's own. Snapshots and replays have right checksums,
-so that their content reaches the kernels: run with NUMBA_BOUNDSCHECK=1 to see any index that strays. Each
-seed is printed before its case, so the last line tells which one crashed or hung.
+Each case must end in a result or in a ValueError of Polhode's own. Snapshots and replays have right
+checksums, so that their content reaches the kernels: run with NUMBA_BOUNDSCHECK=1 to see any index that
+strays. Each seed is printed before its case, so the last line tells which one crashed or hung.
 """
 
 import copy

@@ -202,7 +202,10 @@ def test_a_cannon_reloads_runs_out_and_then_loses(game):
 def test_a_shell_bursts_once_where_it_hits_and_its_flash_fades(game, radius):
     scene = """
   - {transform: {position: [0, 5, -10]}, collider: {shape: box, size: [1, 9, 1]}}
-  - {name: player, transform: {position: [3.5, 5, -9.1]}, rigid_body: {}, collider: {shape: sphere, radius: 0.5}}
+  - name: player
+    transform: {position: [3.5, 5, -9.1]}
+    rigid_body: {}
+    collider: {shape: sphere, radius: 0.5}
 """
     cannon = {"pitch": 0, "blast_radius": radius, "blast_speed": 10}
     app = game(GUN + scene, {"at": 0, "tap": "jump"}, gun__cannon=cannon, settings__gravity=[0, 0, 0])

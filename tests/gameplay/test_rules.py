@@ -155,7 +155,10 @@ def test_a_walker_meets_what_it_walks_into_or_onto(game, rule, result, sensor):
 entities:
   - collider: {{shape: plane}}
   - {{transform: {{position: [0, 0.91, 0]}}, walker: {{}}, avatar: {{lives: 1}}}}
-  - {{name: mat, transform: {{position: [5, 0, 0]}}, collider: {{shape: box, size: [2, 0.4, 2]}}, {rule}: {{}}}}
+  - name: mat
+    transform: {{position: [5, 0, 0]}}
+    collider: {{shape: box, size: [2, 0.4, 2]}}
+    {rule}: {{}}
 """
     app = game(level, {"at": 0.5, "move_x": 1}, mat__collider__sensor=sensor)
     assert ending(app, 1)[0] is None
