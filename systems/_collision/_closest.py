@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...geometry._kernel import (
+    Number,
     clamp,
     formula,
     inline,
@@ -53,28 +54,39 @@ def _box_and_point(box: Solid, b: Solid, point: Vec, gap: Gap) -> bool:
 
 
 @formula
+def line_slope(low: Vec, high: Vec, middle: Vec, arm: Vec, place: Number) -> Number:
+    """Half the rate at which the squared distance from a box grows along a line, at middle + place × arm."""
+    point = middle + arm * place
+    return dot(arm, point - clamp(point, low, high))
+
+
+@formula
+def line_root(low: Vec, high: Vec, middle: Vec, arm: Vec, before: Number, after: Number) -> Vec:
+    """The point where that slope is zero, given two places between which it is straight."""
+    below, above = (line_slope(low, high, middle, arm, place) for place in (before, after))
+    share = select(above > below, clamp(-below * reciprocal(above - below), 0.0, 1.0), 0.5)
+    return middle + arm * (before + (after - before) * share)
+
+
+@formula
 def _line_nearest_box(half: Vec, middle: Vec, arm: Vec) -> Vec:
     """The point of middle ± arm that is nearest to a box.
 
     The squared distance has a slope that rises linearly between the ends and the six places where the line
     crosses a face's plane. Those are eight lanes, and the root lies between two of them.
     """
-
-    def slope(t: float) -> float:
-        point = middle + arm * t
-        return dot(arm, point - minimum(maximum(point, -half), half))
-
     lane = lane_numbers()
     side = to_f64(select((lane & 1) == 0, -1.0, 1.0))
     places = side
     for k, (h, m, d) in enumerate(zip(half, middle, arm, strict=True)):
         places = select((lane >> 1) == k, (side * h - m) * (1.0 / select(d == 0.0, 1e-200, d)), places)
     places = clamp(places, -1.0, 1.0)
-    slopes = slope(places)
-    low, high = highest(select(slopes <= 0.0, places, -1.0)), -highest(select(slopes >= 0.0, -places, -1.0))
-    below, above = slope(low), slope(high)
-    share = select(above > below, clamp(-below * reciprocal(above - below), 0.0, 1.0), 0.5)
-    return middle + arm * (low + (high - low) * share)
+    slopes = line_slope(-half, half, middle, arm, places)
+    before, after = (
+        highest(select(slopes <= 0.0, places, -1.0)),
+        highest(select(slopes >= 0.0, -places, -1.0)),
+    )
+    return line_root(-half, half, middle, arm, before, -after)
 
 
 @formula

@@ -6,7 +6,7 @@ that is closing is first moved to its time of impact, and the patch found there 
 
 from __future__ import annotations
 
-from ...geometry._kernel import inline, local, maximum, minimum, subroutine
+from ...geometry._kernel import formula, inline, local, maximum, minimum, select, subroutine
 from ...geometry._vectors import Vec, dot
 from ._closest import closest
 from ._gjk import Gap, stays_beyond
@@ -47,10 +47,22 @@ def advance(
     return True, share
 
 
+@formula
+def turns_little(a: Solid, b: Solid, swaying: float) -> bool:
+    """Whether the solids may be taken not to turn for a whole tick."""
+    return 2.0 * swaying < minimum(a.inner, b.inner)
+
+
+@formula
+def passing_margin(margin: float, struck: bool, travel: Vec) -> float:
+    """The margin is for bodies at rest, which anything may nudge. One that flies past gets none."""
+    return select(struck | (dot(travel, travel) <= margin * margin), margin, 0.0)
+
+
 @inline
 def steps_of_turning(a: Solid, b: Solid, swaying: float) -> int:
     """Into how many steps to cut the tick, so that in each the solids may be taken not to turn."""
-    if 2.0 * swaying < minimum(a.inner, b.inner):
+    if turns_little(a, b, swaying):
         return 1
     steps = maximum(maximum(tumble(a), tumble(b)) / _STEP_ANGLE, 2.0 * swaying / minimum(a.inner, b.inner))
     return 1 + int(minimum(steps, _MAX_STEPS - 1.0))
@@ -124,9 +136,8 @@ def meet(library: Library, a: Solid, b: Solid, margin: float, patch: Patch) -> t
     if stays_beyond(gap.normal, distance, travel, margin + swaying):
         return NEVER, distance
     struck = distance <= touching(a, b)
-    # The margin is for bodies at rest, which anything may nudge. One that flies past gets none.
-    passing = margin if struck or dot(travel, travel) <= margin * margin else 0.0
-    if struck or (stays_beyond(gap.normal, distance, travel, 0.0) and steps_of_turning(a, b, swaying) == 1):
+    passing = passing_margin(margin, struck, travel)
+    if struck or (stays_beyond(gap.normal, distance, travel, 0.0) and turns_little(a, b, swaying)):
         build_patch(library, a, b, gap, Window(passing, 0.0, 1.0), NEITHER, patch)
         return 0.0 if struck else NEVER, distance
     return _strike(library, a, b, (margin, passing), swaying, gap, patch), distance

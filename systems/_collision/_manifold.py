@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...geometry._kernel import clamp, formula, inline, local, maximum, minimum, select, sqrt, subroutine
+from ...geometry._kernel import (
+    Number,
+    clamp,
+    formula,
+    inline,
+    local,
+    maximum,
+    minimum,
+    select,
+    sqrt,
+    subroutine,
+)
 from ...geometry._vectors import Vec, cross, dot, length, reciprocal
 from ._closest import separation_along
 from ._gjk import Gap
@@ -51,18 +62,26 @@ def _note(spots: Spots, on_a: Vec, separation: float) -> None:
     spots.count += 1
 
 
+def ends_side_by_side(
+    a: Solid, b: Solid, start: Vec, end: Vec, other: Vec, other_end: Vec, normal: Vec
+) -> list[tuple[Vec, Number, Any]]:
+    """The ends of the stretch along which two lines lie: on A, their separation, and whether they do."""
+    along, other_along, ends = end - start, other_end - other, []
+    scale, other_scale = reciprocal(dot(along, along)), reciprocal(dot(other_along, other_along))
+    for tip in (other, other_end):
+        on_a = start + along * clamp(dot(tip - start, along) * scale, 0.0, 1.0)
+        offset = other + other_along * clamp(dot(on_a - other, other_along) * other_scale, 0.0, 1.0) - on_a
+        together = length(cross(offset, normal)) < _SIDE_BY_SIDE * minimum(a.inner, b.inner)
+        ends.append((on_a + normal * a.rounding, dot(offset, normal) - (a.rounding + b.rounding), together))
+    return ends
+
+
 @formula
 def _note_lines(a: Solid, b: Solid, line_a: Outline, line_b: Outline, normal: Vec, spots: Spots) -> None:
-    """The ends of the stretch along which two lines lie side by side, if they do."""
-    start, along = line_a.points[0], line_a.points[1] - line_a.points[0]
-    other, other_along = line_b.points[0], line_b.points[1] - line_b.points[0]
-    scale, other_scale = reciprocal(dot(along, along)), reciprocal(dot(other_along, other_along))
-    for end in (other, line_b.points[1]):
-        on_a = start + along * clamp(dot(end - start, along) * scale, 0.0, 1.0)
-        offset = other + other_along * clamp(dot(on_a - other, other_along) * other_scale, 0.0, 1.0) - on_a
+    tips = (line.points[k] for line in (line_a, line_b) for k in range(2))
+    for on_a, separation, together in ends_side_by_side(a, b, *tips, normal):  # type: ignore[call-arg]
         count = spots.count
-        _note(spots, on_a + normal * a.rounding, dot(offset, normal) - (a.rounding + b.rounding))
-        together = length(cross(offset, normal)) < _SIDE_BY_SIDE * minimum(a.inner, b.inner)
+        _note(spots, on_a, separation)
         spots.count = select(together, count + 1, count)
 
 
@@ -86,7 +105,7 @@ def _note_features(
         onto_a = facing_a >= facing_b - 1e-6
         face, points = (face_a, face_b) if onto_a else (face_b, face_a)
         slope, rounding = face.normal * (1.0 / (facing_a if onto_a else facing_b)), a.rounding + b.rounding
-        base, gradient = _closing(a, b, normal)
+        base, gradient = closing_field(a, b, normal)
         near, tolerance = 0, 0.25 * touching(a, b)
         for k in range(points.count):
             closing = maximum(base + dot(points.points[k], gradient), 0.0) * window.ahead
@@ -128,7 +147,7 @@ def _mix_materials(library: Library, a: Solid, b: Solid, patch: Patch) -> None:
 
 
 @formula
-def _closing(a: Solid, b: Solid, normal: Vec) -> tuple[float, Vec]:
+def closing_field(a: Solid, b: Solid, normal: Vec) -> tuple[float, Vec]:
     """The gap at a point p narrows by base + p · gradient in a tick."""
     swing_a, swing_b = cross(normal, a.turn), cross(normal, b.turn)
     return dot(normal, a.travel - b.travel) - dot(a.pivot, swing_a) + dot(b.pivot, swing_b), swing_a - swing_b
@@ -152,7 +171,7 @@ def build_patch(
             least = minimum(spots.separations[k], least)
         if least > gap.distance + 0.25 * tolerance:
             _note(spots, gap.point, gap.distance)
-    base, gradient = _closing(a, b, normal)
+    base, gradient = closing_field(a, b, normal)
     kept, soonest = 0, FAR
     for k in range(spots.count):
         # Clipping is generous, and on a steep face that would add depth.

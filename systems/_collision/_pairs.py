@@ -21,7 +21,7 @@ CONTACT_BEGIN, CONTACT_END, SENSOR_ENTER, SENSOR_EXIT = range(4)
 
 
 class Pair(Struct):
-    """The larger entity is side 0, called A, and the other is B."""
+    """The larger entity is side 0, called A, and the other is B. Most passes read only the first 64 bytes."""
 
     rows: Annotated[Column[I32], 2]
     first: I32  # of its chain of contacts
@@ -29,8 +29,6 @@ class Pair(Struct):
     touching: bool  # as last reported
     sensing: I8  # as last reported: bit k is set while side k's sensor holds the other side
     sensor: bool  # either side has a sensor
-    solid: bool  # they can push each other
-    curved: bool  # either side has a round part
     # B's centre of mass and rotation in A's frame when the contacts were made, and how far it may stray.
     place: Vec
     turn: Quat32
@@ -38,6 +36,11 @@ class Pair(Struct):
     reach: F32  # m, from B's centre of mass to its farthest point
     gap: F32  # m, the least separation then, or NO_POINT
     thickness: F32  # m, of the thinner body that can be pushed
+    solid: bool  # they can push each other
+    curved: bool  # either side has a round part
+    rounds: bool  # `_rounds.py` can take it
+    grounded: I8  # if just one side is dynamic, that side + 1
+    padding: Annotated[Column[int], 2]  # to two cache lines
     ids: Annotated[Column[int], 2]  # 0 if the pair is free; they outlive the entities, for the last report
     next: Annotated[Column[I32], 2]  # edges
     previous: Annotated[Column[I32], 2]

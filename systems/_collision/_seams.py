@@ -11,7 +11,7 @@ from ...geometry._kernel import Column, Struct, formula, inline, local, maximum,
 from ...geometry._vectors import Vec, dot, length, rotate
 from .._bodies import center_of
 from ._collide import flush_within
-from ._pairs import MAX_POINTS, Contact, Pair, Pairs, next_edge, other_row
+from ._pairs import MAX_POINTS, Contact, Pair, Pairs, next_edge
 from ._patches import MAX_SHIELDS, SAME_NORMAL, Patches, Shield
 from ._shields import hides
 from ._upkeep import remake
@@ -110,17 +110,15 @@ def _mend(pairs: Pairs, row: int, edge: int, supports: _Supports, found: Patches
 @inline
 def _next_ground(pairs: Pairs, edge: int) -> int:
     """This edge, or the next that has contacts with a body that is not dynamic, or 0."""
-    while edge and (pairs.pairs[edge >> 1].used == 0 or pairs.bodies.state[other_row(pairs, edge)].dynamic):
+    while edge and (pairs.pairs[edge >> 1].used == 0 or not pairs.pairs[edge >> 1].grounded):
         edge = next_edge(pairs, edge)
     return edge
 
 
 @subroutine
 def mend_seams(pairs: Pairs, row: int, found: Patches) -> None:
-    """Rid one dynamic body of its ghost contacts."""
+    """Rid a dynamic body of its ghost contacts. It takes two grounds to have any."""
     first = _next_ground(pairs, pairs.bodies.state[row].first_edge)
-    if first == 0 or _next_ground(pairs, next_edge(pairs, first)) == 0:
-        return
     supports, edge, total = local(_Supports), first, 0
     supports.count = 0
     while edge:

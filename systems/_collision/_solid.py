@@ -214,12 +214,13 @@ def sway(solid: Solid, other: Solid) -> float:
     arm = abs(solid.position - solid.pivot)
     bound = length(solid.turn) * (arm.x + arm.y + arm.z + solid.outer)
     if bound > 0.25 * minimum(solid.inner, other.inner):
-        return _tighter_sway(solid, other)
+        return tight_sway(solid, other)
     return bound
 
 
 @formula
-def _tighter_sway(solid: Solid, other: Solid) -> float:
+def tight_sway(solid: Solid, other: Solid) -> float:
+    """The same, at more cost."""
     angle = length(solid.turn)
     own = angle * length(solid.position - solid.pivot) + tumble(solid) * solid.outer
     near = length(other.position - solid.pivot) + length(other.travel - solid.travel)

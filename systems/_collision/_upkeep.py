@@ -6,13 +6,15 @@ separations for that motion. One with no points is skipped until it could have c
 
 from __future__ import annotations
 
-from ...geometry._kernel import formula, inline, maximum, minimum, select, subroutine
-from ...geometry._vectors import Quat, Vec, conjugate, imaginary, length, rotate, unrotate
+from typing import Any
+
+from ...geometry._kernel import Struct, formula, inline, lane_bits, minimum, select, subroutine, to_f32
+from ...geometry._vectors import ONES, Quat, Vec, WideVec, conjugate, dot, imaginary, length, rotate, unrotate
 from .._bodies import AWAKE, Bodies, center_of, pair_key
 from ._bounds import skin
 from ._collide import Patches, Placed, collide, collide_shielded
 from ._contacts import store_patches
-from ._library import BOX, HULL, PLANE, Library
+from ._library import BOX, CAPSULE, HULL, MESH, PLANE, Library
 from ._pairs import Pair, Pairs, lengthen_chain
 from ._tree import FAR
 
@@ -20,6 +22,13 @@ from ._tree import FAR
 # while they are kept, which is right for flat faces but would make a polygon of a ball.
 _KEEP_FLAT = 0.005
 _KEEP_CURVED = 0.0002
+
+
+class Drift(Struct):
+    """`Contact.shift` and `Contact.twist` for eight pairs."""
+
+    shift: WideVec
+    twist: WideVec
 
 
 @formula
@@ -30,11 +39,15 @@ def placed(bodies: Bodies, row: int) -> Placed:
 
 
 @formula
-def _falling(bodies: Bodies, row: int, body: Placed) -> Placed:
-    """With the drop that gravity adds in this tick, so that a fast body skimming the ground keeps to it."""
+def fall_of(bodies: Bodies, row: int) -> float:
+    """The drop that a unit of gravity adds in this tick. With it a fast body skimming the ground keeps to it."""
     falls = bodies.state[row].dynamic & (bodies.activity[row] == AWAKE)
-    drop = bodies.gravity * select(falls, 0.5 * bodies.gravity_scale[row] * (bodies.dt * bodies.dt), 0.0)
-    return body._replace(travel=body.travel + drop)
+    return select(falls, 0.5 * bodies.gravity_scale[row] * (bodies.dt * bodies.dt), 0.0)
+
+
+@formula
+def _falling(bodies: Bodies, row: int, body: Placed) -> Placed:
+    return body._replace(travel=body.travel + bodies.gravity * fall_of(bodies, row))
 
 
 @formula
@@ -51,21 +64,43 @@ def _expected_stray(bodies: Bodies, pair: Pair, place: Vec) -> float:
     return length(b.travel - a.travel) + a.angle * lever + (a.angle + b.angle) * pair.reach
 
 
-@inline
-def recycle(pairs: Pairs, pair: Pair) -> bool:
-    bodies = pairs.bodies
+@formula
+def measure_drift(pairs: Pairs, lanes: Any, drift: Drift) -> tuple[int, int]:
+    """How eight pairs have moved. Returns bits for those that may keep their contacts, and that have any."""
+    bodies, pair = pairs.bodies, pairs.pairs[lanes]
     place, turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
-    change = turn * conjugate(pair.turn)
-    shift, twist = place - pair.place, imaginary(change) * select(change.w < 0.0, -2.0, 2.0)
+    change = to_f32(turn) * conjugate(pair.turn)
+    shift, twist = to_f32(place - pair.place), imaginary(change) * select(change.w < 0.0, -2.0, 2.0)
+    drift.shift, drift.twist = shift, twist
     # The twist is 2 sin(θ/2): the chord, which is how far a point has really gone.
-    if not length(shift) + length(twist) * pair.reach + _expected_stray(bodies, pair, place) < pair.slack:
-        return False
-    index = pair.first
-    for _ in range(pair.used):
-        contact = pairs.contacts[index]
-        contact.frame, contact.shift, contact.twist = bodies.rotation[pair.rows[0]], shift, twist
-        index = contact.next
-    return True
+    stray = length(shift) + length(twist) * pair.reach + _expected_stray(bodies, pair, place)
+    return lane_bits(stray < pair.slack), lane_bits(pair.used != 0)
+
+
+@formula
+def _lane(lanes: Vec, lane: int) -> Vec:
+    return Vec(*(member[lane] for member in lanes))
+
+
+@inline
+def recycle(pairs: Pairs, pair: Pair, drift: Drift, lane: int) -> None:
+    """Keep the contacts of a pair that has some."""
+    contact, left = pairs.contacts[pair.first], pair.used
+    while True:
+        contact.frame = pairs.bodies.rotation[pair.rows[0]]
+        contact.shift, contact.twist, left = _lane(drift.shift, lane), _lane(drift.twist, lane), left - 1
+        if left == 0:
+            break
+        contact = pairs.contacts[contact.next]
+
+
+@formula
+def slack_of(bodies: Bodies, pair: Pair, place: Vec, used: bool, margin: float, clearance: float) -> float:
+    """How far a pair whose contacts have just been made may stray."""
+    keeping = minimum(select(pair.curved, _KEEP_CURVED, _KEEP_FLAT) * pair.thickness, 0.5 * margin)
+    slack = select(used, keeping, minimum(clearance, FAR) - 0.5 * margin)
+    # What was found for a fast pair holds only for that motion.
+    return select(_expected_stray(bodies, pair, place) < slack, slack, 0.0)
 
 
 @inline
@@ -87,6 +122,15 @@ def _is_curved(library: Library, collider: int) -> bool:
     return False
 
 
+@formula
+def _plain_kind(bodies: Bodies, row: int) -> int:
+    """The kind of a body that is one piece about its centre of mass, with no belt or rolling friction."""
+    packed = bodies.library.colliders[bodies.collider[row]]
+    piece = bodies.library.pieces[packed.first]
+    extras = dot(abs(bodies.center[row]) + abs(piece.surface_velocity), ONES) + piece.rolling_friction
+    return select(packed.simple & ~piece.placed & (extras == 0.0), piece.kind, MESH)
+
+
 @inline
 def _describe(bodies: Bodies, pair: Pair) -> None:
     """What changes only with the pair's colliders and joints."""
@@ -101,6 +145,11 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
     )
     pushes = one.solid and other.solid and (bodies.state[a].dynamic or bodies.state[b].dynamic)
     pair.solid = pushes and not is_excluded(bodies, pair_key(a, b))
+    kind = _plain_kind(bodies, a)
+    pair.rounds = pair.solid & (_plain_kind(bodies, b) <= CAPSULE)
+    pair.rounds &= (kind <= CAPSULE) | (kind == BOX) | (kind == PLANE)
+    dynamic = bodies.state[a].dynamic, bodies.state[b].dynamic
+    pair.grounded = 1 + dynamic[1] if dynamic[0] != dynamic[1] else 0
 
 
 @subroutine
@@ -121,10 +170,5 @@ def remake(pairs: Pairs, pair: Pair, found: Patches, may_allocate: bool) -> bool
         return False
     store_patches(pairs, pair, a, b, margin, found)
     pair.place, pair.turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
-    if found.count:
-        slack = minimum(select(pair.curved, _KEEP_CURVED, _KEEP_FLAT) * pair.thickness, 0.5 * margin)
-    else:
-        slack = maximum(minimum(found.clearance, FAR) - 0.5 * margin, 0.0)
-    # What was found for a fast pair holds only for that motion.
-    pair.slack = slack if _expected_stray(bodies, pair, pair.place) < slack else 0.0
+    pair.slack = slack_of(bodies, pair, pair.place, found.count > 0, margin, found.clearance)
     return True

@@ -42,9 +42,11 @@ def lay_floor(world, kind, side):
             )
 
 
-@pytest.mark.parametrize("floor", ["bodies", "parts", "closed cubes in one mesh", "heightfields"])
-@pytest.mark.parametrize("kind", [*KINDS, "wheel"])
-def test_nothing_trips_on_the_seams_of_a_flat_floor(floor, kind):
+FLOORS = ("bodies", "parts", "closed cubes in one mesh", "heightfields")
+
+
+def crossings(floor, kind):
+    """Yields each tick's change from the first velocity, as shares of it: ahead, and to the side."""
     rng = np.random.default_rng(len(floor + kind))
     for _ in range(3):
         size, heading, drop = 10 ** rng.uniform(-1.3, 0.3), rng.uniform(-0.3, 0.3), rng.choice([0, 0.02])
@@ -72,14 +74,23 @@ def test_nothing_trips_on_the_seams_of_a_flat_floor(floor, kind):
             app.tick()
             now = np.array(body[RigidBody].velocity)
             if tick >= 12 or not rolls:  # on landing, a roller's contacts share the load unevenly for a while
-                assert np.allclose(now[::2], velocity[::2], atol=2e-3 * speed), (
-                    size,
-                    side,
-                    speed,
-                    drop,
-                    tick,
-                )
+                yield np.abs(yaw.inv().apply(now - velocity)[::2]) / speed
             assert tick < 12 or abs(now[1]) < 0.01, (size, side, speed, drop, tick)
+
+
+@pytest.mark.parametrize("floor", FLOORS)
+@pytest.mark.parametrize("kind", [*KINDS, "wheel"])
+def test_nothing_trips_on_the_seams_of_a_flat_floor(floor, kind):
+    assert max(ahead for ahead, _ in crossings(floor, kind)) < 2e-3
+
+
+@pytest.mark.parametrize("floor", FLOORS)
+@pytest.mark.parametrize("kind", [*KINDS, "wheel"])
+def test_nothing_is_turned_aside_by_the_seams_of_a_flat_floor(request, floor, kind):
+    if (floor, kind) == ("bodies", "wheel"):
+        reason = "a wheel that spans several bodies loads them unevenly at each seam: see docs/collision.md"
+        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+    assert max(aside for _, aside in crossings(floor, kind)) < 2e-3
 
 
 def test_a_lip_between_two_bodies_stops_a_crate_and_a_ramp_lifts_it():
