@@ -10,7 +10,6 @@ from ...geometry._kernel import (
     lane_numbers,
     local,
     maximum,
-    minimum,
     select,
     subroutine,
     to_f64,

@@ -61,7 +61,7 @@ def lay_out(contact: Any, spots: list[Spot], tangent: Vec, across: Vec, reach: N
     weights = [
         maximum(1.0 - (maximum(spot.separation, 0.0) - maximum(least, 0.0)) * fading, 0.0) for spot in spots
     ]
-    share, on_a, on_b, radius = 1.0 / sum(weights), ZERO, ZERO, 0.0
+    share, on_a, on_b, radius = 1.0 / sum(weights), ZERO, ZERO, 0.0  # not floats
     for spot, weight in zip(spots, weights, strict=True):
         on_a, on_b = on_a + spot.on_a * (weight * share), on_b + spot.on_b * (weight * share)
     for i, spot in enumerate(spots):

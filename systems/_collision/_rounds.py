@@ -158,7 +158,7 @@ def _meet(pairs: Pairs, lanes: Any) -> _Meeting:
     pair.place, pair.turn, pair.gap = place, turn, minimum(first[1], second[1])
     pair.slack = slack_of(bodies, pair, place, first[1] < NO_POINT, margin, distance)
     reach, time = load_reach(margin, straight, normal), select(struck, 0.0, NEVER)
-    return _Meeting(normal, distance, *first, *second, place, reach, time, settled)
+    return _Meeting(normal, distance, first[0], first[1], second[0], second[1], place, reach, time, settled)
 
 
 @formula

@@ -40,7 +40,7 @@ def placed(bodies: Bodies, row: int) -> Placed:
 
 @formula
 def fall_of(bodies: Bodies, row: int) -> float:
-    """The drop that a unit of gravity adds in this tick. With it a fast body skimming the ground keeps to it."""
+    """The drop that a unit of gravity adds in this tick, so that a fast body keeps to the ground."""
     falls = bodies.state[row].dynamic & (bodies.activity[row] == AWAKE)
     return select(falls, 0.5 * bodies.gravity_scale[row] * (bodies.dt * bodies.dt), 0.0)
 
