@@ -32,6 +32,7 @@ class Component(Declared):
     """Components that come along, with their defaults, unless the entity has them."""
 
     _accumulates: ClassVar[bool] = False  # every write counts as a change, which saves comparing
+    _always_set: ClassVar[tuple[str, ...]] = ()  # fields whose `set` has work to do even for the default
 
     def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
         """Raise ValueError if this cannot share an entity with the components that `sibling` looks up."""

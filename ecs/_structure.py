@@ -66,7 +66,11 @@ def _addition(world: World, component: Component) -> Addition:
     cells = {n: encode(fields[n], v, world) for n, v in values.items() if fields[n].set is None}
     # Reading a default keeps it among the values, and that must not count as having given it.
     settings = [
-        (f, values[n]) for n, f in fields.items() if f.set and n in values and not f.is_default(values[n])
+        (field, values[name])
+        for name, field in fields.items()
+        if field.set
+        and name in values
+        and (name in component._always_set or not field.is_default(values[name]))
     ]
     return Addition(store, cells, settings)
 

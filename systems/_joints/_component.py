@@ -67,6 +67,7 @@ class Joint(Component):
 
     _not_in_levels: ClassVar = ("angle", "broken")
     _level_points: ClassVar = ("anchor", "anchor_b")
+    _always_set: ClassVar = ("anchor", "anchor_b", "axis")
 
     kind: Literal["fixed", "ball", "hinge", "slider", "distance", "spring"] = special(constant=True)
     b: Entity = special(constant=True, doc="The body that it holds.")

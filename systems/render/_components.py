@@ -14,7 +14,7 @@ _LONGEST_TRAIL = 60.0  # s
 
 
 class Appearance(Component):
-    """How an entity's collider is drawn. What is left out is chosen from its shape, motion and friction."""
+    """How a collider, water or joint is drawn. What is left out follows from shape, motion and friction."""
 
     color: str | None = field(None, doc=_COLOR)
     accent: str | None = field(None, doc="The pattern's second colour; by default, a shade of the first.")

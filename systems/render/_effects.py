@@ -11,6 +11,7 @@ from ._components import Flame
 from ._frame import FLAME, Picture, batch, joined
 from ._palette import linear
 from ._poses import Poses, slots, turn_up_to, unit
+from ._ties import joint_batches
 from ._view import View
 from ._weather import add_water, wind_streaks
 
@@ -21,6 +22,7 @@ _FLAME_WIDTH = 0.15  # its radius over its length
 def add_effects(picture: Picture, world: World, poses: Poses, view: View) -> None:
     add_water(picture, world, poses)
     picture.lines = joined([picture.lines, *wind_streaks(world, poses, view, picture.time)])
+    picture.solid += joint_batches(world, poses)
     if len(world.query(Flame)):
         _add_flames(picture, world)
 
