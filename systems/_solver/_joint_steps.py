@@ -85,7 +85,7 @@ def _measure_all(solver: Solver, j: JointBatch) -> None:
     frame, axial = turn_a * j.frame_a, j.axial
     (x, y, z), turn = transposed(matrix(frame)), turn_between(frame, turn_b * j.frame_b)
     slides, apart, ball = j.kind == SLIDER, j.kind >= DISTANCE, j.kind == BALL
-    twisting = x + (y * turn.y + z * turn.z) * (1.0 / maximum(turn.w, 0.1))
+    twisting = x + (y * turn.z - z * turn.y) * (1.0 / maximum(turn.w, 0.1))  # halfway between the two axes
 
     # A slider holds its twist in place of a third direction.
     for i, direction in enumerate(select(slides, Mat(y, z, ZERO), _WORLD)):
