@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from polhode.ecs import App, Entity, RigidBody, Transform, World
 from polhode.game import Cannon, Controls, Gyro, Outcome, Target
+from polhode.systems import Character
 
 Keys = dict[str, int]
 Pilot = Iterator[Keys]
@@ -191,6 +192,35 @@ def tumble(world: World) -> Pilot:
     yield from go(place(port) - 2 * inward, 1.5)
 
 
+def playground(world: World) -> Pilot:
+    player = world["player"]
+    character = player[Character]
+
+    def gap(x: float, z: float) -> np.ndarray:
+        return np.array([x, z]) - place(player)[::2]
+
+    def walk(x: float, z: float, **keys: int) -> Pilot:
+        while math.hypot(*gap(x, z)) > 0.45:
+            yield steer(gap(x, z), 0.25) | keys
+
+    def hop(x: float, z: float) -> Pilot:
+        yield steer(gap(x, z), 0.25) | {"jump": 1}
+        while not character.grounded:
+            yield steer(gap(x, z) - 0.1 * np.array(character.velocity)[::2], 0.3)
+
+    yield from wait(0.5)
+    yield from walk(0, -29.5)
+    yield from walk(0, -34, brake=1)
+    for x, z in ((0, -37), (-1, -39.5), (-1, -49), (0, -52), (0, -67)):
+        yield from walk(x, z)
+    for number in (1, 2, 3, 4):
+        x, _, z = place(world[f"raft_{number}"])
+        yield from hop(x, z)
+        yield from walk(x, z - 0.4, brake=1)
+    yield from hop(-0.5, -83.5)
+    yield from walk(0, -87)
+
+
 PILOTS: dict[str, Callable[[World], Pilot]] = {
-    pilot.__name__: pilot for pilot in (marble, lander, siege, tumble)
+    pilot.__name__: pilot for pilot in (marble, lander, siege, tumble, playground)
 }

@@ -23,6 +23,7 @@ _STREAKS = 110  # of one wind
 _MOST_WINDS = 8
 _STREAK_LIFE = 1.1  # s
 _STREAK_SPAN = np.linspace(0, 0.16, 4)  # s of travel from a streak's head to each of its joints
+_OVERLAP = 0.02  # m that water is drawn into its floor and walls, which would flicker if they were flush
 _CALM = 2.0  # m/s, below which streaks fade away
 _SCATTER = np.array([0.8191725134, 0.6710436067, 0.5497004779])  # its multiples fill a cube evenly
 
@@ -38,7 +39,8 @@ def add_water(picture: Picture, world: World, poses: Poses) -> None:
             _CUBE,
             1,
             slot=row,
-            scale=(*half, 0),
+            position=(0, -_OVERLAP, 0),
+            scale=(*half + _OVERLAP, 0),
             color=color,
             opacity=0.42 if look.opacity is None else look.opacity,
             glow=look.glow,
