@@ -42,6 +42,8 @@ class BodyState(Struct):
     next_sleeper: I32  # the ring of its island, while it sleeps
     still_for: F32  # s
     effort_left: F32  # s for which `effort` stays after it was last needed
+    surplus: F32  # J: its share of what its island has gained from nowhere,
+    recent_energy: F32  # and of the most kinetic energy that it has had of late
     effort: I8  # the level of extra sub-steps that it needs
     boxed: bool  # it has a fat box
     needs_box: bool

@@ -138,6 +138,8 @@ class Joint(Component):
     _excused_stopping: float = 0.0
     _running: bool = False  # its motor keeps up with at least half its speed
     _strain: float = 0.0  # 1/s²: its load per mass and per size
+    _work: float = 0.0  # J: the most that its motor or spring can have given in the last tick
+    _doubt: float = 0.0  # the share of its impulses that a warm start leaves out
     _force: Vec3 = (0.0, 0.0, 0.0)
     _torque: Vec3 = (0.0, 0.0, 0.0)
 

@@ -31,6 +31,7 @@ from ...geometry._vectors import (
     normalized,
     transposed,
     turned_diagonal,
+    unrotate,
 )
 from .._bodies import Bodies, eight, move, start_pose, velocity_of
 from .._integration._free_turn import free_turn
@@ -162,6 +163,20 @@ def _coast(solver: Solver, batch: BodyBatch) -> None:
 def coast(solver: Solver, batch: BodyBatch) -> None:
     _coast(solver, batch)
     _publish(solver, batch)
+
+
+@formula
+def note_energy(solver: Solver, batch: BodyBatch) -> None:
+    """Before `write_back`, while the bodies still have the momenta that they came into the tick with."""
+    bodies, rows = solver.bodies, batch.rows
+    velocity, change = gather(solver.velocities, batch.slots), gather(solver.changes, batch.slots)
+    inverse_moments, account = bodies.inverse_moments[rows], solver.accounts[rows]
+    momentum, turning = bodies.momentum[rows], unrotate(to_f64(batch.start), bodies.angular_momentum[rows])
+    before = dot(momentum, momentum) * bodies.inverse_mass[rows] + dot(turning, turning * inverse_moments)
+    spin = to_f64(unrotate(batch.start * batch.turned, velocity.angular))
+    after = bodies.mass[rows] * dot(velocity.linear, velocity.linear) + dot(spin, spin / inverse_moments)
+    work = dot(bodies.net_force[rows], change.linear) + dot(bodies.net_torque[rows], change.angular)
+    account.gain, account.kinetic = 0.5 * (after - before) - work, 0.5 * after
 
 
 @formula

@@ -44,7 +44,7 @@ def _load_points(solver: Solver, j: JointBatch, members: Members) -> None:
     center_a, j.anchor_a, _ = _side(solver, links.a[link], j.a, joints.anchor_a[rows])
     center_b, j.anchor_b, _ = _side(solver, links.b[link], j.b, joints.anchor_b[rows])
     j.offset, j.interval = center_b - center_a, 0.5 * solver.h
-    j.total.linear, j.total.angular = ZERO, ZERO
+    j.total.linear, j.total.angular, j.trust = ZERO, ZERO, 1.0 - joints.doubt[rows]
     for i, force in enumerate(joints.holding[rows]):
         j.impulses[i] = force * (0.5 * solver.h)
     j.lasting = held_size(j, POINT) * (2.0 / solver.h)
@@ -103,6 +103,7 @@ def _excuse_rest(solver: Solver, j: JointBatch) -> None:
     *tilting, stopping = _excuse(solver, j, [j.errors[3], j.errors[4], *past], before)
     j.excused[3], j.excused[4], j.swing.excused = joints.excused_tilting[rows] = Vec(*tilting)
     j.axial.excused = joints.excused_stopping[rows] = stopping
+    j.drive.start = j.axial.position
 
 
 @subroutine
@@ -149,8 +150,22 @@ def _store_held(solver: Solver, j: JointBatch, count: int) -> tuple[list[Any], l
     return forces, rates(j, count, answer(j, *wrench(j, forces)))
 
 
+def _most_work(j: JointBatch) -> Any:
+    """A spring gives the energy that it has lost, and a motor at most its impulse times its speed."""
+    motor, row = j.drive, j.axial.row
+
+    def stored(position: Any) -> Any:
+        stretch = abs(to_f64(position) - to_f64(motor.target))
+        force = minimum(stretch * motor.stiffness, to_f64(motor.most))
+        return force * (stretch - 0.5 * force * reciprocal(to_f64(motor.stiffness)))
+
+    impulse = dot(row.linear, j.total.linear) + dot(row.angular, j.total.angular)
+    return stored(motor.start) - stored(j.axial.position) + abs(impulse * motor.speed) + 0.0
+
+
 @formula
 def _store_points(solver: Solver, j: JointBatch) -> None:
+    solver.joint_columns.work[j.joint] = 0.0
     forces, loads = _store_held(solver, j, POINT)
     _store_strain(solver, j, POINT, maximum(length(Vec(*loads)) / _size(j), _whipping(j, Vec(*forces))))
 
@@ -162,6 +177,7 @@ def _store_all(solver: Solver, j: JointBatch) -> None:
     stopping, leaning = axial.stop / j.interval + 0.0, j.swing.stop / j.interval + 0.0
     joints.tilting[rows], joints.stopping[rows] = Vec(forces[3], forces[4], leaning), stopping
     joints.driving[rows], joints.position[rows] = motor.impulse / motor.interval + 0.0, axial.position + 0.0
+    joints.work[rows] = _most_work(j)
     rate = along(axial.row, relative(j, load_motion(solver.velocities, j.a, j.b)))
     joints.running[rows] = rate * motor.speed > 0.5 * (motor.speed * motor.speed)
 

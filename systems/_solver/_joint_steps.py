@@ -143,7 +143,7 @@ def held_size(j: JointBatch, count: int) -> Any:
 def _carry_held(
     solver: Solver, j: JointBatch, count: int, motion: Motion, carry: Carry
 ) -> tuple[Motion, Any]:
-    share = carried_share(carry, j.lasting * (0.5 * solver.h), held_size(j, count))
+    share = carried_share(carry, j.lasting * (0.5 * solver.h), held_size(j, count)) * j.trust
     motion = give(j, motion, *wrench(j, [j.impulses[i] * share for i in range(count)]))
     for i in range(count):
         j.impulses[i] *= share + carry.continued

@@ -43,6 +43,8 @@ class JointColumns(Tables):
     excused_stopping: Column[float]
     running: Column[bool]
     strain: Column[float]
+    work: Column[float]
+    doubt: Column[float]
     force: Column[Vec]
     torque: Column[Vec]
     overloaded: Column[I32]  # no column, but a list of rows
@@ -87,6 +89,7 @@ class Drive(Struct):
     pull: Wide  # the first term, as this sub-step began
     impulse: Wide
     interval: Wide  # s that it acts over
+    start: Wide  # the position as the tick began
 
 
 class JointBatch(Struct):
@@ -109,6 +112,7 @@ class JointBatch(Struct):
     total: Wrench  # of all sub-steps
     lasting: Wide  # the size of the forces that it came into the tick with
     interval: Wide  # s over which `impulses` act
+    trust: Wide  # the share of them that the next sub-step starts from
     offset: WideVec  # from a's centre of mass to b's, as the tick began
     anchor_a: WideVec  # from the centre of mass, in the entity's frame
     anchor_b: WideVec

@@ -9,6 +9,7 @@ from ._body_steps import (
     coast,
     kick,
     load_bodies,
+    note_energy,
     remember_velocity,
     set_guesses_aside,
     take_guesses_back,
@@ -161,4 +162,6 @@ def solve_level(solver: Solver, member: int) -> None:
                 store_contacts(solver, index)
     while take(crew, hand, solver.dynamic_batches, _GRAIN):
         for index in range(hand.start, hand.stop):
+            if solver.bodies.links.count:
+                note_energy(solver, solver.body_batch[index])
             write_back(solver, solver.body_batch[index])

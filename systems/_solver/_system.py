@@ -12,6 +12,7 @@ from ._first_loads import Stacks, list_supports, pass_weight_down
 from ._impacts import ROUNDS
 from ._joint_tables import bind_joints
 from ._substeps import solve_level
+from ._surplus import remove_surplus
 from ._tables import COLORS, IDLE_SLOTS, Solver
 
 KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
@@ -27,7 +28,7 @@ def _fit(solver: Solver) -> None:
     bodies = solver.bodies
     if len(solver.level) < len(bodies.ids):
         solver.islands.fit()
-        solver.reserve(len(bodies.ids), "level", "strain", "extents", "slot")
+        solver.reserve(len(bodies.ids), "level", "strain", "extents", "accounts", "slot")
         slots = len(solver.level) + 2 * WIDTH + IDLE_SLOTS
         solver.reserve(
             slots, "rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "stances"
@@ -63,3 +64,5 @@ def solve(world: World) -> None:
             solver.flags.fill(0)
             solver.substeps, solver.h = steps, world.dt / steps
             sim.bodies.crew.run(solve_level, solver, contacts + joints > _MANY_BATCHES)
+    if sim.bodies.links.count:
+        remove_surplus(solver)

@@ -134,6 +134,21 @@ class Extent(Struct):
     high: Vec
 
 
+class Account(Struct):
+    """The energy of a body, in J, and then of an island."""
+
+    gain: float  # in this tick, beyond the work done on it
+    kinetic: float
+    surplus: float
+    recent: float
+    mass: float
+    momentum: Vec
+    alarm: float  # from 0 to 1
+    calm: float  # what its motion is to be multiplied by
+    jointed: bool
+    pinned: bool  # to something that cannot be pushed
+
+
 class Kind(Tables):
     """The contacts, or the joints, sorted into batches by colour."""
 
@@ -153,6 +168,7 @@ class Solver(Tables):
     level: Column[I8]  # by row: its island takes more sub-steps, by `substeps_at`
     strain: Column[float]  # by row: how far its contacts give, as a share of its thickness
     extents: Column[Extent]  # by the root of an island
+    accounts: Column[Account]  # by row
     slot: Column[I32]  # by row
     rows: Column[I32]  # the dynamic bodies and then the kinematic ones, each padded to whole batches
     dynamic_batches: int

@@ -1,0 +1,131 @@
+"""Keeps the energy books of each island that has joints.
+
+A light body with long levers between heavy ones can outrun its sub-steps, or make the warm start overshoot,
+and then the error feeds on itself. So kinetic energy is set against the most work that forces, springs,
+motors, belts and kinematic bodies can have done. An island that runs a surplus gets more sub-steps, and its
+joints trust their warm start less. Past a tolerance, the excess is also taken out of its motion.
+"""
+
+from __future__ import annotations
+
+from ...geometry._kernel import inline, kernel, maximum, minimum, sqrt
+from ...geometry._vectors import ZERO, dot, length
+from .._bodies import AWAKE, Bodies, center_of
+from .._islands import is_member, label_islands
+from ._effort import demand
+from ._tables import Account, Solver
+
+_SUSPECT = 0.005  # of its recent kinetic energy: a surplus that calls for more sub-steps
+_TOLERANCE = 0.02  # and the most that it may keep
+_STIR = 1e-3  # J/kg, counted as kinetic energy even at rest, so that settling is no surplus
+_MOST_DOUBT = 0.5  # a pass with no warm start can only lose energy, but it holds a load less well
+_MEMORY = 2.0  # s over which a surplus, and the recent energy, fade
+
+
+@inline
+def _open_accounts(solver: Solver) -> None:
+    """Each root's account becomes its island's."""
+    bodies, accounts, root = solver.bodies, solver.accounts, solver.islands.root
+    for i in range(bodies.awake_count):
+        row = bodies.awake[i]
+        own, whole, state = accounts[row], accounts[root[row]], bodies.state[row]
+        if not bodies.constrained[row]:
+            own.gain, own.kinetic = 0.0, 0.0
+        own.surplus, own.recent, own.mass = own.gain + state.surplus, state.recent_energy, bodies.mass[row]
+        own.momentum, own.jointed, own.pinned = bodies.momentum[row], False, False
+        if row != root[row]:
+            whole.gain, whole.surplus = whole.gain + own.gain, whole.surplus + own.surplus
+            whole.kinetic, whole.recent = whole.kinetic + own.kinetic, whole.recent + own.recent
+            whole.mass, whole.momentum = whole.mass + own.mass, whole.momentum + own.momentum
+
+
+@inline
+def _debit(solver: Solver, a: int, b: int, work: float) -> Account:
+    account = solver.accounts[solver.islands.root[b if is_member(solver.bodies, b) else a]]
+    account.gain, account.surplus = account.gain - work, account.surplus - work
+    return account
+
+
+@inline
+def _kinematic_rates(bodies: Bodies, a: int, b: int) -> tuple[float, float]:
+    """If one side is kinematic: the most speed that it has within the other's reach, and its spin."""
+    own, other = (b, a) if is_member(bodies, b) else (a, b)
+    if other < 0 or bodies.activity[other] != AWAKE or bodies.state[other].dynamic:
+        return 0.0, 0.0
+    motion, collider = bodies.motion[other], bodies.collider[own]
+    lever = length(center_of(bodies, own) - center_of(bodies, other))
+    lever += bodies.library.colliders[collider].radius if collider >= 0 else 0.0
+    return (length(motion.travel) + motion.angle * lever) / bodies.dt, motion.angle / bodies.dt
+
+
+@inline
+def _debit_drives(solver: Solver) -> None:
+    bodies, links, pairs, joints = solver.bodies, solver.bodies.links, solver.pairs, solver.joint_columns
+    for link in range(links.count):
+        a, b = links.a[link], links.b[link]
+        if is_member(bodies, a) or is_member(bodies, b):
+            row, (speed, spin) = links.joint[link], _kinematic_rates(bodies, a, b)
+            carried = length(joints.force[row]) * speed + length(joints.torque[row]) * spin if speed else 0.0
+            account = _debit(solver, a, b, joints.work[row] + carried * bodies.dt)
+            account.jointed = True
+            account.pinned |= not (is_member(bodies, a) and is_member(bodies, b))
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
+        a, b, index = pair.rows[0], pair.rows[1], pair.first
+        speed = _kinematic_rates(bodies, a, b)[0] if pair.grounded else 0.0
+        for _ in range(pair.used if pair.belted or speed else 0):
+            contact = pairs.contacts[index]
+            sliding = speed + abs(contact.belt_along) + abs(contact.belt_across)
+            _debit(solver, a, b, contact.impulse * (speed + contact.friction * sliding))
+            index = contact.next
+
+
+@inline
+def _settle(bodies: Bodies, account: Account, checked: bool) -> None:
+    """Motion is calmed about the island's centre of mass, which keeps its momentum, unless it is pinned."""
+    fading = _MEMORY / (_MEMORY + bodies.dt)
+    account.recent = maximum(account.kinetic, account.recent * fading) if checked else 0.0
+    account.surplus = maximum(account.surplus * fading, 0.0) if checked else 0.0
+    # A surplus is kinetic energy too, and must not raise its own allowance.
+    scale = maximum(account.recent - account.surplus, 0.0) + _STIR * account.mass
+    excess = account.surplus - _TOLERANCE * scale
+    suspect = account.gain > 0.0 and account.surplus > _SUSPECT * scale
+    account.alarm = minimum(account.surplus / (_TOLERANCE * scale), 1.0) if suspect else 0.0
+    account.momentum, account.calm = ZERO if account.pinned else account.momentum, 1.0
+    if excess > 0.0:
+        inner = account.kinetic - 0.5 * dot(account.momentum, account.momentum) / account.mass
+        account.calm = sqrt(maximum(1.0 - excess / maximum(inner, 1e-300), 0.0))
+        account.surplus, account.recent = account.surplus - excess, maximum(account.recent - excess, 0.0)
+
+
+@inline
+def _doubt_joints(solver: Solver) -> None:
+    bodies, links, doubt = solver.bodies, solver.bodies.links, solver.joint_columns.doubt
+    for link in range(links.count):
+        body, row = links.b[link] if is_member(bodies, links.b[link]) else links.a[link], links.joint[link]
+        if is_member(bodies, body):
+            alarm = solver.accounts[solver.islands.root[body]].alarm
+            doubt[row] = maximum(doubt[row] - _MOST_DOUBT * bodies.dt / _MEMORY, _MOST_DOUBT * alarm * alarm)
+
+
+@kernel
+def remove_surplus(solver: Solver) -> None:
+    bodies, islands = solver.bodies, solver.islands
+    label_islands(islands)
+    _open_accounts(solver)
+    _debit_drives(solver)
+    for i in range(bodies.awake_count):
+        row = bodies.awake[i]
+        account, state = solver.accounts[islands.root[row]], bodies.state[row]
+        if row == islands.root[row]:
+            _settle(bodies, account, account.jointed)
+        share = bodies.mass[row] / account.mass
+        state.surplus = minimum(account.surplus * share, 1e30)
+        state.recent_energy = minimum(account.recent * share, 1e30)
+        if account.alarm:
+            demand(bodies, row, 2.0 * (1 << solver.level[row]))
+        if account.calm < 1.0:
+            carried = account.momentum * share
+            bodies.momentum[row] = carried + (bodies.momentum[row] - carried) * account.calm + ZERO
+            bodies.angular_momentum[row] = bodies.angular_momentum[row] * account.calm + ZERO
+    _doubt_joints(solver)
