@@ -19,6 +19,21 @@ def missing():
     return pytest.fail if os.environ.get("POLHODE_REQUIRE_GL") else pytest.skip
 
 
+@pytest.fixture(scope="session")
+def physics():
+    """Makes an app with the physics and these settings, and returns it with its world."""
+    from polhode.ecs import App
+    from polhode.systems import PhysicsPlugin
+
+    def make(*, space=False, threads=1, **settings):
+        app = App(PhysicsPlugin(), threads=threads)
+        for name, value in (({"gravity": (0, 0, 0)} if space else {}) | settings).items():
+            setattr(app.world.settings, name, value)
+        return app, app.world
+
+    return make
+
+
 @pytest.fixture
 def gl(missing):
     """An OpenGL context that shows no window."""

@@ -42,6 +42,7 @@ _CORE = 0.2  # of its half width: the radius of the ball that is swept where tha
 _CLEAR = 0.02  # of its half width: how far in front of an obstacle it is put, so that it does not hit again
 _WITH_KINEMATIC = 2  # tries. Static bodies have the last word, so nothing is pressed through a wall
 _TRIES = 6
+_WEDGED = 0.5  # of its momenta are left to a body that finds no way out, or gravity would wind it up in place
 
 
 class _Hit(Struct):
@@ -147,6 +148,8 @@ def _hold_back(broad: BroadPhase, row: int, whole: bool) -> None:
             return
         bodies.position[row] = bodies.position[row] + hit.push * free_axes(bodies.locks[row])
     bodies.position[row], bodies.rotation[row] = start_pose(bodies, row)
+    bodies.momentum[row] = bodies.momentum[row] * _WEDGED
+    bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
 
 
 @inline

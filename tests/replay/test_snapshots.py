@@ -1,6 +1,7 @@
 """A restored world goes on exactly as the saved one did, and nothing but the state decides the future."""
 
 import json
+import math
 import os
 import random
 import subprocess
@@ -14,9 +15,7 @@ from polhode.ecs import App, ForceAccumulator, RigidBody, Transform
 from polhode.game import Controls, InputScript, load_app, load_snapshot, save_snapshot
 from polhode.geometry import Box, Capsule, Plane, Sphere
 from polhode.levels import Level
-from polhode.systems import Collider, PhysicsPlugin, cast_ray, overlapping
-from polhode.systems._bodies import ASLEEP
-from polhode.systems._simulation import simulation_of
+from polhode.systems import Collider, Joint, PhysicsPlugin, cast_ray, overlapping
 
 SCENES = Path(__file__).parent / "scenes"
 LEVEL, INPUTS = SCENES / "everything.yaml", SCENES / "everything.inputs.yaml"
@@ -74,14 +73,14 @@ def saved(new_app, tmp_path_factory):
 def test_the_scene_has_what_it_is_meant_to(unbroken, saved):
     app, _, snapshots = saved
     kinds = {kind for _, events, _ in unbroken.values() for kind in events}
-    assert kinds >= {"ContactBegin", "ContactEnd", "SensorEnter", "SensorExit", "Burnt"}
+    assert kinds >= {"ContactBegin", "ContactEnd", "SensorEnter", "SensorExit", "JointBreak", "Burnt"}
     impacts = [
         tick for tick, (_, events, _) in unbroken.items() if "'ball'" in events.get("ContactBegin", "")
     ]
     assert any(SAVES[1] - 5 <= tick <= SAVES[1] for tick in impacts), impacts
     app.restore(snapshots[SAVES[2]][0])
-    activity = simulation_of(app.world).look().activity
-    assert activity[app.world["sleeper_0"]._row] == ASLEEP
+    assert app.world["sleeper_0"][RigidBody].asleep
+    assert app.world["motor"][Joint].angle > 2 * math.pi
     assert max(id >> 32 for id in unbroken[END][2]) > 1  # slots are used again
 
 

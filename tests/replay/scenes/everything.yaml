@@ -60,6 +60,25 @@ entities:
     rigid_body: {}
     collider: {shape: box, size: [1.5, 0.3, 1], density: 400}
 
+  # The rotor passes 180° before tick 58. The lamp's cord breaks as it comes taut.
+  - name: rotor
+    transform: {position: [0, 3, 20]}
+    rigid_body: {}
+    collider: {shape: box, size: [2, 0.2, 0.2]}
+  - {name: motor, joint: {kind: hinge, b: rotor, limits: [-10, 600], motor: {speed: 4, max_force: 2000}}}
+  - name: bob
+    transform: {position: [1, 2, 20]}
+    rigid_body: {}
+    collider: {shape: sphere, radius: 0.15}
+    repeat: {count: 2, step: [-2, 0, 0]}
+  - joint: {kind: ball, a: rotor, b: bob_0, anchor: [1, 2.9, 20], swing_limit: 40, twist_limits: [-20, 20]}
+  - joint: {kind: spring, a: rotor, b: bob_1, anchor: [-1, 2.9, 20], anchor_b: [-1, 2, 20], stiffness: 900}
+  - name: lamp
+    transform: {position: [6, 12, 20]}
+    rigid_body: {}
+    collider: {shape: sphere, radius: 0.2}
+  - {name: cord, joint: {kind: distance, b: lamp, limits: [0, 8], break_force: 1000}}
+
   - name: ferry
     transform: {position: [15, 0.1, 10]}
     collider: {shape: box, size: [3, 0.2, 3]}

@@ -1,6 +1,6 @@
 """Gives the readers damaged and hostile files, and then plays on with whatever they accept.
 
-    python tests/fuzz/fuzz.py level|inputs|snapshot|replay FIRST_SEED COUNT [-v]
+    python tests/soak/fuzz.py level|inputs|snapshot|replay FIRST_SEED COUNT [-v]
 
 Each case must end in a result or in a ValueError of Polhode's own. Snapshots and replays have right
 checksums, so that their content reaches the kernels: run with NUMBA_BOUNDSCHECK=1 to see any index that

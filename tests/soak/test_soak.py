@@ -1,0 +1,50 @@
+"""A few of the soak test's rooms and of the fuzzer's files. CI runs them again with bounds checks on."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from polhode.ecs import ForceAccumulator, Stage, Transform
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from harness.rooms import random_room
+    from harness.watch import Watch
+
+    return lambda seed: Watch(random_room(seed))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_random_room_stays_sound(watch, seed):
+    assert watch(seed).soak(12) is None
+
+
+def test_the_watch_notices_an_escape_and_energy_from_nowhere(watch):
+    room = watch(1)
+    next(iter(room.bodies))[Transform].position = (0, -1000, 0)
+    assert room.soak(12).kind == "escape"
+
+    room = watch(1)
+    assert not room.room.driven
+
+    @room.app.system(Stage.FORCES)
+    def lift(_):
+        room.bodies[ForceAccumulator].force += room.mass[:, None] * (0, 100, 0)
+
+    assert room.soak(12).kind == "energy"
+
+
+@pytest.mark.parametrize("kind", ["level", "inputs", "snapshot", "replay"])
+def test_a_spoilt_file_gives_a_clear_error_or_plays_on(kind):
+    command = [sys.executable, Path(__file__).with_name("fuzz.py"), kind, "0", "60"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-200:] + done.stderr
+    tally = json.loads(done.stdout.splitlines()[-1])
+    assert tally["accepted"] and tally["refused"]
