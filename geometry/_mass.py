@@ -175,9 +175,10 @@ def _tensor(inertia: ArrayLike) -> Floats:
     if np.array(inertia, object).ndim == 1:
         return np.diag(numbers("inertia", inertia, (3,), wanted))
     tensor = numbers("inertia", inertia, (3, 3), wanted)
-    if np.abs(tensor - tensor.T).max() > _TYPED_PRECISION * np.abs(tensor).max():
+    half = tensor / 2  # so that no sum can overflow
+    if np.abs(half - half.T).max() > _TYPED_PRECISION * np.abs(half).max():
         raise ValueError("inertia must be symmetric")
-    return (tensor + tensor.T) / 2
+    return half + half.T
 
 
 def _product(a: Floats, b: Floats) -> Floats:

@@ -48,6 +48,7 @@ class BodyState(Struct):
     boxed: bool  # it has a fat box
     needs_box: bool
     dynamic: bool
+    held_back: bool  # by the sweep against tunnelling, in the last tick
 
 
 class Motion(Struct):

@@ -3,7 +3,8 @@
 Contacts are made for the motion that is expected. A body that was struck, that ricocheted or that was forced
 into a wall has moved otherwise, so its real path is swept against the static and kinematic bodies. It is
 swept shrunken, which lets it slide over floors and seams, and is put back in front of whatever it hits. Its
-momentum is left alone: the next tick finds it touching, and stops or bounces it.
+momentum is left alone, since the next tick should find it touching, and stop or bounce it. If it has to be
+held back again instead, the hit is inelastic.
 """
 
 from __future__ import annotations
@@ -23,8 +24,8 @@ from ...geometry._kernel import (
     select,
     subroutine,
 )
-from ...geometry._vectors import ONES, ZERO, Vec, dot, length, rotate
-from .._bodies import Bodies, is_dynamic, pair_key, start_pose
+from ...geometry._vectors import ONES, ZERO, Vec, dot, length, rotate, unit
+from .._bodies import Bodies, is_dynamic, pair_key, start_pose, velocity_of
 from ._broad_phase import BroadPhase
 from ._closest import closest, separation_along
 from ._gjk import Gap
@@ -42,6 +43,7 @@ _CORE = 0.2  # of its half width: the radius of the ball that is swept where tha
 _CLEAR = 0.02  # of its half width: how far in front of an obstacle it is put, so that it does not hit again
 _WITH_KINEMATIC = 2  # tries. Static bodies have the last word, so nothing is pressed through a wall
 _TRIES = 6
+_WHIRLING = 1.0  # rad in a tick: a spin that contacts cannot follow
 _WEDGED = 0.5  # of its momenta are left to a body that finds no way out, or gravity would wind it up in place
 
 
@@ -139,17 +141,30 @@ def _first_hit(broad: BroadPhase, row: int, body: Placed, whole: bool, kinematic
                 _sweep_against(bodies, other, body, whole, hit)
 
 
+@inline
+def _strike_dead(bodies: Bodies, row: int, hit: _Hit) -> None:
+    normal = unit(hit.push * free_axes(bodies.locks[row]))
+    approach = dot(bodies.motion[hit.row].travel / bodies.dt - velocity_of(bodies, row), normal)
+    bodies.momentum[row] = bodies.momentum[row] + normal * (maximum(approach, 0.0) * bodies.mass[row])
+    if bodies.motion[row].angle > _WHIRLING:
+        bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
+
+
 @subroutine
-def _hold_back(broad: BroadPhase, row: int, whole: bool) -> None:
+def _hold_back(broad: BroadPhase, row: int, whole: bool) -> bool:
+    """Returns whether the body hit anything."""
     bodies, hit = broad.bodies, local(_Hit)
     for attempt in range(_TRIES):
         _first_hit(broad, row, as_it_moved(bodies, row), whole, attempt < _WITH_KINEMATIC, hit)
         if hit.time > 1.0:
-            return
+            return attempt > 0
+        if bodies.state[row].held_back:
+            _strike_dead(bodies, row, hit)
         bodies.position[row] = bodies.position[row] + hit.push * free_axes(bodies.locks[row])
     bodies.position[row], bodies.rotation[row] = start_pose(bodies, row)
     bodies.momentum[row] = bodies.momentum[row] * _WEDGED
     bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
+    return True
 
 
 @inline
@@ -173,6 +188,5 @@ def sweep_strays(sweep: Sweep) -> None:
         strayed = dot(off, off) > limit * limit
         # A contact gives way to a body that is heavy enough, at once or little by little.
         forced = bodies.constrained[row] and (dot(moved, moved) > limit * limit or sunk[row])
-        if strayed or forced:
-            _hold_back(sweep.broad, row, strayed)
+        bodies.state[row].held_back = (strayed or forced) and _hold_back(sweep.broad, row, strayed)
         sunk[row] = False

@@ -19,6 +19,8 @@ _SHORTEST_ROD = 1e-5  # m: a shorter one has no direction to speak of, and is so
 _SMALLEST = 0.05  # m: the size that a joint's stretch is judged by, however short its arms
 _LEISURE = 0.5  # s
 _NEGLIGIBLE = 1e-9  # m and rad; fading on would end in subnormal numbers, which are slow
+_MOST_TURN = 0.45  # rad in a sub-step; a gyroscope's precession errs by a 24th of its square
+_PER_SPIN = GIVE * (STIFFNESS / _MOST_TURN) * (STIFFNESS / _MOST_TURN)
 _BENDING = 2.0  # a joint may bend by this many times fewer radians than it may stretch by sizes
 
 
@@ -136,7 +138,9 @@ def _store_strain(solver: Solver, j: JointBatch, count: int, strain: Any) -> Non
     """A blow that is over within the tick calls for no more sub-steps, so only the lasting share counts."""
     share = minimum(j.lasting * j.interval / maximum(held_size(j, count), 1e-30), 1.0)
     whirling = length(Vec(*(j.bends[i] for i in range(POINT)))) * (2.0 / solver.h) / _size(j)
-    solver.joint_columns.strain[j.joint] = maximum(strain * share, whirling)
+    m = load_motion(solver.velocities, j.a, j.b)
+    spinning = maximum(dot(m.angular_a, m.angular_a), dot(m.angular_b, m.angular_b)) * _PER_SPIN
+    solver.joint_columns.strain[j.joint] = maximum(strain * share, maximum(whirling, spinning))
     solver.joint_columns.substep[j.joint] = solver.h
 
 

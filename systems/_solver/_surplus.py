@@ -8,15 +8,17 @@ joints trust their warm start less. Past a tolerance, the excess is also taken o
 
 from __future__ import annotations
 
-from ...geometry._kernel import inline, kernel, maximum, minimum, sqrt
+from ...geometry._kernel import clamp, inline, kernel, maximum, minimum, sqrt
 from ...geometry._vectors import ZERO, dot, length
 from .._bodies import AWAKE, Bodies, center_of
 from .._islands import is_member, label_islands
 from ._effort import demand
 from ._tables import Account, Solver
 
-_SUSPECT = 0.005  # of its recent kinetic energy: a surplus that calls for more sub-steps
-_TOLERANCE = 0.02  # and the most that it may keep
+# Shares of an island's recent kinetic energy.
+_CREDIT = 0.02  # of its losses that it may win back, as joints that were stretched do
+_TOLERANCE = 0.01  # the most surplus that it may keep
+_SUSPECT = 0.002  # a gain in one tick that raises the alarm
 _STIR = 1e-3  # J/kg, counted as kinetic energy even at rest, so that settling is no surplus
 _MOST_DOUBT = 0.5  # a pass with no warm start can only lose energy, but it holds a load less well
 _MEMORY = 2.0  # s over which a surplus, and the recent energy, fade
@@ -85,11 +87,11 @@ def _settle(bodies: Bodies, account: Account, checked: bool) -> None:
     """Motion is calmed about the island's centre of mass, which keeps its momentum, unless it is pinned."""
     fading = _MEMORY / (_MEMORY + bodies.dt)
     account.recent = maximum(account.kinetic, account.recent * fading) if checked else 0.0
-    account.surplus = maximum(account.surplus * fading, 0.0) if checked else 0.0
+    account.surplus = maximum(account.surplus * fading, -_CREDIT * account.recent) if checked else 0.0
     # A surplus is kinetic energy too, and must not raise its own allowance.
     scale = maximum(account.recent - account.surplus, 0.0) + _STIR * account.mass
     excess = account.surplus - _TOLERANCE * scale
-    suspect = account.gain > 0.0 and account.surplus > _SUSPECT * scale
+    suspect = minimum(account.gain, account.surplus) > _SUSPECT * scale
     account.alarm = minimum(account.surplus / (_TOLERANCE * scale), 1.0) if suspect else 0.0
     account.momentum, account.calm = ZERO if account.pinned else account.momentum, 1.0
     if excess > 0.0:
@@ -120,7 +122,7 @@ def remove_surplus(solver: Solver) -> None:
         if row == islands.root[row]:
             _settle(bodies, account, account.jointed)
         share = bodies.mass[row] / account.mass
-        state.surplus = minimum(account.surplus * share, 1e30)
+        state.surplus = clamp(account.surplus * share, -1e30, 1e30)
         state.recent_energy = minimum(account.recent * share, 1e30)
         if account.alarm:
             demand(bodies, row, 2.0 * (1 << solver.level[row]))

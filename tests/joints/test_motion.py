@@ -154,7 +154,7 @@ def test_a_chain_with_a_hundredfold_load_holds_its_length(physics, seed):
     for _ in range(40):
         app.tick(6)
         assert sum(np.linalg.norm(joint.anchor_b - joint.anchor) for joint in joints) < 0.03 * count * link
-        assert totals(world).energy < start + 0.005 * scale
+        assert totals(world).energy < start + 0.02 * scale  # taking up the stretch lifts the load
 
 
 @pytest.mark.parametrize("seed", range(5))
