@@ -198,7 +198,7 @@ class App:
         self, *kernels: Kernel[..., Any], when: type[Component] | Callable[[World], object] | None = None
     ) -> None:
         """Tell `prepare` of kernels, and of the component or the condition that calls for them."""
-        need = (lambda world: world._store(when).count) if isinstance(when, type) else when  # type: ignore[arg-type]
+        need = (lambda world: world._has_any(when)) if isinstance(when, type) else when  # type: ignore[arg-type]
         self._kernels.append((kernels, need))
 
     def _publish_events(self, world: World) -> None:

@@ -94,13 +94,11 @@ class Mailbox:
             require_column(field)
             cells[name] = np.empty((1, *field.kind.shape), field.kind.dtype)
             cells[name][0] = encode(field, getattr(event, name), self._world)
-        self.post_many(type(event), 1, **cells)
+        self.post_batch(type(event), cells | {"_tick": np.full(1, self._world.tick)})
 
-    def post_many(self, kind: type[Event], count: int, /, **columns: np.ndarray) -> None:
-        """Post raw cells, which the mailbox then owns."""
-        if count:
-            columns["_tick"] = np.full(count, self._world.tick)
-            self.pending.setdefault(self._world._claim_name(kind), []).append(columns)
+    def post_batch(self, kind: type[Event], batch: Batch) -> None:
+        """Post raw cells, with their `_tick`. The mailbox then owns them."""
+        self.pending.setdefault(self._world._claim_name(kind), []).append(batch)
 
     def publish(self) -> None:
         if self.pending or self.published:

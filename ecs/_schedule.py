@@ -123,7 +123,7 @@ class Schedule:
                 [
                     entry.system if self.timings is None else self._timed(entry, self.timings)
                     for entry in self._stages[stage]
-                    if not entry.when or any(world._store(kind).count for kind in entry.when)
+                    if not entry.when or any(map(world._has_any, entry.when))
                 ]
                 for stage in stages
             ]

@@ -156,6 +156,9 @@ class World:
         """Raw, unchecked columns. They move when `_layout` rises."""
         return self._store(kind).columns
 
+    def _has_any(self, kind: type[Component]) -> bool:
+        return kind in self._stores and self._stores[kind].count > 0
+
     def _cache(self, make: Callable[[World], T]) -> T:
         """This world's one `make(world)`: derived data, which is in no snapshot and decides no result."""
         if make not in self._caches:

@@ -9,8 +9,8 @@ from ._collider import Collider
 from ._collision import _broad_phase, _narrow_phase
 from ._collision._broad_phase import find_pairs
 from ._collision._narrow_phase import choose_movers, find_contacts
-from ._collision._reports import find_crossings, find_touches, report_contacts
-from ._collision._sweep import stop_tunnelling, sweep_strays
+from ._collision._reports import Outbox, find_crossings, find_touches, report_contacts, sort_reports
+from ._collision._sweep import Sweep, stop_tunnelling, sweep_strays
 from ._crew import lead, serve
 from ._derivative import derivative, differentiate
 from ._forces._gravity import add_weight, gravity
@@ -24,7 +24,8 @@ from ._queries._api import QueryPlugin
 from ._simulation import Simulation, simulation_of
 from ._sleep import fall_asleep, settle
 from ._solver import _system
-from ._solver._system import solve
+from ._solver._first_loads import Stacks
+from ._solver._system import solve, solver_of
 from ._torque import add_torques, clear_accumulators, clear_forces, sum_torques
 
 
@@ -64,15 +65,22 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.SOLVER, report_contacts, last=True)
         app.add_system(Stage.SLEEP, fall_asleep)
 
-        app._preparations.append(lambda world: simulation_of(world).look())
+        app._preparations.append(_make_tables)
         app._uses(
             take_in_changes, sort_bodies, add_weight, add_torques, differentiate, leap, clear_accumulators
         )
         app._uses(begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4"))
         app._uses(*_broad_phase.KERNELS, *_narrow_phase.KERNELS, *_system.KERNELS, find_touches, settle)
-        app._uses(sweep_strays)
+        app._uses(sweep_strays, sort_reports)
         app._uses(find_crossings, when=_has_sensors)
         app._uses(lead, serve, when=lambda _: app.threads > 1)
+
+
+def _make_tables(world: World) -> None:
+    """Working out their layouts takes milliseconds, which the first tick should not have to wait for."""
+    simulation_of(world).look()
+    for tables in (Sweep, Outbox, Stacks, solver_of):
+        world._cache(tables)
 
 
 def _has_sensors(world: World) -> bool:

@@ -69,7 +69,7 @@ def load_state(pairs: Pairs, data: dict[str, Any], rows: int, rows_before: int) 
     _unpack(data["pairs"], pairs.pairs[1 : pairs.pair_count])
     _unpack(data["contacts"], pairs.contacts[1 : pairs.contact_count])
     pairs.free_pair, pairs.free_contact = data["free"]
-    pairs.report_count = pairs.reported_kinds = 0
+    pairs.report_count = 0
 
 
 def _within(values: Any, low: int, high: int) -> bool:

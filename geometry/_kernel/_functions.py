@@ -43,8 +43,7 @@ class Kernel(Generic[P, R]):
         self.__doc__ = function.__doc__
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
-        if self.compiled is None:
-            load_kernels([self])
+        load_kernels([self])
         return self.entry(*args)
 
     @cached_property
@@ -56,6 +55,8 @@ class Kernel(Generic[P, R]):
     def adopt(self, compiled: Any) -> None:
         if compiled is not None:
             self.entry, self.compiled = compiled.entry_point, compiled
+            # From now on a call goes straight to the machine code, which a small world's tick notices.
+            self.__class__ = type("LoadedKernel", (Kernel,), {"__call__": staticmethod(self.entry)})
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

@@ -157,6 +157,9 @@ def layout_of(hint: Any) -> Layout:
     return Link(hint) if issubclass(hint, Tables) else Record(hint)
 
 
+_STRIDE = 64  # the fewest rows that a column grows by
+
+
 def allocate(dtype: Any, length: int) -> np.ndarray:
     """A zeroed array that starts on a cache line. `dtype` may be a `Struct` class."""
     dtype = dtype.dtype() if isinstance(dtype, type) and issubclass(dtype, Struct) else np.dtype(dtype)
@@ -204,7 +207,8 @@ class Tables:
         for name in names:
             old = getattr(self, name)
             if len(old) < length:
-                new = allocate(self._layouts[name].item.dtype, max(length, len(old) * 3 // 2))
+                room = max(length, len(old) + max(len(old) // 2, _STRIDE))
+                new = allocate(self._layouts[name].item.dtype, room)
                 as_bytes(new)[: len(old)] = as_bytes(old)
                 if fill:
                     new[len(old) :] = fill

@@ -89,6 +89,7 @@ class Contact(Struct):
 
 class Report(Struct):
     kind: int
+    tick: int
     a: int  # ids
     b: int
     point: Vec
@@ -114,7 +115,6 @@ class Pairs(Tables):
     near_count: int
     reports: Column[Report]
     report_count: int
-    reported_kinds: int  # a bit each
 
 
 @formula
@@ -131,7 +131,6 @@ def next_edge(pairs: Pairs, edge: int) -> int:
 def report(pairs: Pairs, kind: int, a: int, b: int) -> Report:
     entry = pairs.reports[pairs.report_count]
     pairs.report_count += 1
-    pairs.reported_kinds |= 1 << kind
     entry.kind, entry.a, entry.b = kind, a, b
     return entry
 

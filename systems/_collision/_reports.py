@@ -6,37 +6,65 @@ import numpy as np
 
 from ...ecs import World
 from ...geometry._functions import rotation_vector
-from ...geometry._kernel import formula, inline, kernel, maximum
+from ...geometry._kernel import Column, Tables, formula, inline, kernel, maximum
 from ...geometry._vectors import conjugate, rotate
 from .._bodies import Bodies, center_of, start_pose
 from .._events import ContactBegin, ContactEnd, SensorEnter, SensorExit
-from .._simulation import simulation
+from .._simulation import simulation, simulation_of
 from ._bounds import skin
 from ._collide import Placed, sensed
-from ._pairs import CONTACT_BEGIN, CONTACT_END, SENSOR_ENTER, SENSOR_EXIT, Pair, Pairs, report
+from ._pairs import CONTACT_BEGIN, CONTACT_END, SENSOR_ENTER, SENSOR_EXIT, Pair, Pairs, Report, report
 
-_EVENTS = {
-    CONTACT_BEGIN: ContactBegin,
-    CONTACT_END: ContactEnd,
-    SENSOR_ENTER: SensorEnter,
-    SENSOR_EXIT: SensorExit,
-}
 _SOURCES = ("a", "b", "point", "normal", "impulse", "speed")  # of each event's fields, in order
+_EVENTS = [
+    (event, [*zip(event._fields, _SOURCES, strict=False), ("_tick", "tick")])
+    for event in (ContactBegin, ContactEnd, SensorEnter, SensorExit)
+]
 _FLUSH = 1e-6  # of the thinner body: surfaces this near touch even if neither pushes
+
+
+class Outbox(Tables):
+    pairs: Pairs
+    sorted: Column[Report]
+
+    def __init__(self, world: World) -> None:
+        super().__init__(pairs=simulation_of(world).pairs)
 
 
 def report_contacts(world: World) -> None:
     pairs = simulation(world).pairs
     if find_touches(pairs):
         find_crossings(pairs)
-    if kinds := pairs.reported_kinds:
-        reports = pairs.reports[: pairs.report_count]
-        for kind, event in _EVENTS.items():
-            if kinds >> kind & 1:
-                rows = reports.take(np.flatnonzero(reports["kind"] == kind))
-                columns = {name: rows[source] for name, source in zip(event._fields, _SOURCES, strict=False)}
-                world._mailbox.post_many(event, len(rows), **columns)
-        pairs.report_count = pairs.reported_kinds = 0
+    if count := pairs.report_count:
+        outbox, start = world._cache(Outbox), 0
+        if len(outbox.sorted) < count:
+            outbox.reserve(count, "sorted")
+        ends = sort_reports(outbox, world._tick)
+        for (event, sources), end in zip(_EVENTS, ends, strict=True):
+            if end > start:
+                rows = np.frombuffer(outbox.sorted[start:end].tobytes(), outbox.sorted.dtype)  # a fast copy
+                world._mailbox.post_batch(event, {name: rows[source] for name, source in sources})
+            start = end
+
+
+@inline
+def _sort_out(outbox: Outbox, kind: int, end: int, tick: int) -> int:
+    for i in range(outbox.pairs.report_count):
+        if outbox.pairs.reports[i].kind == kind:
+            outbox.sorted[end] = outbox.pairs.reports[i]
+            outbox.sorted[end].tick, end = tick, end + 1
+    return end
+
+
+@kernel
+def sort_reports(outbox: Outbox, tick: int) -> tuple[int, int, int, int]:
+    """Empties the reports into the outbox. Returns where those of each kind end."""
+    begun = _sort_out(outbox, CONTACT_BEGIN, 0, tick)
+    ended = _sort_out(outbox, CONTACT_END, begun, tick)
+    entered = _sort_out(outbox, SENSOR_ENTER, ended, tick)
+    left = _sort_out(outbox, SENSOR_EXIT, entered, tick)
+    outbox.pairs.report_count = 0
+    return begun, ended, entered, left
 
 
 @inline

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from ...geometry._kernel import WIDTH, first_bit, inline, kernel, subroutine
 from .._bodies import AWAKE, batches, pad
-from ._tables import COLORS, IDLE_SLOTS, Kind, Solver
+from ._effort import substeps_at
+from ._tables import COLORS, IDLE_SLOTS, ROUNDS, Kind, Solver
 
 _OVERFLOW = COLORS - 1
 
@@ -88,9 +89,16 @@ def _make_batches(solver: Solver, kind: Kind, spare: int) -> int:
 
 
 @kernel
-def plan(solver: Solver, level: int) -> tuple[int, int, int]:
-    """Returns how many batches of bodies, contacts and joints there are."""
-    pairs, links = solver.pairs, solver.bodies.links
+def plan(solver: Solver, levels: int, usual_substeps: int) -> tuple[bool, int, int]:
+    """Plans the lowest of the levels, which have a bit each.
+
+    Returns whether the solver has room for it, how many batches of constraints it has, and the other levels.
+    """
+    pairs, links, level = solver.pairs, solver.bodies.links, first_bit(levels)
+    solver.substeps = substeps_at(level, usual_substeps)
+    solver.h = solver.bodies.dt / solver.substeps
+    for flag in range(min(len(solver.flags), solver.substeps * ROUNDS + 1)):
+        solver.flags[flag] = 0
     _list_bodies(solver, level)
     solver.contacts.entry_count = solver.joints.entry_count = solver.color_count = 0
     for link in range(links.count):
@@ -104,5 +112,7 @@ def plan(solver: Solver, level: int) -> tuple[int, int, int]:
             for k in range(pair.used if _yields(solver, a) or _yields(solver, b) else 0):
                 contact = pairs.contacts[contact].next if k else contact
                 _enter(solver, solver.contacts, contact, a, b)
-    joints = _make_batches(solver, solver.joints, -1)
-    return solver.body_batches, _make_batches(solver, solver.contacts, 0), joints
+    joints, contacts = _make_batches(solver, solver.joints, -1), _make_batches(solver, solver.contacts, 0)
+    fits = solver.body_batches <= len(solver.body_batch) and solver.substeps * ROUNDS < len(solver.flags)
+    fits &= contacts <= len(solver.contact_batch) and joints <= len(solver.joint_batch)
+    return fits, joints + contacts, levels & (levels - 1)

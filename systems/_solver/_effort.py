@@ -24,6 +24,7 @@ _MARGIN = 1.6  # and it counts as needed until the load falls this far below its
 _BUCKLING = 1.5  # a column stands while strain × (height / width)² is below 2
 
 
+@inline
 def substeps_at(level: int, usual: int) -> int:
     return (usual * (3 if level % 2 else 2) << level // 2) + 1 >> 1
 

@@ -30,9 +30,6 @@ from ._contact_steps import measure_contacts
 from ._tables import ContactBatch, Impulses, Solver
 from ._twists import Motion, load_motion, store_motion
 
-ROUNDS = 12
-"""Of impacts in a sub-step. Whatever is still closing after them meets without a bounce."""
-
 _ITERATIONS = 8  # for the points of one contact to agree
 _SLOWEST = 0.01  # m/s: a slower approach does not bounce,
 _SETTLING = 4.0  # nor one that gravity could give in so many sub-steps, so that bouncing comes to an end

@@ -23,11 +23,11 @@ from ._contact_steps import (
     store_contacts,
     warm_start_contacts,
 )
-from ._impacts import ROUNDS, bounce
+from ._impacts import bounce
 from ._joint_loading import load_joints, store_joints
 from ._joint_steps import correct_joints, measure_joints, warm_start_joints
 from ._softness import Carry
-from ._tables import COLORS, Solver
+from ._tables import COLORS, ROUNDS, Solver
 
 _GRAIN = 4  # the fewest batches that are worth handing to another thread
 _ALL_TO_ONE = 1 << 40

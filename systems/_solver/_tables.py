@@ -26,6 +26,9 @@ from ._joint_tables import JointBatch, JointColumns
 COLORS = 63
 """No body appears twice in a colour. The last takes what fits in no other, one constraint a batch."""
 
+ROUNDS = 12
+"""Of impacts in a sub-step. Whatever is still closing after them meets without a bounce."""
+
 IDLE_SLOTS = 16
 """Slots that stand for whatever does not move. There are several so that threads write to different ones."""
 
