@@ -108,7 +108,7 @@ def _verify(world: World) -> None:
             (store.present & ~world._store(other).present).any() for other in kind.requires if store.count
         ):
             raise ValueError(f"its {kind.__name__} components do not match its entities")
-        _verify_cells(world, kind, {name: column[store.rows] for name, column in store.columns.items()})
+        _verify_cells(world, kind, {name: column[store.rows] for name, column in store.made_columns.items()})
     for box in (world._mailbox.pending, world._mailbox.published):
         for kind, batches in box.items():
             for batch in batches:

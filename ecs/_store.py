@@ -7,6 +7,7 @@ entities that lack the component hold its defaults, so the bytes depend only on 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,7 +30,6 @@ class Store:
         self.revision = 0  # rises with every change that is made from Python, and with a restore
         self.watchers: list[Callable[[Rows, str], None]] = []
         self.present = np.zeros(0, bool)
-        self.columns: dict[str, np.ndarray] = {}
         self.defaults: dict[str, Any] = {}
         self._rows: np.ndarray | None = None
         for name, field in kind._fields.items():
@@ -37,17 +37,30 @@ class Store:
             if field.get is None:
                 default = field.default
                 self.defaults[name] = 0 if default is MISSING else encode(field, field.check(default), world)
-                self.columns[name] = np.zeros((0, *field.kind.shape), field.dtype or field.kind.dtype)
         self.grow(len(world._slots.ids))
 
+    @cached_property
+    def columns(self) -> dict[str, np.ndarray]:
+        """Made on first use, so that a component that nothing has takes no memory."""
+        fields = {name: self.kind._fields[name] for name in self.defaults}
+        empty = {name: np.zeros((0, *f.kind.shape), f.dtype or f.kind.dtype) for name, f in fields.items()}
+        return {name: self._lengthened(name, column) for name, column in empty.items()}
+
+    @property
+    def made_columns(self) -> dict[str, np.ndarray]:
+        return vars(self).get("columns", {})
+
     def grow(self, capacity: int) -> None:
-        old = len(self.present)
-        self.present = np.concatenate([self.present, np.zeros(capacity - old, bool)])
-        for name, column in self.columns.items():
-            grown = self.columns[name] = allocate((column.dtype, column.shape[1:]), capacity)
-            grown[:old] = column
-            if np.any(self.defaults[name]):  # zeros take no memory until they are written
-                grown[old:] = self.defaults[name]
+        self.present = np.concatenate([self.present, np.zeros(capacity - len(self.present), bool)])
+        for name, column in self.made_columns.items():
+            self.columns[name] = self._lengthened(name, column)
+
+    def _lengthened(self, name: str, column: np.ndarray) -> np.ndarray:
+        grown = allocate((column.dtype, column.shape[1:]), len(self.present))
+        grown[: len(column)] = column
+        if np.any(self.defaults[name]):  # zeros take no memory until they are written
+            grown[len(column) :] = self.defaults[name]
+        return grown
 
     @property
     def rows(self) -> np.ndarray:

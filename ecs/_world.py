@@ -256,7 +256,7 @@ class World:
         if self._shared.crowded:
             stores, mailbox = self._stores.values(), self._mailbox
             boxes = mailbox.pending, mailbox.published, mailbox.of_frame
-            columns = [column for store in stores for column in store.columns.values()]
+            columns = [column for store in stores for column in store.made_columns.values()]
             columns += [np.array([d]) for store in stores for d in store.defaults.values() if type(d) is int]
             columns += [c for box in boxes for batches in box.values() for b in batches for c in b.values()]
             self._shared.sweep(columns)

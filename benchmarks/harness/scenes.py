@@ -14,7 +14,7 @@ from numpy.linalg import norm
 from .level_data import Data, cuboid, fixture, floor, level_of, mover, pivot, shape, sheet, stone
 from .trials import Trace, Trial
 
-_TOYS = (
+TOYS = (
     cuboid(0.9, 0.5, 0.7),
     shape("sphere", radius=0.4),
     shape("capsule", radius=0.3, height=1.2),
@@ -56,12 +56,12 @@ def _stands(trace: Trace) -> bool:
 
 def toybox() -> Trial:
     """72 mixed bodies: the fixed cost of a tick"""
-    return poured(_TOYS, (3, 8, 3), 6)
+    return poured(TOYS, (3, 8, 3), 6)
 
 
 def silo() -> Trial:
     """2,940 boxes, balls and capsules, poured: changing contacts"""
-    return poured(_TOYS, (14, 15, 14), 3.5)
+    return poured(TOYS, (14, 15, 14), 3.5)
 
 
 def barrels() -> Trial:
