@@ -108,6 +108,9 @@ def _verify(world: World) -> None:
             (store.present & ~world._store(other).present).any() for other in kind.requires if store.count
         ):
             raise ValueError(f"its {kind.__name__} components do not match its entities")
+        for name, column in store.made_columns.items():
+            if column.dtype.kind == "i" and (column[~store.present] != store.defaults[name]).any():
+                raise ValueError(f"{kind.__name__}.{name} is set for an entity that has none")
         _verify_cells(world, kind, {name: column[store.rows] for name, column in store.made_columns.items()})
     for box in (world._mailbox.pending, world._mailbox.published):
         for kind, batches in box.items():
