@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ._component import Component, Resource, Rows
-from ._entity import Entity, Slots
+from ._entity import ROW_MASK, Entity, Slots
 from ._errors import InvalidValueError
 from ._events import Event, Events, Mailbox
 from ._fields import Declared
@@ -85,13 +85,21 @@ class World:
             attach(entity, additions)
         return entity
 
-    def __getitem__(self, name: str) -> Entity:
-        if name not in self._slots.by_name:
-            raise KeyError(f"no entity is named {name!r}")
-        return Entity(self, self._slots.by_name[name])
+    def __getitem__(self, key: str | int) -> Entity:
+        """The living entity with this name or id."""
+        if key not in self:
+            raise KeyError(f"no entity {'is named' if isinstance(key, str) else 'has the id'} {key!r}")
+        return Entity(self, self._slots.by_name[key] if isinstance(key, str) else int(key))
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._slots.by_name
+    def __contains__(self, key: str | int | Entity) -> bool:
+        """Whether this name, id or handle is that of a living entity here."""
+        if isinstance(key, Entity):
+            return key.world is self and key.alive
+        if isinstance(key, int | np.integer):
+            return (
+                0 < key < 1 << 63 and int(key) & ROW_MASK < self._slots.used and Entity(self, int(key)).alive
+            )
+        return key in self._slots.by_name
 
     def __len__(self) -> int:
         return len(self._slots)

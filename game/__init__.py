@@ -15,11 +15,11 @@ from ._loading import load_app
 from ._outcome import Outcome
 from ._plugin import GamePlugin
 from ._replay._differences import Difference
-from ._replay._player import Player, Replay
+from ._replay._player import Replay, ReplayPlayer
 from ._replay._recorder import Recorder
 from ._replay._rewind import Rewind
 from ._replay._saving import load_snapshot, save_snapshot
-from ._replay._verdict import Divergence, Drift, Verdict
+from ._replay._verdict import Divergence, ReplayDrift, Verdict
 from ._sweep import sweep
 from ._testing._expect import check_expectations
 
@@ -31,7 +31,6 @@ __all__ = [
     "Controls",
     "Difference",
     "Divergence",
-    "Drift",
     "Fact",
     "Flyer",
     "GamePlugin",
@@ -44,9 +43,10 @@ __all__ = [
     "Notice",
     "Outcome",
     "Pickup",
-    "Player",
     "Recorder",
     "Replay",
+    "ReplayDrift",
+    "ReplayPlayer",
     "Rewind",
     "Roller",
     "Target",

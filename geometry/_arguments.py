@@ -16,6 +16,8 @@ Indices = NDArray[np.int32]
 # Metres. Inertia grows with the fifth power of length, and this range keeps it a normal float.
 SHORTEST = 1e-9
 LONGEST = 1e12
+FASTEST = 1e6
+"""m/s and rad/s, of whatever drives bodies: its square, times any area and density, is far from overflow."""
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

@@ -11,8 +11,6 @@ from collections.abc import Sequence
 from ._kernel import Number, clamp, floor, formula, maximum, minimum, select, sqrt
 from ._vectors import Quat, Vec, imaginary, length
 
-RADIANS_PER_DEGREE = math.pi / 180
-
 # Each constant is split so that its first part times a modest integer is exact.
 _HALF_PI = (1.5707963267341256, 6.077100506506192e-11)
 _LN_2 = (0.6931471803691238, 1.9082149292705877e-10)

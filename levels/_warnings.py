@@ -4,20 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..ecs import Entity, World
+from ..ecs import Entity, RigidBody, Transform, World
 from ..geometry import Mesh
-from ..systems import Collider, deep_overlaps
+from ..systems import Collider, Joint, deep_overlaps
 from ._outline import Entry, Outline
 from ._problems import Problem, describe
 from ._spawning import is_dynamic
 
 _MOST_OVERLAPS = 20
+_TIES = ("distance", "spring")
+_APART = 1e-6  # m
 
 
 def warnings_of(outline: Outline, world: World, entities: list[Entity]) -> list[Problem]:
     """`entities` holds one for each of the outline's entries, just spawned."""
     entries = dict(zip(entities, outline.entries, strict=True))
-    found = dict.fromkeys([*_repairs(outline, entries), *_overlaps(outline, world, entries)])
+    found = dict.fromkeys(
+        [*_repairs(outline, entries), *_joints(outline, entries), *_overlaps(outline, world, entries)]
+    )
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 
 
@@ -42,6 +46,21 @@ def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> I
         yield outline.problem(
             ("entities",), f"{left:,} more pairs start inside each other", at_key=True, warning=True
         )
+
+
+def _joints(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]:
+    for entity, entry in entries.items():
+        if entry.copy or (joint := entity.get(Joint)) is None:
+            continue
+        bodies, tie = [side.get(RigidBody) for side in (joint.a, joint.b) if side], joint.kind in _TIES
+        message = None
+        if tie and joint.travel < _APART and abs(joint.anchor_b - joint.b[Transform].position).max() > _APART:
+            message = "both ends of this joint are at `anchor`; give `anchor_b`, the point where it holds `b`"
+        # A rope between two posts is scenery.
+        elif not any(body and body.kind == "dynamic" for body in bodies) and (not tie or any(bodies)):
+            message = "this joint can move nothing: one of its bodies needs a dynamic rigid_body"
+        if message:
+            yield outline.problem(("entities", entry.item, "joint"), message, at_key=True, warning=True)
 
 
 def _repairs(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..ecs import Entity, Event, Vec3
+from ..ecs import Entity, Event, Vec3, field
 
 
 class ContactBegin(Event):
@@ -11,12 +11,9 @@ class ContactBegin(Event):
     a: Entity
     b: Entity
     point: Vec3
-    normal: Vec3
-    """From a to b."""
-    impulse: float
-    """Along the normal, in this tick, in N·s."""
-    speed: float
-    """Of their approach along the normal, in m/s."""
+    normal: Vec3 = field(doc="From a to b.")
+    impulse: float = field(doc="Along the normal, in this tick, in N·s.")
+    speed: float = field(doc="Of their approach along the normal, in m/s.")
 
 
 class ContactEnd(Event):

@@ -9,12 +9,11 @@ from typing import Any, ClassVar, Literal
 
 from ..ecs import App, Component, Plugin, Quaternion, RigidBody, Stage, Transform, Vec3, World, field
 from ..ecs._fields import special
-from ..geometry._arguments import LONGEST
+from ..geometry._arguments import FASTEST, LONGEST
 from ..geometry._functions import rotation_vector, turn
 from ..geometry._vectors import ZERO, Quat, Vec, conjugate, length, rotate
 
 _BACK_AND_FORTH, _LOOP, _ONCE = range(3)
-_FASTEST = 1e6  # m/s and rad/s
 _THERE = 1e-9  # m and rad: nearer than this is rounding, and chasing it would keep the load awake
 
 
@@ -24,9 +23,9 @@ class Platform(Component):
     _level_points: ClassVar = ("path", "target")
 
     path: tuple[Vec3, ...] = field((), doc="Points in the world that the entity's origin visits in turn.")
-    speed: float = field(1.0, at_least=0, at_most=_FASTEST, doc="In m/s.")
+    speed: float = field(1.0, at_least=0, at_most=FASTEST, doc="In m/s.")
     acceleration: float | None = field(
-        None, above=0, at_most=_FASTEST, doc="In m/s², to ease into and out of each point. Default: at once."
+        None, above=0, at_most=FASTEST, doc="In m/s², to ease into and out of each point. Default: at once."
     )
     pause: float = field(0.0, at_least=0, doc="Seconds to wait at each point.")
     mode: Literal["back_and_forth", "loop", "once"] = field(
@@ -38,7 +37,7 @@ class Platform(Component):
     target_rotation: Quaternion | None = field(
         None, doc="A rotation to turn to. Without one, the body keeps its angular velocity."
     )
-    turn_speed: float = field(1.0, at_least=0, at_most=_FASTEST, doc="Toward `target_rotation`, in rad/s.")
+    turn_speed: float = field(1.0, at_least=0, at_most=FASTEST, doc="Toward `target_rotation`, in rad/s.")
     waypoint: int = field(0, at_least=0, doc="The point of the path that it is heading for.")
 
     _backward: bool = special(False)

@@ -22,7 +22,7 @@ def render(name: str, output: Path, options: str) -> None:
 
 
 if __name__ == "__main__":
-    render("siege", MEDIA / "play.gif", "--start 3 --seconds 3.6 --size 560x315 --hud")
+    render("siege", MEDIA / "play.gif", "--start 2 --seconds 7 --size 640x360 --hud")
     strip = Image.new("RGB", (len(MOMENTS) * (WIDTH + GAP) - GAP, HEIGHT), "white")
     with tempfile.TemporaryDirectory() as folder:
         for place, (name, seconds) in enumerate(MOMENTS.items()):

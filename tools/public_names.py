@@ -22,7 +22,7 @@ PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__"
 HANDED_OUT = {
     *("Entity", "Events", "Frame", "InvalidValueError", "Query", "Snapshot", "Hit", "Hits", "LevelError"),
     *("Contact", "Overlap", "Totals"),
-    *("Controls", "Difference", "Divergence", "Drift", "Problem", "Replay", "Verdict"),
+    *("Controls", "Difference", "Divergence", "ReplayDrift", "Problem", "Replay", "Verdict"),
 }
 
 

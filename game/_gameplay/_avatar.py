@@ -26,8 +26,7 @@ class Notice(Event):
     """Something that the player should hear of."""
 
     kind: Literal["pickup", "checkpoint", "setback", "shot", "blast"]
-    entity: Entity
-    """The avatar, or the cannon or its shot."""
+    entity: Entity = field(doc="The avatar, or the cannon or its shot.")
     text: str = ""
 
 

@@ -15,7 +15,7 @@ from ._differences import Comparison, Difference
 from ._layout import State, encodes_otherwise, fitted, hash_within
 from ._recording import Recording, short_hash
 from ._rewind import Rewind
-from ._verdict import Divergence, Drift, Verdict
+from ._verdict import Divergence, ReplayDrift, Verdict
 
 if TYPE_CHECKING:
     from ...levels import Level
@@ -27,7 +27,7 @@ class Playback:
     def __init__(self, recording: Recording, app: App, level: Level | None = None) -> None:
         self.recording, self.app = recording, app
         self.notes = recording.origin.notes(app)
-        self.drift = Drift()
+        self.drift = ReplayDrift()
         self._edits = recording.edits if level is None else {}
         self._mismatch: int | None = None  # the first tick whose hash is not the recorded one
         self._seen: tuple[int, list[Difference]] | None = None  # the first keyframe that differs
@@ -101,7 +101,7 @@ class Playback:
                 if self._seen is None and (differences := comparison.differences(internal=False)):
                     self._seen = tick, differences
             if distance > self.drift.distance:
-                self.drift = Drift(distance, entity, tick)
+                self.drift = ReplayDrift(distance, entity, tick)
 
     def _matches(self, state: Snapshot, recorded: int) -> bool:
         if short_hash(state.hash) == recorded:

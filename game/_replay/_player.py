@@ -89,7 +89,7 @@ class Replay:
         return diverge(self._recording, other._recording, new_app or (lambda: App(GamePlugin())))
 
 
-class Player:
+class ReplayPlayer:
     """Plays a replay in `app`, which it feeds the recorded inputs in place of any others."""
 
     def __init__(

@@ -39,7 +39,7 @@ class Divergence:
 
 
 @dataclass(frozen=True)
-class Drift:
+class ReplayDrift:
     """The farthest that any entity lay from its recorded position, over all the keyframes."""
 
     distance: float = 0.0
@@ -63,7 +63,7 @@ class Verdict:
     outcome: str | None
     recorded_outcome: str | None
     divergence: Divergence | None
-    drift: Drift
+    drift: ReplayDrift
     exact: bool
     """Whether every tick's hash was compared and equal. Otherwise only the keyframes could be compared."""
     notes: tuple[str, ...]

@@ -12,7 +12,7 @@ import pygame
 from ...ecs import App
 from ...levels import Level, bundled_levels, load_level
 from ...systems.render import OrbitCamera, View
-from .. import Outcome, Player, Replay, load_app
+from .. import Outcome, Replay, ReplayPlayer, load_app
 from . import _hud as hud
 from . import _widgets as ui
 from ._playing import Options, Playing
@@ -31,12 +31,12 @@ _FADE = 0.3  # s
 class _Preview:
     level: Level
     app: App
-    player: Player | None
+    player: ReplayPlayer | None
 
     @classmethod
     def of(cls, path: Path) -> _Preview:
         level, recorded = load_level(path), path.with_suffix(".replay")
-        player = Player(Replay.read(recorded)) if recorded.is_file() else None
+        player = ReplayPlayer(Replay.read(recorded)) if recorded.is_file() else None
         app = player.app if player else load_app(level)
         app.prepare(everything=True)
         return cls(level, app, player)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pygame
 
-from .. import Player
+from .. import ReplayPlayer
 from . import _hud as hud
 from . import _widgets as ui
 from ._shell import Closed, Shell
@@ -25,7 +25,7 @@ _HINTS: list[Hint] = [
 
 
 class Watching(Stage):
-    def __init__(self, shell: Shell, player: Player) -> None:
+    def __init__(self, shell: Shell, player: ReplayPlayer) -> None:
         shell.wait_for(lambda: player.app.prepare(everything=True))
         super().__init__(shell, player.app)
         self._replay, self._player = player.replay, player

@@ -10,7 +10,7 @@ import typer
 
 from ...levels import bundled_levels
 from ...systems.render import DebugOverlay, Renderer
-from .. import Controls, InputScript, Player, Replay, load_app
+from .. import Controls, InputScript, Replay, ReplayPlayer, load_app
 from .._extras import require
 from .._files import check_writable
 from .._filming import Film
@@ -77,7 +77,7 @@ def command(
     if replay := _replay_in(source):
         if sets or inputs:
             raise ValueError("--set and --inputs are for a level: a replay is drawn as it was recorded")
-        player = Player(replay, *load_plugins(plugins))
+        player = ReplayPlayer(replay, *load_plugins(plugins))
         app, name, left = player.app, replay.name, replay.last_tick - replay.first_tick
     else:
         level = open_level(source, sets)

@@ -10,7 +10,7 @@ import typer
 from ...ecs import App
 from .._plugin import GamePlugin
 from .._replay._playback import Playback, verify
-from .._replay._player import Player, Replay
+from .._replay._player import Replay, ReplayPlayer
 from .._replay._verdict import Divergence, Verdict
 from .._window import require_drawing
 from . import CHECK_FAILED
@@ -44,7 +44,7 @@ def command(
     if watch:
         if as_json or rewind_every or max_drift is not None:
             raise ValueError("--watch does not verify, so it takes no --json, --rewind-every or --max-drift")
-        _watch(Player(replay, app=app, level=None if level is None else open_level(level, sets)))
+        _watch(ReplayPlayer(replay, app=app, level=None if level is None else open_level(level, sets)))
         return
     playback = Playback(replay._recording, app, None if level is None else open_level(level, sets))
     for note in playback.notes:
@@ -63,7 +63,7 @@ def command(
         raise typer.Exit(CHECK_FAILED)
 
 
-def _watch(player: Player) -> None:
+def _watch(player: ReplayPlayer) -> None:
     require_drawing("watching")
     from .._window._shell import Shell
     from .._window._watching import Watching

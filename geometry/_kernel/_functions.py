@@ -56,7 +56,8 @@ class Kernel(Generic[P, R]):
         if compiled is not None:
             self.entry, self.compiled = compiled.entry_point, compiled
             # From now on a call goes straight to the machine code, which a small world's tick notices.
-            self.__class__ = type("LoadedKernel", (Kernel,), {"__call__": staticmethod(self.entry)})
+            loaded: Any = type("LoadedKernel", (Kernel,), {"__call__": staticmethod(self.entry)})
+            self.__class__ = loaded
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:

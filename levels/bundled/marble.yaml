@@ -32,7 +32,7 @@ prefabs:
       shape: hull
       points: [[0, 0.6, 0], [0, -0.6, 0], [0.42, 0, 0], [-0.42, 0, 0], [0, 0, 0.42], [0, 0, -0.42]]
       sensor: true
-    appearance: {color: gold, gloss: 0.9, glow: 0.25, spin: 120}
+    appearance: {color: gold, gloss: 0.9, glow: 0.25, turn_speed: 2}
   gate:                       # a checkpoint: the veil between its posts is what counts
     checkpoint: {}
     collider: {shape: box, size: [5.4, 3, 0.2], position: [0, 0.9, 0], sensor: true}

@@ -30,7 +30,7 @@ prefabs:
       shape: hull
       points: [[0, 0.45, 0], [0, -0.45, 0], [0.32, 0, 0], [-0.32, 0, 0], [0, 0, 0.32], [0, 0, -0.32]]
       sensor: true
-    appearance: {color: gold, gloss: 0.9, glow: 0.25, spin: 120}
+    appearance: {color: gold, gloss: 0.9, glow: 0.25, turn_speed: 2}
   gate:                       # a checkpoint: a ring of light on the deck
     checkpoint: {}
     collider: {shape: cylinder, radius: 2.3, height: 0.5, position: [0, -0.7, 0], sensor: true}

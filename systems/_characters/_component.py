@@ -12,11 +12,11 @@ import numpy as np
 from ...ecs import Component, Entity, RigidBody, Vec3, World, field
 from ...ecs._component import ADDED, Rows
 from ...geometry import Capsule
+from ...geometry._arguments import FASTEST
 from .._collider import Collider
 
-_FASTEST = 1e6  # m/s
 _SIZES: dict[str, Any] = {"at_least": 1e-3, "at_most": 1e3}  # m
-_VELOCITIES: dict[str, Any] = {"at_least": -_FASTEST, "at_most": _FASTEST}
+_VELOCITIES: dict[str, Any] = {"at_least": -FASTEST, "at_most": FASTEST}
 
 
 class Character(Component):
@@ -44,7 +44,7 @@ class Character(Component):
     jump: float = field(
         0.0,
         at_least=0,
-        at_most=_FASTEST,
+        at_most=FASTEST,
         doc="A take-off speed in m/s, for the next tick only and from the ground.",
     )
     mass: float = field(

@@ -9,9 +9,9 @@ from .._bodies import kind_of
 from .._queries._search import Best
 from ._feeling import GRAZE, Characters, Ground, Mover, find_ground, find_intrusion, is_gentle, level, move
 
-_MAX_SLIDES = 5
-_MAX_PUSH_OUTS = 4
-_MAX_STRIDES = 16
+_MAX_SLIDES = 5  # three planes make a corner, and two more allow for rounded ones
+_MAX_PUSH_OUTS = 4  # in a tick; whatever overlap is left waits for the next
+_MAX_STRIDES = 16  # in a tick, which bounds the cost of a very fast walk
 _STRIDE = 0.5  # of the radius: short enough to meet stairs one at a time
 _STILL = 1e-6  # of the skin: a shorter move is not made
 _STEEPEST_DESCENT = 2.0  # the most that it drops, beyond a step, for each metre walked

@@ -39,9 +39,8 @@ class Pair(Struct):
     solid: bool  # they can push each other
     curved: bool  # either side has a round part
     rounds: bool  # `_rounds.py` can take it
-    belted: bool  # either side has a moving surface
     grounded: I8  # if just one side is dynamic, that side + 1
-    padding: Annotated[Column[I8], 19]  # to two cache lines
+    padding: Annotated[Column[I8], 20]  # to two cache lines
     ids: Annotated[Column[int], 2]  # 0 if the pair is free; they outlive the entities, for the last report
     next: Annotated[Column[I32], 2]  # edges
     previous: Annotated[Column[I32], 2]

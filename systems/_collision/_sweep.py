@@ -42,7 +42,7 @@ _SHRINK = 0.4  # of a solid's half width: what is taken off all round it for the
 _CORE = 0.2  # of its half width: the radius of the ball that is swept where that will not do
 _CLEAR = 0.02  # of its half width: how far in front of an obstacle it is put, so that it does not hit again
 _WITH_KINEMATIC = 2  # tries. Static bodies have the last word, so nothing is pressed through a wall
-_TRIES = 6
+_TRIES = 6  # those, the three walls of a corner, and one that finds it clear
 _WHIRLING = 1.0  # rad in a tick: a spin that contacts cannot follow
 _WEDGED = 0.5  # of its momenta are left to a body that finds no way out, or gravity would wind it up in place
 

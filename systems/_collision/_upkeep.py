@@ -122,15 +122,6 @@ def _is_curved(library: Library, collider: int) -> bool:
     return False
 
 
-@inline
-def _is_belted(library: Library, collider: int) -> bool:
-    packed = library.colliders[collider]
-    for i in range(packed.first, packed.first + packed.count):
-        if dot(abs(library.pieces[i].surface_velocity), ONES) > 0.0:
-            return True
-    return False
-
-
 @formula
 def _plain_kind(bodies: Bodies, row: int) -> int:
     """The kind of a body that is one piece about its centre of mass, with no belt or rolling friction."""
@@ -147,7 +138,6 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
     one, other = library.colliders[bodies.collider[a]], library.colliders[bodies.collider[b]]
     pair.sensor = one.sensor or other.sensor
     pair.curved = _is_curved(library, bodies.collider[a]) or _is_curved(library, bodies.collider[b])
-    pair.belted = _is_belted(library, bodies.collider[a]) or _is_belted(library, bodies.collider[b])
     pair.reach = minimum(other.radius + length(bodies.center[b]), FAR)
     pair.thickness = minimum(
         select(bodies.state[a].dynamic, one.thickness, FAR),

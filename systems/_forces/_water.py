@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...ecs import App, Plugin, Stage, Vec3, World, field
+from ...geometry._arguments import FASTEST
 from ...geometry._kernel import Column, formula, inline, kernel, sqrt
 from ...geometry._vectors import Vec, cross, dot, length, matrix, transposed, unrotate
 from .._bodies import Bodies
@@ -13,7 +14,6 @@ from ._influence import Influence
 from ._stiffness import Stiffnesses, apply_lags, stiffnesses
 from ._submersion import submerged
 
-_FASTEST = 1e6  # m/s, as for wind
 _DRY = 1e-9  # a smaller share of a part's volume is rounding
 # Drag that goes with u² never quite stills a floating body. The waves that it makes do.
 _BOBBING = 0.25  # the damping ratio that they give; a bob is a fifth of the one before
@@ -25,7 +25,7 @@ class Water(Influence):
 
     size: Vec3 = field(above=0, doc="In m.")
     density: float = field(1000.0, above=0, at_most=1e9, doc="In kg/m³.")
-    flow: Vec3 = field((0.0, 0.0, 0.0), at_least=-_FASTEST, at_most=_FASTEST, doc="In world space, in m/s.")
+    flow: Vec3 = field((0.0, 0.0, 0.0), at_least=-FASTEST, at_most=FASTEST, doc="In world space, in m/s.")
     drag: float = field(
         1.0, at_least=0, at_most=1e9, doc="Multiplies drag and damping; 0 leaves buoyancy alone."
     )

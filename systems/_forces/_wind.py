@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...ecs import App, Plugin, Stage, Vec3, World, field
-from ...geometry._arguments import Floats, numbers
+from ...geometry._arguments import FASTEST, Floats, numbers
 from ...geometry._kernel import (
     WIDTH,
     Column,
@@ -45,7 +45,6 @@ from ._gusts import Air, Stream, gust_waves, wind_and_gust
 from ._influence import Influence
 from ._stiffness import Stiffnesses, apply_lags, stiffnesses, takes_one_step
 
-_FASTEST = 1e6  # m/s: its square, times any area and density, stays far from overflow
 _LIFT = 3 / 8  # ½ A r / V of a ball, so that its lift coefficient is `magnus` times r ω / u
 _SLEEPER_STRIDE = 8  # ticks between looks at one sleeper; a gust takes far longer to rise
 _FELT = 0.04  # m/s²: a weaker push does not get a body up to waking speed before it would sleep again
@@ -55,15 +54,11 @@ _CAUTION = 0.5  # the share of a sleeper's estimated hold that the wind may take
 class Wind(Influence):
     """Moving air. Winds add. A world with no wind is a vacuum, and one with any has air everywhere."""
 
-    velocity: Vec3 = field(
-        (0.0, 0.0, 0.0), at_least=-_FASTEST, at_most=_FASTEST, doc="In world space, in m/s."
-    )
+    velocity: Vec3 = field((0.0, 0.0, 0.0), at_least=-FASTEST, at_most=FASTEST, doc="In world space, in m/s.")
     size: Vec3 | None = field(
         None, above=0, doc="Of the box at the entity's transform where it blows; everywhere."
     )
-    gust: float = field(
-        0.0, at_least=0, at_most=_FASTEST, doc="The most that gusts add or take away, in m/s."
-    )
+    gust: float = field(0.0, at_least=0, at_most=FASTEST, doc="The most that gusts add or take away, in m/s.")
     gust_period: float = field(4.0, at_least=1e-3, doc="The usual time from one gust to the next, in s.")
     seed: int = field(0, doc="Chooses the gusts, together with the world's seed.")
 

@@ -80,7 +80,8 @@ class Joint(Component):
         (0.0, 1.0, 0.0),
         get=lambda world, rows: as_array(_placement(world, rows).axis()),
         set=_set_axis,
-        doc="What a hinge turns about, a slider runs along and a ball twists about.",
+        doc="What a hinge turns about, a slider runs along and a ball twists about. "
+        "Setting it zeroes `angle`.",
     )
     angle: float = special(
         0.0,
@@ -136,10 +137,12 @@ class Joint(Component):
     _excused_holding: Vec3 = (0.0, 0.0, 0.0)  # errors that are left from softer sub-steps
     _excused_tilting: Vec3 = (0.0, 0.0, 0.0)
     _excused_stopping: float = 0.0
-    _running: bool = False  # its motor keeps up with at least half its speed
+    _running: bool = False  # its motor has half its speed or more, or is closing on its target
     _strain: float = 0.0  # 1/s²: its load per mass and per size
     _work: float = 0.0  # J: the most that its motor or spring can have given in the last tick
     _doubt: float = 0.0  # the share of its impulses that a warm start leaves out
+    _gap: float = 0.0  # the size of its errors as the last tick ended, in m and rad
+    _imposed: float = 0.0  # how far it has lately been opened between ticks, as by a shortened rope
     _force: Vec3 = (0.0, 0.0, 0.0)
     _torque: Vec3 = (0.0, 0.0, 0.0)
 
@@ -190,7 +193,8 @@ class Joint(Component):
         copy, values = Joint.__new__(Joint), super()._copy()._values
         given_b = values.get("anchor_b")
         copy._view, copy._values = None, values | {"axis": self.axis, "_just_placed": True}
-        copy._values |= {"anchor": self.anchor, "anchor_b": self.anchor if given_b is None else given_b}
+        anchor = given_b if self.anchor is None and self.kind not in ("distance", "spring") else self.anchor
+        copy._values |= {"anchor": anchor, "anchor_b": anchor if given_b is None else given_b}
         return copy
 
     @classmethod

@@ -30,7 +30,7 @@ def derive(world: World, columns: Columns, row: int) -> bool:
             motor.target or 0.0,
             motor.stiffness,
         )
-        cells["_damping"] = _SPEED_HOLDING if motor.target is None else motor.damping
+        cells["_damping"] = motor.damping or (_SPEED_HOLDING if motor.target is None else 0.0)
         cells["_most_force"] = UNLIMITED if motor.max_force is None else motor.max_force
     changed = [name for name, cell in cells.items() if columns[name].item(row) != cell]
     for name in changed:

@@ -19,14 +19,17 @@ def _number(default: float | None, doc: str, least: float = -UNLIMITED) -> Any:
 class Motor(Value):
     """Holds a speed; or, given a `target`, pulls toward it like a damped spring.
 
-    A hinge's units are radians and N·m, and a slider's are metres and N.
+    A hinge's units are radians and N·m, and a slider's are metres and N. A motor cannot be edited: give the
+    joint a new one.
     """
 
     speed: float = _number(0.0, "In rad/s or m/s. With 0 the motor is a brake.")
     max_force: float | None = _number(None, "In N·m or N. Default: as much as it takes.", 0)
     target: float | None = _number(None, "The angle or travel to go to. In a level, an angle is in degrees.")
     stiffness: float = _number(0.0, "Toward `target`, in N·m/rad or N/m.", 0)
-    damping: float = _number(0.0, "Toward `speed`, in N·m·s/rad or N·s/m. It needs a `target`.", 0)
+    damping: float = _number(
+        0.0, "Toward `speed`, in N·m·s/rad or N·s/m. Without a `target`, 0 holds the speed rigidly.", 0
+    )
 
     def __post_init__(self) -> None:
         for key in fields(self):
@@ -42,7 +45,7 @@ class Motor(Value):
                     f"{key.name} must be a number from {least:g} to {UNLIMITED:g}, not {reprlib.repr(value)}"
                 )
             object.__setattr__(self, key.name, float(value) + 0.0)
-        if self.target is None and (self.stiffness or self.damping):
-            raise ValueError(f"{'stiffness' if self.stiffness else 'damping'} needs a target to pull toward")
-        if self.target is not None and not (self.stiffness or self.damping):
+        if self.target is None and self.stiffness:
+            raise ValueError("stiffness needs a target to pull toward")
+        if self.target is not None and not self.stiffness:
             raise ValueError("target needs a stiffness, or nothing pulls toward it")

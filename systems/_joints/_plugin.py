@@ -28,7 +28,8 @@ class JointPlugin(Plugin):
     def build(self, app: App) -> None:
         app.register(Joint)
         app.add_system(Stage.SOLVER, _Upkeep(app.world).break_joints, when=Joint, last=True)
-        app._uses(weigh_joints, remove_surplus, _find_overloads, when=Joint)
+        app.add_system(Stage.SLEEP, keep_motors_awake, when=Joint)
+        app._uses(weigh_joints, remove_surplus, _find_overloads, _stir_running, when=Joint)
 
 
 class _Upkeep:
@@ -36,6 +37,7 @@ class _Upkeep:
         self._world, self._sim, self._store = world, simulation_of(world), world._store(Joint)
         self._orphans: list[int] = []  # rows of joints whose body went before they arrived
         self._store.watchers.append(self._changed)
+        world._store(Transform).watchers.append(self._pose_changed)
         self._sim._after_restore.append(self._outdate)
         world._before_despawn.append(self._release)
         self._outdate()
@@ -57,6 +59,16 @@ class _Upkeep:
                 sim.touch(body, DISTURBED)
             if what in _RELINKING and len(held) == 2:  # either side finds their pair; a floor has many more
                 sim.touch(held[0 if is_dynamic(sim.bodies, held[0]) else 1], RESHAPED)
+
+    def _pose_changed(self, rows: Rows, what: str) -> None:
+        """An entity that loses its transform is no body, so its joints become orphans."""
+        if what == REMOVED and self._store.count:
+            links = self._sim.look().links
+            for own, other in ((links.a, links.b), (links.b, links.a)):
+                held = other[np.isin(own, rows)]
+                self._sim.touch(held[held >= 0], DISTURBED)
+                if len(held):
+                    self._outdate()
 
     def _relink(self) -> None:
         world, columns, rows, bodies = self._world, self._store.columns, self._store.rows, self._sim.bodies
@@ -103,7 +115,7 @@ class _Upkeep:
 @kernel
 def _find_overloads(solver: Solver) -> int:
     """A limit of None is NaN, which nothing exceeds."""
-    bodies, links, joints, count = solver.bodies, solver.bodies.links, solver.joint_columns, 0
+    links, joints, count = solver.bodies.links, solver.joint_columns, 0
     for link in range(links.count):
         row = joints.overloaded[count] = links.joint[link]
         force, most_force = joints.force[row], joints.break_force[row]
@@ -111,8 +123,22 @@ def _find_overloads(solver: Solver) -> int:
         count += (dot(force, force) > most_force * most_force) | (
             dot(torque, torque) > most_torque * most_torque
         )
-        if joints.speed[row] != 0.0 and joints.running[row]:  # however slowly a motor turns, it must go on
+    return count
+
+
+def keep_motors_awake(world: World) -> None:
+    """However slowly a motor turns, it must go on."""
+    solver = world._cache(solver_of)
+    simulation(world)
+    bind_joints(solver.joint_columns, world)
+    _stir_running(solver)
+
+
+@kernel
+def _stir_running(solver: Solver) -> None:
+    bodies, links = solver.bodies, solver.bodies.links
+    for link in range(links.count):
+        if solver.joint_columns.running[links.joint[link]]:
             for body in (links.a[link], links.b[link]):
                 if body >= 0 and bodies.activity[body] == AWAKE:
                     bodies.state[body].still_for = 0.0
-    return count

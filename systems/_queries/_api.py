@@ -48,7 +48,7 @@ class Hit:
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """Arrays with a row for each ray. A miss has an infinite distance, part −1, and NaN for its vectors.
+    """Arrays with a row for each ray. A miss has an infinite distance, part −1, id 0 and NaN vectors.
 
     `hits[i]` is ray i's `Hit`, or None.
     """
@@ -58,7 +58,7 @@ class Hits:
     point: Floats
     normal: Floats
     distance: Floats
-    _ids: NDArray[np.int64] = field(repr=False)
+    ids: NDArray[np.int64]
     _world: World = field(repr=False)
 
     def __len__(self) -> int:
@@ -67,7 +67,7 @@ class Hits:
     def __getitem__(self, ray: int) -> Hit | None:
         if not self.hit[ray]:
             return None
-        entity = Entity(self._world, self._ids.item(ray))
+        entity = Entity(self._world, self.ids.item(ray))
         return Hit(entity, self.part.item(ray), self.point[ray], self.normal[ray], self.distance.item(ray))
 
 

@@ -45,6 +45,8 @@ class JointColumns(Tables):
     strain: Column[float]
     work: Column[float]
     doubt: Column[float]
+    gap: Column[float]
+    imposed: Column[float]
     force: Column[Vec]
     torque: Column[Vec]
     overloaded: Column[I32]  # no column, but a list of rows

@@ -24,8 +24,9 @@ from ._contact_steps import (
     warm_start_contacts,
 )
 from ._impacts import bounce
-from ._joint_loading import load_joints, store_joints
+from ._joint_loading import load_joints
 from ._joint_steps import correct_joints, measure_joints, warm_start_joints
+from ._joint_storing import store_joints
 from ._softness import Carry
 from ._tables import COLORS, ROUNDS, Solver
 

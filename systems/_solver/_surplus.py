@@ -2,8 +2,9 @@
 
 A light body with long levers between heavy ones can outrun its sub-steps, or make the warm start overshoot,
 and then the error feeds on itself. So kinetic energy is set against the most work that forces, springs,
-motors, belts and kinematic bodies can have done. An island that runs a surplus gets more sub-steps, and its
-joints trust their warm start less. Past a tolerance, the excess is also taken out of its motion.
+motors, belts, kinematic bodies and the game's own edits can have done. An island that runs a surplus gets
+more sub-steps, and its joints trust their warm start less. Past a tolerance, the excess is also taken out of
+its motion.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ _TOLERANCE = 0.01  # the most surplus that it may keep
 _SUSPECT = 0.002  # a gain in one tick that raises the alarm
 _STIR = 1e-3  # J/kg, counted as kinetic energy even at rest, so that settling is no surplus
 _MOST_DOUBT = 0.5  # a pass with no warm start can only lose energy, but it holds a load less well
+_MOST_ENERGY = 1e30  # J that a float32 holds with room to spare
 _MEMORY = 2.0  # s over which a surplus, and the recent energy, fade
 
 
@@ -42,8 +44,13 @@ def _open_accounts(solver: Solver) -> None:
 
 
 @inline
+def _account_of(solver: Solver, a: int, b: int) -> Account:
+    return solver.accounts[solver.islands.root[b if is_member(solver.bodies, b) else a]]
+
+
+@inline
 def _debit(solver: Solver, a: int, b: int, work: float) -> Account:
-    account = solver.accounts[solver.islands.root[b if is_member(solver.bodies, b) else a]]
+    account = _account_of(solver, a, b)
     account.gain, account.surplus = account.gain - work, account.surplus - work
     return account
 
@@ -67,15 +74,22 @@ def _debit_drives(solver: Solver) -> None:
         a, b = links.a[link], links.b[link]
         if is_member(bodies, a) or is_member(bodies, b):
             row, (speed, spin) = links.joint[link], _kinematic_rates(bodies, a, b)
-            carried = length(joints.force[row]) * speed + length(joints.torque[row]) * spin if speed else 0.0
-            account = _debit(solver, a, b, joints.work[row] + carried * bodies.dt)
+            work, imposed = joints.work[row], joints.imposed[row]
+            if speed + spin + imposed > 0.0:
+                work += length(joints.force[row]) * (speed * bodies.dt + imposed)
+                work += length(joints.torque[row]) * (spin * bodies.dt + imposed)
+            account = _debit(solver, a, b, work)
             account.jointed = True
             account.pinned |= not (is_member(bodies, a) and is_member(bodies, b))
     for i in range(pairs.near_count):
         pair = pairs.pairs[pairs.near[i]]
         a, b, index = pair.rows[0], pair.rows[1], pair.first
-        speed = _kinematic_rates(bodies, a, b)[0] if pair.grounded else 0.0
-        for _ in range(pair.used if pair.belted or speed else 0):
+        if not (
+            pair.used and (is_member(bodies, a) or is_member(bodies, b)) and _account_of(solver, a, b).jointed
+        ):
+            continue
+        speed = _kinematic_rates(bodies, a, b)[0] + maximum(-pair.gap, 0.0) / bodies.dt
+        for _ in range(pair.used):
             contact = pairs.contacts[index]
             sliding = speed + abs(contact.belt_along) + abs(contact.belt_across)
             _debit(solver, a, b, contact.impulse * (speed + contact.friction * sliding))
@@ -104,9 +118,9 @@ def _settle(bodies: Bodies, account: Account, checked: bool) -> None:
 def _doubt_joints(solver: Solver) -> None:
     bodies, links, doubt = solver.bodies, solver.bodies.links, solver.joint_columns.doubt
     for link in range(links.count):
-        body, row = links.b[link] if is_member(bodies, links.b[link]) else links.a[link], links.joint[link]
-        if is_member(bodies, body):
-            alarm = solver.accounts[solver.islands.root[body]].alarm
+        a, b, row = links.a[link], links.b[link], links.joint[link]
+        if is_member(bodies, a) or is_member(bodies, b):
+            alarm = _account_of(solver, a, b).alarm
             doubt[row] = maximum(doubt[row] - _MOST_DOUBT * bodies.dt / _MEMORY, _MOST_DOUBT * alarm * alarm)
 
 
@@ -122,10 +136,10 @@ def remove_surplus(solver: Solver) -> None:
         if row == islands.root[row]:
             _settle(bodies, account, account.jointed)
         share = bodies.mass[row] / account.mass
-        state.surplus = clamp(account.surplus * share, -1e30, 1e30)
-        state.recent_energy = minimum(account.recent * share, 1e30)
+        state.surplus = clamp(account.surplus * share, -_MOST_ENERGY, _MOST_ENERGY)
+        state.recent_energy = minimum(account.recent * share, _MOST_ENERGY)
         if account.alarm:
-            demand(bodies, row, 2.0 * (1 << solver.level[row]))
+            demand(bodies, row, 2.0 * (1 << solver.level[row]))  # one level more than it has had
         if account.calm < 1.0:
             carried = account.momentum * share
             bodies.momentum[row] = carried + (bodies.momentum[row] - carried) * account.calm + ZERO

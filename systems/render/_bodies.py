@@ -74,7 +74,9 @@ class Bodies:
                 model, scale = model_of(part.shape)
                 look = look_of(part, index, given, motion, hue, theme)
                 flow = flow_of(part, entity[Transform].rotation) if any(part.surface_velocity) else (0, 0, 0)
-                made.append((part.position, 0, part.rotation, scale, *look, model.form, flow, given.spin))
+                made.append(
+                    (part.position, 0, part.rotation, scale, *look, model.form, flow, given.turn_speed)
+                )
                 pair = model, model_of(part.shape, coarse=True)[0]
                 models.append(self._models.setdefault(pair, len(self._models)))
             self._runs[key] = start, len(parts)

@@ -37,7 +37,7 @@ class Appearance(Component):
     glow: float = field(0.0, at_least=0, at_most=1, doc="How far it shines by itself.")
     opacity: float | None = field(None, at_least=0, at_most=1, doc="1, but less for sensors and water.")
     visible: bool = True
-    spin: float = field(0.0, angle=True, doc="How fast it seems to turn about y, per second.")
+    turn_speed: float = field(0.0, doc="How fast it seems to turn about y, in rad/s.")
 
     def validate(self) -> None:
         named = [("color", self.color), ("accent", self.accent), *(("colors", one) for one in self.colors)]

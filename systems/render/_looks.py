@@ -41,8 +41,8 @@ def look_of(part: Part, index: int, given: Appearance, motion: str, hue: int, th
     guess = _guess(part, motion, hue, theme)
     chosen = given.colors[index] if index < len(given.colors) else given.color
     color = linear(chosen or guess.color)
-    # A sensor with a pattern, a spin or an opacity of 1 is a thing, such as a coin, and not a region.
-    veiled = part.sensor and given.pattern == "auto" and given.opacity != 1 and not given.spin
+    # A sensor with a pattern, a turn or an opacity of 1 is a thing, such as a coin, and not a region.
+    veiled = part.sensor and given.pattern == "auto" and given.opacity != 1 and not given.turn_speed
     pattern = guess.pattern if given.pattern == "auto" else given.pattern
     accent = given.accent or (guess.accent if pattern == guess.pattern else None)
     return Look(

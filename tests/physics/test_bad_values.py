@@ -7,7 +7,7 @@ import pytest
 
 from polhode.ecs import DeadEntityError, ForceAccumulator, RigidBody, Stage, Transform
 from polhode.geometry import Box, Plane, Sphere
-from polhode.systems import Collider, ContactBegin, ContactEnd, Joint
+from polhode.systems import Collider, ContactBegin, ContactEnd, Joint, cast_rays
 
 
 @pytest.fixture
@@ -93,3 +93,15 @@ def test_two_worlds_share_nothing(scene):
         other.tick()
         one.tick()
     assert one.hash() == alone.hash()
+
+
+def test_an_id_leads_to_its_entity_only_while_it_lives(scene):
+    world = scene().world
+    lid, (hit, miss) = world["lid"], cast_rays(world, (0, 9, 0), [(0, -1, 0), (0, 1, 0)]).ids
+    assert world[hit] == lid and lid in world and lid not in scene().world
+    lid.despawn()
+    world.spawn(Transform())
+    for key in (hit, miss, -1, 2**70, 12345):
+        with pytest.raises(KeyError, match="id"):
+            world[key]
+    assert lid not in world

@@ -144,3 +144,14 @@ def test_a_system_of_the_physics_can_be_replaced(physics):
     app.replace_system("gravity", sideways)
     app.tick(60)
     assert ball[Transform].position == approx((1, 0, 0))
+
+
+@pytest.mark.parametrize(("space", "axis"), [("world", (1, 0, 0)), ("body", (0, 1, 0))])
+def test_torques_and_angular_impulses_act_in_the_frame_that_is_asked_for(physics, space, axis):
+    app, world = physics(space=True)
+    quarter = Rotation.from_euler("z", math.pi / 2).as_quat()
+    turned, struck = (world.spawn(Transform(rotation=quarter), RigidBody()) for _ in range(2))
+    turned[ForceAccumulator].apply_torque((120, 0, 0), space=space)
+    struck[RigidBody].apply_angular_impulse((2, 0, 0), space=space)
+    app.tick(3)
+    assert np.allclose(world.query(RigidBody)[RigidBody].angular_momentum, 2 * np.array(axis))

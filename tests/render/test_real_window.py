@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from polhode.game import Input, Player, Replay
+from polhode.game import Input, Replay, ReplayPlayer
 
 PATIENCE = 600  # s; with a cold cache, the window first compiles the physics
 EXAMPLE = Path(__file__).parents[2] / "examples" / "own_loop.py"
@@ -80,7 +80,7 @@ def running(environment, *words):
 def recorded_actions(path):
     """Those that the file holds so far. It may be caught while it is being begun or replaced."""
     try:
-        player = Player(Replay.read(path))
+        player = ReplayPlayer(Replay.read(path))
     except (ValueError, OSError):
         return set()
     seen, actions = set(), player.app.world.resource(Input)

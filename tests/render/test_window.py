@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from polhode.ecs import RigidBody, Transform
-from polhode.game import Input, Outcome, Player, Replay
+from polhode.game import Input, Outcome, Replay, ReplayPlayer
 from polhode.game.cli import main
 from polhode.levels import load_level
 
@@ -199,7 +199,7 @@ def test_the_timeline_scrubs_a_replay(shell, path):
 
     recorded = path.with_suffix(".replay")
     assert main(["run", str(path), "--ticks", "100", "--record", str(recorded)]) == 0
-    player = Player(Replay.read(recorded))
+    player = ReplayPlayer(Replay.read(recorded))
     shell.go(Watching(shell, player))
     frames(shell, 8, 0.25)
     assert player.app.world.tick == 100

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from polhode.ecs import App, RigidBody, Stage, Transform
-from polhode.game import Controls, Player, Recorder, Replay
+from polhode.game import Controls, Recorder, Replay, ReplayPlayer
 from polhode.game._replay import _origin, _playback, _player
 from polhode.geometry import Sphere
 from polhode.systems import Collider, PhysicsPlugin
@@ -184,7 +184,7 @@ def test_the_player_seeks_both_ways_within_its_memory(pucks, record, games, monk
     truth = pucks(PUSH)
     hashes = [truth.hash()] + [truth.tick() or truth.hash() for _ in range(150)]
     monkeypatch.setattr(_player, "_SEEK_BYTES", 100_000)
-    player = Player(Replay.read("a.replay"), games.Steering())
+    player = ReplayPlayer(Replay.read("a.replay"), games.Steering())
     Controls.of(player.app).set("move_x", -1)  # a viewer's keys change nothing
     assert not player.seek(100, seconds=0)
     for tick in (100, 3, 149, 150, 0, 77, 76, 500):

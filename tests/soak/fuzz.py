@@ -24,7 +24,7 @@ import numpy as np
 
 import polhode.game
 from polhode.ecs import App, RigidBody, Transform
-from polhode.game import Controls, GamePlugin, InputScript, Player, Recorder, Replay, load_app
+from polhode.game import Controls, GamePlugin, InputScript, Recorder, Replay, ReplayPlayer, load_app
 from polhode.game._replay._codec import Sealed
 from polhode.game._replay._container import Writer, read_records
 from polhode.geometry import Box, Sphere
@@ -235,7 +235,7 @@ class Cases:
         assert str(replay.verify(rewind_every=chance.choice((None, 3))))
         if divergence := replay.diff(Replay.read(self.sound)):
             assert divergence.describe("bad against sound")
-        player = Player(replay)
+        player = ReplayPlayer(replay)
         player.seek(replay.last_tick)
         player.seek(replay.first_tick + 1)
 
