@@ -42,6 +42,7 @@ STRAY = 0.2
 
 _MANY_PAIRS = 400  # fewer are not worth sharing among threads
 _RUN = 512  # pairs; what they need fits in the second-level cache
+_CACHED_PAIRS = 60_000  # 8 MB of them; more have to come from memory in every tick
 _WORD = 64  # bits
 _UNFINISHED, _POOL_EMPTY, _SLEEPER_TOUCHED = 0, 16, 32  # flags, far enough apart for threads
 _FRESH = 1 << 32
@@ -125,11 +126,13 @@ def _mark(run: _Run, place: int, wanted: int) -> None:
 @inline
 def _sort_out(narrow: NarrowPhase, stop: int, run: _Run) -> None:
     """Recycle the contacts that still hold, and queue the other pairs."""
-    pairs, drift = narrow.pairs, local(Drift)
+    pairs, drift, uncached = narrow.pairs, local(Drift), narrow.pairs.active_count > _CACHED_PAIRS
     run.rounds[0].count = run.rounds[1].count = 0
     for word in range(len(run.others)):
         run.others[word] = 0
     for first in range(run.start, stop, WIDTH):
+        for place in range(first + 2 * WIDTH, minimum(first + 3 * WIDTH, stop) if uncached else 0):
+            prefetch(pairs.pairs, pairs.active[place])
         kept, used = measure_drift(pairs, pairs.active[minimum(lane_numbers() + first, stop - 1)], drift)
         real = (1 << minimum(stop - first, WIDTH)) - 1
         bits = real & kept & used

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...geometry._kernel import inline, kernel, local, subroutine
+from ...geometry._kernel import WIDTH, inline, kernel, local, prefetch, subroutine
 from ...geometry._kernel._lanes import atomic_max
 from .._crew import Hand, join, take
 from ._body_steps import (
@@ -31,6 +31,7 @@ from ._softness import Carry
 from ._tables import COLORS, ROUNDS, Solver
 
 _GRAIN = 4  # the fewest batches that are worth handing to another thread
+_CACHED_BATCHES = 3000  # 8 MB of them; more have to come from memory in every pass
 _ALL_TO_ONE = 1 << 40
 
 
@@ -58,6 +59,19 @@ def _joints_taken(solver: Solver, hand: Hand, color: int) -> tuple[int, int]:
     return first + hand.start, first + min(hand.stop, _joints_in(solver, color))
 
 
+@inline
+def _fetch_ahead(solver: Solver, index: int, with_contacts: bool) -> None:
+    count = solver.contacts.starts[COLORS]
+    if count > _CACHED_BATCHES:
+        prefetch(solver.contact_batch, min(index + 1, count - 1))
+        members = solver.contacts.members[min(index + 2, count - 1)]
+        for lane in range(WIDTH):
+            prefetch(solver.velocities, members.a[lane])
+            prefetch(solver.velocities, members.b[lane])
+            if with_contacts:
+                prefetch(solver.pairs.contacts, members.sources[lane])
+
+
 @subroutine
 def _warm_start(solver: Solver, hand: Hand, carry: Carry, moved: bool) -> None:
     for color in range(solver.color_count):
@@ -69,6 +83,7 @@ def _warm_start(solver: Solver, hand: Hand, carry: Carry, moved: bool) -> None:
                 warm_start_joints(solver, solver.joint_batch[index], carry)
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
+                _fetch_ahead(solver, index, False)
                 if moved:
                     follow_bodies(solver, solver.contact_batch[index])
                 warm_start_contacts(solver, solver.contact_batch[index], carry)
@@ -85,6 +100,7 @@ def _correct(solver: Solver, hand: Hand, softness: float, moved: bool) -> None:
                 correct_joints(solver, solver.joint_batch[index], softness, moved)
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
+                _fetch_ahead(solver, index, False)
                 if moved:
                     follow_bodies(solver, solver.contact_batch[index])
                 correct_contacts(solver, solver.contact_batch[index], softness)
@@ -137,6 +153,7 @@ def solve_level(solver: Solver, member: int) -> None:
                 load_joints(solver, index)
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
+                _fetch_ahead(solver, index, True)
                 load_contacts(solver, index)
     bouncy = solver.flags[0] != 0
     for step in range(solver.substeps):
@@ -160,6 +177,7 @@ def solve_level(solver: Solver, member: int) -> None:
                 store_joints(solver, solver.joint_batch[index])
             start, stop = _contacts_taken(solver, hand, color)
             for index in range(start, stop):
+                _fetch_ahead(solver, index, True)
                 store_contacts(solver, index)
     while take(crew, hand, solver.dynamic_batches, _GRAIN):
         for index in range(hand.start, hand.stop):
