@@ -20,6 +20,9 @@ from ._tables import Account, Solver
 _CREDIT = 0.02  # of its losses that it may win back, as joints that were stretched do
 _TOLERANCE = 0.01  # the most surplus that it may keep
 _SUSPECT = 0.002  # a gain in one tick that raises the alarm
+_SETTLING = 2.0  # times what its joints hold by stretching is tolerated too, since they may give it back
+_SWING = 4.0  # times its weight: the most load that counts for that, as at the bottom of a swing
+_STRETCH = 0.04  # of its larger body's radius: a joint that gapes wider is failing, not stretching
 _STIR = 1e-3  # J/kg, counted as kinetic energy even at rest, so that settling is no surplus
 _MOST_DOUBT = 0.5  # a pass with no warm start can only lose energy, but it holds a load less well
 _MOST_ENERGY = 1e30  # J that a float32 holds with room to spare
@@ -37,7 +40,9 @@ def _open_accounts(solver: Solver) -> None:
             own.gain, own.kinetic = 0.0, 0.0
         own.surplus, own.recent, own.mass = own.gain + state.surplus, state.recent_energy, bodies.mass[row]
         own.momentum, own.jointed, own.pinned = bodies.momentum[row], False, False
+        own.weight, own.elastic = own.mass * abs(bodies.gravity_scale[row]) * length(bodies.gravity), 0.0
         if row != root[row]:
+            whole.weight += own.weight
             whole.gain, whole.surplus = whole.gain + own.gain, whole.surplus + own.surplus
             whole.kinetic, whole.recent = whole.kinetic + own.kinetic, whole.recent + own.recent
             whole.mass, whole.momentum = whole.mass + own.mass, whole.momentum + own.momentum
@@ -56,14 +61,20 @@ def _debit(solver: Solver, a: int, b: int, work: float) -> Account:
 
 
 @inline
+def _radius(bodies: Bodies, row: int) -> float:
+    if not is_member(bodies, row):
+        return 0.0
+    return bodies.library.colliders[bodies.collider[row]].radius if bodies.collider[row] >= 0 else 0.5
+
+
+@inline
 def _kinematic_rates(bodies: Bodies, a: int, b: int) -> tuple[float, float]:
     """If one side is kinematic: the most speed that it has within the other's reach, and its spin."""
     own, other = (b, a) if is_member(bodies, b) else (a, b)
     if other < 0 or bodies.activity[other] != AWAKE or bodies.state[other].dynamic:
         return 0.0, 0.0
-    motion, collider = bodies.motion[other], bodies.collider[own]
-    lever = length(center_of(bodies, own) - center_of(bodies, other))
-    lever += bodies.library.colliders[collider].radius if collider >= 0 else 0.0
+    motion = bodies.motion[other]
+    lever = length(center_of(bodies, own) - center_of(bodies, other)) + _radius(bodies, own)
     return (length(motion.travel) + motion.angle * lever) / bodies.dt, motion.angle / bodies.dt
 
 
@@ -74,11 +85,15 @@ def _debit_drives(solver: Solver) -> None:
         a, b = links.a[link], links.b[link]
         if is_member(bodies, a) or is_member(bodies, b):
             row, (speed, spin) = links.joint[link], _kinematic_rates(bodies, a, b)
-            work, imposed = joints.work[row], joints.imposed[row]
-            if speed + spin + imposed > 0.0:
-                work += length(joints.force[row]) * (speed * bodies.dt + imposed)
-                work += length(joints.torque[row]) * (spin * bodies.dt + imposed)
-            account = _debit(solver, a, b, work)
+            force, torque, imposed = (
+                length(joints.force[row]),
+                length(joints.torque[row]),
+                joints.imposed[row],
+            )
+            carried = force * (speed * bodies.dt + imposed) + torque * (spin * bodies.dt + imposed)
+            account = _debit(solver, a, b, joints.work[row] + carried)
+            stretch = minimum(joints.gap[row], _STRETCH * maximum(_radius(bodies, a), _radius(bodies, b)))
+            account.elastic += minimum(force + torque, _SWING * account.weight) * stretch
             account.jointed = True
             account.pinned |= not (is_member(bodies, a) and is_member(bodies, b))
     for i in range(pairs.near_count):
@@ -100,7 +115,8 @@ def _debit_drives(solver: Solver) -> None:
 def _settle(bodies: Bodies, account: Account, checked: bool) -> None:
     """Motion is calmed about the island's centre of mass, which keeps its momentum, unless it is pinned."""
     fading = _MEMORY / (_MEMORY + bodies.dt)
-    account.recent = maximum(account.kinetic, account.recent * fading) if checked else 0.0
+    lively = account.kinetic + account.elastic * (_SETTLING / _TOLERANCE)
+    account.recent = maximum(lively, account.recent * fading) if checked else 0.0
     account.surplus = maximum(account.surplus * fading, -_CREDIT * account.recent) if checked else 0.0
     # A surplus is kinetic energy too, and must not raise its own allowance.
     scale = maximum(account.recent - account.surplus, 0.0) + _STIR * account.mass

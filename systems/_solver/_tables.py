@@ -144,6 +144,8 @@ class Account(Struct):
     kinetic: float
     surplus: float
     recent: float
+    elastic: float  # what its joints hold by stretching under its weight
+    weight: float  # N
     mass: float
     momentum: Vec
     alarm: float  # from 0 to 1

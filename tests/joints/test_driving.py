@@ -1,5 +1,7 @@
 """Work that the game does on a jointed island is no surplus, and is left in it."""
 
+import itertools
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -124,3 +126,16 @@ def test_a_joint_that_cannot_do_what_was_meant_gets_a_warning(body, joint, words
     text = f"entities:\n  - {{name: it, {body}}}\n  - joint: {{b: it, {joint}}}\n"
     (problem,) = Level(text).check(App(GamePlugin()))
     assert problem.warning and problem.line == 3 and words in problem.message
+
+
+def test_a_heavy_hammock_swings_on_although_its_joints_stretch_and_settle(physics):
+    app, world = physics()
+    places = [(8 * np.sin(a), -8 * np.cos(a), 0) for a in np.linspace(-0.9, 0.9, 30)]
+    beads = [ball(world, at, velocity=(0, 0, 0.3)) for at in places]
+    for a, b in itertools.pairwise(beads):
+        world.spawn(Joint("ball", b, a, anchor=(a[Transform].position + b[Transform].position) / 2))
+    for end in (beads[0], beads[-1]):
+        world.spawn(Joint("ball", end))
+    app.tick(240)
+    speeds = [app.tick() or abs(beads[15][RigidBody].velocity[2]) for _ in range(240)]
+    assert max(speeds) > 0.3
