@@ -134,7 +134,7 @@ def draw_chart(by_threads: dict[int, Timings], path: Path) -> None:
         axes.tick_params(which="both", length=0)
         axes.spines[:].set_visible(False)
     low, high = panels[0].get_xlim()
-    marks = [mark for mark in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500) if low <= mark <= high]
+    marks = [mark for mark in (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 500) if low <= mark <= high]
     panels[0].set_xticks(marks, [f"{mark}×" for mark in marks])
     panels[0].minorticks_off()
     panels[0].invert_yaxis()
