@@ -79,6 +79,8 @@ def _shrink(solid: Solid) -> None:
 
 @formula
 def _reduce_to_core(solid: Solid) -> None:
+    """It lies at the centroid, since a cone whose bulk is through a mesh is pushed out on the far side."""
+    solid.position = solid.position - solid.axes.y * select(solid.kind == CONE, 0.5 * solid.half.y, 0.0)
     solid.kind, solid.half, solid.outer, solid.rounding = SPHERE, ZERO, 0.0, _CORE * solid.inner
 
 

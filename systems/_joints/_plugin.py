@@ -13,7 +13,6 @@ from .._bodies import AWAKE, DISTURBED, RESHAPED, is_dynamic, pair_key
 from .._simulation import simulation, simulation_of
 from .._solver._effort import weigh_joints
 from .._solver._joint_tables import bind_joints
-from .._solver._surplus import remove_surplus
 from .._solver._system import solver_of
 from .._solver._tables import Solver
 from ._component import Joint, JointBreak
@@ -29,7 +28,7 @@ class JointPlugin(Plugin):
         app.register(Joint)
         app.add_system(Stage.SOLVER, _Upkeep(app.world).break_joints, when=Joint, last=True)
         app.add_system(Stage.SLEEP, keep_motors_awake, when=Joint)
-        app._uses(weigh_joints, remove_surplus, _find_overloads, _stir_running, when=Joint)
+        app._uses(weigh_joints, _find_overloads, _stir_running, when=Joint)
 
 
 class _Upkeep:

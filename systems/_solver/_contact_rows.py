@@ -19,6 +19,8 @@ POINTS = range(MAX_POINTS)
 _COUPLED = ((0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3))
 _SWEEP = (0, 1, 2, 3, 2, 1, 0)  # there and back, so that no corner is favoured
 _TINY = 1e-30
+# Of what it would yield with no locks. A point that yields less is held by them, and is not pushed.
+_LEAST_SLIDE, _LEAST_TURN = 1e-4, 1e-5
 
 
 def opening(c: ContactBatch, motion: Motion) -> list[Any]:
@@ -71,24 +73,37 @@ def _response(c: ContactBatch, *wrenches: tuple[Vec | None, Vec | None]) -> Sym:
     return Sym(entry(0, 0), entry(1, 1), entry(2, 2), entry(0, 1), entry(0, 2), entry(1, 2))
 
 
+def _trace(m: Sym) -> Any:
+    return m.xx + m.yy + m.zz
+
+
+def _least_response(c: ContactBatch) -> Any:
+    """Locks can leave a push only rounding errors to act through. Dividing by those would fling the body."""
+    x, y, z = c.inverse_mass_a + c.inverse_mass_b
+    turning = _trace(c.inverse_inertia_a) * dot(c.arm_a, c.arm_a)
+    turning += _trace(c.inverse_inertia_b) * dot(c.arm_b, c.arm_b)
+    return select(x + y + z > 0.0, _LEAST_SLIDE * (x + y + z), _LEAST_TURN * turning)
+
+
 @formula
 def weigh(c: ContactBatch) -> None:
     """Work out how the contact answers impulses, from the bodies' masses."""
     response = _response(c, (c.normal, None), (None, c.tangent), (None, c.bitangent))
     points = [Vec(1.0, c.across[i], -c.along[i]) for i in POINTS]
     answers = [response * point for point in points]
+    least = _least_response(c)
     for i in POINTS:
-        c.masses[i] = reciprocal(dot(points[i], answers[i]))
+        own = dot(points[i], answers[i])
+        c.masses[i] = reciprocal(select(own > least, own, 0.0))
     for place, (i, k) in enumerate(_COUPLED):
         c.couplings[place] = dot(points[i], answers[k])
     slip = _response(c, (c.tangent, None), (c.bitangent, None), (None, c.normal * c.radius))
     # Locks, or a single point, can leave a direction with no response. A little is added, to invert it.
-    scale = slip.xx + slip.yy + slip.zz
+    scale = _trace(slip)
     unit = slip * reciprocal(scale)
     c.slip_response = slip
     c.grip = inverse(unit + Sym(1e-5, 1e-5, 1e-5, 0.0, 0.0, 0.0)) * reciprocal(scale)
-    turning = c.inverse_inertia_a + c.inverse_inertia_b
-    c.rolling_mass = 1.5 * reciprocal(turning.xx + turning.yy + turning.zz)
+    c.rolling_mass = 1.5 * reciprocal(_trace(c.inverse_inertia_a + c.inverse_inertia_b))
 
 
 def push(c: ContactBatch, impulses: Impulses, motion: Motion, floors: list[Any], keeps: list[Any]) -> Motion:

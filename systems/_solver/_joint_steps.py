@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...geometry._functions import atan2
-from ...geometry._kernel import formula, gather, inline, maximum, select, sqrt, subroutine
+from ...geometry._kernel import clamp, formula, gather, inline, maximum, minimum, select, sqrt, subroutine
 from ...geometry._vectors import (
     IDENTITY,
     ZERO,
@@ -58,8 +58,12 @@ def _follow(solver: Solver, j: JointBatch) -> tuple[Vec, Any, Any]:
     return arm_a - rotate(turn_a, j.anchor_a), turn_a, turn_b
 
 
-def _bend(solver: Solver, j: JointBatch) -> tuple[Six, Vec]:
-    """Half a sub-step of the relative acceleration of coasting, and the relative velocity, as A sees them."""
+def _bend(solver: Solver, j: JointBatch) -> tuple[Six, Vec, Any]:
+    """The relative acceleration of coasting times a lead, the relative velocity as A sees it, and that lead.
+
+    The lead is half a sub-step. It fades out, and so does the warm start, once a body turns by more than a
+    radian in a sub-step: there both are bad guesses, which would feed the spin without bound.
+    """
     m, wobble = load_motion(solver.velocities, j.a, j.b), load_motion(solver.accelerations, j.a, j.b)
     sliding, turning = relative(j, m)
     swing_a = cross(wobble.angular_a, j.arm_a) + cross(
@@ -67,7 +71,10 @@ def _bend(solver: Solver, j: JointBatch) -> tuple[Six, Vec]:
     )
     swing_b = cross(wobble.angular_b, j.arm_b) + cross(m.angular_b, cross(m.angular_b, j.arm_b))
     angular = wobble.angular_b - wobble.angular_a - cross(m.angular_a, turning)
-    return ((swing_b - swing_a) * (0.5 * solver.h), angular * (0.5 * solver.h)), sliding
+    turned = maximum(dot(m.angular_a, m.angular_a), dot(m.angular_b, m.angular_b)) * (solver.h * solver.h)
+    followed = clamp(2.0 - turned, 0.0, 1.0)
+    j.trust, lead = minimum(j.trust, followed), followed * (0.5 * solver.h)
+    return ((swing_b - swing_a) * lead, angular * lead), sliding, lead
 
 
 @formula
@@ -97,14 +104,14 @@ def _measure_all(solver: Solver, j: JointBatch) -> None:
         j.rows[i].linear = ZERO
         j.rows[i].angular, j.errors[i] = select(apart | ball, (ZERO, 0.0), (direction, 2.0 * sine))
 
-    distance, (bend, sliding) = length(gap), _bend(solver, j)
+    distance, (bend, sliding, lead) = length(gap), _bend(solver, j)
     line = select(apart & (distance > 0.0), gap * reciprocal(distance), x)
     angle = select(j.kind == HINGE, unwound(turn.twist, axial.position), turn.twist)
     axial.row.linear, axial.row.angular, axial.position = select(
         slides | apart, (line, ZERO, dot(line, gap)), (ZERO, twisting, angle)
     )
     across = cross(sliding, line)
-    arc = dot(across, across) * (0.5 * solver.h) * reciprocal(maximum(distance, length(across) * solver.h))
+    arc = dot(across, across) * lead * reciprocal(maximum(distance, length(across) * solver.h))
     axial.bend = along(axial.row, bend) + select(apart, arc, 0.0)
     for i, bent in enumerate(rates(j, HELD, bend)):
         j.bends[i] = bent
@@ -113,6 +120,9 @@ def _measure_all(solver: Solver, j: JointBatch) -> None:
     sine = sqrt(turn.y * turn.y + turn.z * turn.z)
     j.swing.row.linear, j.swing.row.angular = ZERO, (y * turn.y + z * turn.z) * reciprocal(sine)
     j.swing.position, j.swing.bend = 2.0 * atan2(sine, turn.w), along(j.swing.row, bend)
+    # Forced more than 60° out of line, a joint would have its last impulses thrown back in new directions.
+    bent = j.errors[3] * j.errors[3] + j.errors[4] * j.errors[4]
+    j.trust = minimum(j.trust, clamp(1.5 - 0.5 * bent, 0.0, 1.0))
 
 
 @subroutine

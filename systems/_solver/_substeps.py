@@ -181,6 +181,6 @@ def solve_level(solver: Solver, member: int) -> None:
                 store_contacts(solver, index)
     while take(crew, hand, solver.dynamic_batches, _GRAIN):
         for index in range(hand.start, hand.stop):
-            if solver.bodies.links.count:
+            if solver.keeps_books:
                 note_energy(solver, solver.body_batch[index])
             write_back(solver, solver.body_batch[index])

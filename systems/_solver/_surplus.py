@@ -1,26 +1,32 @@
-"""Keeps the energy books of each island that has joints.
+"""Keeps the energy books of each island that has joints, or whose contacts are under great strain.
 
-A light body with long levers between heavy ones can outrun its sub-steps, or make the warm start overshoot,
-and then the error feeds on itself. So kinetic energy is set against the most work that forces, springs,
-motors, belts, kinematic bodies and the game's own edits can have done. An island that runs a surplus gets
-more sub-steps, and its joints trust their warm start less. Past a tolerance, the excess is also taken out of
-its motion.
+A light body that is levered or squeezed between heavy ones can outrun its sub-steps, or make the warm start
+overshoot, and then the error feeds on itself. So kinetic energy is set against the most work that forces,
+springs, motors, belts, kinematic bodies and the game's own edits can have done. An island that runs a surplus
+gets more sub-steps, and its joints trust their warm start less. Past a tolerance, the excess is also taken
+out of its motion.
 """
 
 from __future__ import annotations
 
+from ...ecs._dynamics import TURN_LOCKS
 from ...geometry._kernel import clamp, inline, kernel, maximum, minimum, sqrt
 from ...geometry._vectors import ZERO, dot, length
 from .._bodies import AWAKE, Bodies, center_of
-from .._islands import is_member, label_islands
+from .._islands import ANCHORED, is_member, label_islands
 from ._effort import demand
+from ._softness import FASTEST_MENDING
 from ._tables import Account, Solver
+
+STRAINED = 5
+"""The level of effort from which an island with no joints is checked."""
 
 # Shares of an island's recent kinetic energy.
 _CREDIT = 0.02  # of its losses that it may win back, as joints that were stretched do
 _TOLERANCE = 0.01  # the most surplus that it may keep
 _SUSPECT = 0.002  # a gain in one tick that raises the alarm
-_SETTLING = 2.0  # times what its joints hold by stretching is tolerated too, since they may give it back
+
+_SETTLING = 2.0  # times what its joints hold by stretching may be won back too
 _SWING = 4.0  # times its weight: the most load that counts for that, as at the bottom of a swing
 _STRETCH = 0.04  # of its larger body's radius: a joint that gapes wider is failing, not stretching
 _STIR = 1e-3  # J/kg, counted as kinetic energy even at rest, so that settling is no surplus
@@ -39,7 +45,9 @@ def _open_accounts(solver: Solver) -> None:
         if not bodies.constrained[row]:
             own.gain, own.kinetic = 0.0, 0.0
         own.surplus, own.recent, own.mass = own.gain + state.surplus, state.recent_energy, bodies.mass[row]
-        own.momentum, own.jointed, own.pinned = bodies.momentum[row], False, False
+        own.momentum, own.jointed = bodies.momentum[row], False
+        own.checked, own.pinned = solver.level[row] >= STRAINED, (solver.islands.marks[row] & ANCHORED) != 0
+        whole.pinned |= (bodies.locks[row] & ~TURN_LOCKS) != 0
         own.weight, own.elastic = own.mass * abs(bodies.gravity_scale[row]) * length(bodies.gravity), 0.0
         if row != root[row]:
             whole.weight += own.weight
@@ -68,6 +76,11 @@ def _radius(bodies: Bodies, row: int) -> float:
 
 
 @inline
+def _held_back(bodies: Bodies, row: int) -> bool:
+    return is_member(bodies, row) and bodies.state[row].held_back
+
+
+@inline
 def _kinematic_rates(bodies: Bodies, a: int, b: int) -> tuple[float, float]:
     """If one side is kinematic: the most speed that it has within the other's reach, and its spin."""
     own, other = (b, a) if is_member(bodies, b) else (a, b)
@@ -85,43 +98,44 @@ def _debit_drives(solver: Solver) -> None:
         a, b = links.a[link], links.b[link]
         if is_member(bodies, a) or is_member(bodies, b):
             row, (speed, spin) = links.joint[link], _kinematic_rates(bodies, a, b)
-            force, torque, imposed = (
-                length(joints.force[row]),
-                length(joints.torque[row]),
-                joints.imposed[row],
-            )
+            if _held_back(bodies, a) or _held_back(bodies, b):  # the sweep has opened it, not the game
+                joints.imposed[row] = 0.0
+            force, torque = length(joints.force[row]), length(joints.torque[row])
+            imposed = joints.imposed[row]
             carried = force * (speed * bodies.dt + imposed) + torque * (spin * bodies.dt + imposed)
             account = _debit(solver, a, b, joints.work[row] + carried)
             stretch = minimum(joints.gap[row], _STRETCH * maximum(_radius(bodies, a), _radius(bodies, b)))
             account.elastic += minimum(force + torque, _SWING * account.weight) * stretch
-            account.jointed = True
-            account.pinned |= not (is_member(bodies, a) and is_member(bodies, b))
+            account.jointed, account.checked = True, True
     for i in range(pairs.near_count):
         pair = pairs.pairs[pairs.near[i]]
         a, b, index = pair.rows[0], pair.rows[1], pair.first
         if not (
-            pair.used and (is_member(bodies, a) or is_member(bodies, b)) and _account_of(solver, a, b).jointed
+            pair.used and (is_member(bodies, a) or is_member(bodies, b)) and _account_of(solver, a, b).checked
         ):
             continue
-        speed = _kinematic_rates(bodies, a, b)[0] + maximum(-pair.gap, 0.0) / bodies.dt
+        speed, weight = _kinematic_rates(bodies, a, b)[0], _account_of(solver, a, b).weight
+        rising = clamp(-pair.gap / bodies.dt, 0.0, FASTEST_MENDING)  # out of an overlap
         for _ in range(pair.used):
             contact = pairs.contacts[index]
             sliding = speed + abs(contact.belt_along) + abs(contact.belt_across)
-            _debit(solver, a, b, contact.impulse * (speed + contact.friction * sliding))
+            lifting = minimum(contact.impulse, weight * bodies.dt) * rising
+            _debit(solver, a, b, contact.impulse * (speed + contact.friction * sliding) + lifting)
             index = contact.next
 
 
 @inline
-def _settle(bodies: Bodies, account: Account, checked: bool) -> None:
+def _settle(bodies: Bodies, account: Account) -> None:
     """Motion is calmed about the island's centre of mass, which keeps its momentum, unless it is pinned."""
-    fading = _MEMORY / (_MEMORY + bodies.dt)
-    lively = account.kinetic + account.elastic * (_SETTLING / _TOLERANCE)
-    account.recent = maximum(lively, account.recent * fading) if checked else 0.0
-    account.surplus = maximum(account.surplus * fading, -_CREDIT * account.recent) if checked else 0.0
+    fading, checked = _MEMORY / (_MEMORY + bodies.dt), account.checked
+    account.recent = maximum(account.kinetic, account.recent * fading) if checked else 0.0
+    credit = _CREDIT * account.recent + _SETTLING * account.elastic
+    faded = maximum(account.surplus - account.gain, 0.0) * (1.0 - fading)  # of earlier ticks' surplus
+    account.surplus = maximum(account.surplus - faded, -credit) if checked else 0.0
     # A surplus is kinetic energy too, and must not raise its own allowance.
-    scale = maximum(account.recent - account.surplus, 0.0) + _STIR * account.mass
+    scale = maximum(account.recent - maximum(account.surplus, 0.0), 0.0) + _STIR * account.mass
     excess = account.surplus - _TOLERANCE * scale
-    suspect = minimum(account.gain, account.surplus) > _SUSPECT * scale
+    suspect = account.jointed and minimum(account.gain, account.surplus) > _SUSPECT * scale
     account.alarm = minimum(account.surplus / (_TOLERANCE * scale), 1.0) if suspect else 0.0
     account.momentum, account.calm = ZERO if account.pinned else account.momentum, 1.0
     if excess > 0.0:
@@ -150,7 +164,7 @@ def remove_surplus(solver: Solver) -> None:
         row = bodies.awake[i]
         account, state = solver.accounts[islands.root[row]], bodies.state[row]
         if row == islands.root[row]:
-            _settle(bodies, account, account.jointed)
+            _settle(bodies, account)
         share = bodies.mass[row] / account.mass
         state.surplus = clamp(account.surplus * share, -_MOST_ENERGY, _MOST_ENERGY)
         state.recent_energy = minimum(account.recent * share, _MOST_ENERGY)

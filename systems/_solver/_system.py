@@ -11,10 +11,10 @@ from ._effort import choose_levels, weigh_joints
 from ._first_loads import Stacks, list_supports, pass_weight_down
 from ._joint_tables import bind_joints
 from ._substeps import solve_level
-from ._surplus import remove_surplus
+from ._surplus import STRAINED, remove_surplus
 from ._tables import COLORS, IDLE_SLOTS, ROUNDS, Solver
 
-KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
+KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level, remove_surplus)
 _MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save
 
 
@@ -57,10 +57,11 @@ def solve(world: World) -> None:
         bind_joints(solver.joint_columns, world)
         weigh_joints(solver, substeps)
     levels = choose_levels(solver, substeps)
+    solver.keeps_books = keeps_books = bool(jointed or levels >> STRAINED)
     while levels:
         fits, batches, levels = plan(solver, levels, substeps)
         if not fits:
             _grow_batches(solver)
         bodies.crew.run(solve_level, solver, batches > _MANY_BATCHES)
-    if jointed:
+    if keeps_books:
         remove_surplus(solver)

@@ -151,7 +151,8 @@ class Account(Struct):
     alarm: float  # from 0 to 1
     calm: float  # what its motion is to be multiplied by
     jointed: bool
-    pinned: bool  # to something that cannot be pushed
+    checked: bool
+    pinned: bool  # by a lock, or by something that cannot be pushed
 
 
 class Kind(Tables):
@@ -192,6 +193,7 @@ class Solver(Tables):
     joint_batch: Column[JointBatch]
     joint_columns: JointColumns
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
+    keeps_books: bool  # of energy, in this tick
     substeps: int
     h: float
 

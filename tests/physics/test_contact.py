@@ -164,3 +164,19 @@ def test_a_large_heap_has_the_same_hash_on_any_number_of_threads(physics):
         app.tick(40)
         hashes.add(app.hash())
     assert len(hashes) == 1
+
+
+@pytest.mark.parametrize("tilt", [0, 1e-18, 1e-9, 1e-6, 1e-3])
+def test_a_contact_that_locks_cannot_resolve_leaves_the_body_alone(physics, tilt):
+    app, world = physics()
+    world.settings.gravity = (0, 0, 0)
+    world.spawn(Transform((0, -0.49, 0), Rotation.from_euler("z", tilt).as_quat()), Collider(Plane()))
+    puck = world.spawn(RigidBody(lock=("y", "rx", "rz"), velocity=(1, 0, 0)), Collider(Sphere(0.5)))
+    roller = world.spawn(
+        Transform((0, 0, 5), Rotation.from_euler("x", 90, degrees=True).as_quat()),
+        RigidBody(lock=("x", "y", "z", "rx", "ry"), angular_velocity=(0, 0, 1)),
+        Collider(Cylinder(0.5, 1)),
+    )
+    app.tick(60)
+    assert puck[RigidBody].velocity == approx((1, 0, 0), abs=1e-5)
+    assert roller[RigidBody].angular_velocity == approx((0, 0, 1), abs=1e-5)

@@ -26,6 +26,21 @@ def test_a_random_room_stays_sound(watch, seed):
     assert watch(seed).soak(12) is None
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(235, id="a light body is welded to a hub and roped to a heavy one"),
+        pytest.param(322, id="a tiny body whirls at the end of a rod"),
+        pytest.param(865, id="a heavy ball rolls onto a crumb"),
+        pytest.param(996, id="a whirling cone strikes a mesh"),
+        pytest.param(1289, id="a light link bears two heavy bodies at their limits"),
+        pytest.param(1960, id="a light body with locks is squeezed"),
+    ],
+)
+def test_a_hard_room_stays_sound(watch, seed):
+    assert watch(seed).run_to(150) is None
+
+
 def test_the_watch_notices_an_escape_and_energy_from_nowhere(watch):
     room = watch(1)
     next(iter(room.bodies))[Transform].position = (0, -1000, 0)
