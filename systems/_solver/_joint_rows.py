@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ...geometry._kernel import Number, clamp, formula, maximum, minimum, select
+from ...geometry._kernel import Number, clamp, formula, maximum, minimum, select, sqrt
 from ...geometry._vectors import ZERO, Mat, Sym, Vec, cross, dot, full, reciprocal, transposed
 from ._joint_tables import HELD, POINT, Coordinate, JointBatch
 from ._softness import COMPLIANCE, MENDING
@@ -22,7 +22,8 @@ Six = tuple[Vec, Vec]
 
 AT_REST = Motion(ZERO, ZERO, ZERO, ZERO)
 
-_SLACK = 1e-6  # of the whole response, added to each row's: locks can leave one with nothing but rounding
+_SLACK = 1e-6  # of the whole response, added to each row's, against rounding
+_CRAMPED_SLACK = 1e-3  # the same for bodies with locks, which can leave a row with nothing else
 _FASTEST_MENDING = 30.0  # m/s and rad/s, for a joint whose bodies have been moved apart
 _STIFFEST = 0.25  # (ω h)², up to which a spring is stable with no damping, even with 16 on one body
 
@@ -78,11 +79,14 @@ def _point_response(j: JointBatch) -> list[list[Any]]:
 
 def _slack(j: JointBatch, row: Any = None) -> Number:
     point, turning = _point_response(j), j.inverse_inertia_a + j.inverse_inertia_b
-    linear = _SLACK * (point[0][0] + point[1][1] + point[2][2])
+    linear, angular = point[0][0] + point[1][1] + point[2][2], turning.xx + turning.yy + turning.zz
     if row is None:
-        return linear
-    angular = _SLACK * (turning.xx + turning.yy + turning.zz)
-    return linear * dot(row.linear, row.linear) + angular * dot(row.angular, row.angular)
+        return _SLACK * linear
+    # A long lever dwarfs the response along it, which the slack must still stay well below.
+    x, y, z = j.inverse_mass_a + j.inverse_mass_b
+    cramped = _CRAMPED_SLACK * select(x + y + z > 0.0, sqrt((x + y + z) * reciprocal(linear)), 1.0)
+    share = select(j.locks != 0, maximum(cramped, _SLACK), _SLACK)
+    return share * (linear * dot(row.linear, row.linear) + angular * dot(row.angular, row.angular))
 
 
 def factorize(j: JointBatch, count: int) -> None:
@@ -92,6 +96,8 @@ def factorize(j: JointBatch, count: int) -> None:
         rows = [j.rows[i] for i in range(count)]
         response = [rates(j, count, answer(j, row.linear, row.angular)) for row in rows]
         slacks = [_slack(j, row) for row in rows]
+        for i, slack in enumerate(slacks):
+            j.slacks[i] = select(j.locks != 0, slack, 0.0)
     for i in range(count):
         pivot = j.pivots[i] = reciprocal(response[i][i] + slacks[i])
         for k in range(i + 1, count):
@@ -148,10 +154,17 @@ def _mending(aim: Pass, error: Number) -> Number:
     return clamp(error * aim.mending, -_FASTEST_MENDING, _FASTEST_MENDING)
 
 
-def hold(j: JointBatch, count: int, motion: Motion, aim: Pass) -> Motion:
+def _effective(j: JointBatch, impulses: list[Any]) -> list[Any]:
+    """Without the part that only strains against locks. That would pile up, and burst out on a turn."""
+    idle = _solve(j, [j.slacks[i] * impulse for i, impulse in enumerate(impulses)])
+    return [whole - part for whole, part in zip(impulses, idle, strict=True)]
+
+
+def hold(j: JointBatch, count: int, motion: Motion, aim: Pass, cramped: bool = False) -> Motion:
     now = rates(j, count, relative(j, motion))
     aims = [_mending(aim, j.errors[i] - j.excused[i]) + aim.lead * j.bends[i] for i in range(count)]
     rigid = _solve(j, [aims[i] - now[i] for i in range(count)])
+    rigid = _effective(j, rigid) if cramped else rigid
     changes = [rigid[i] * aim.keep - j.impulses[i] * (1.0 - aim.keep) for i in range(count)]
     for i in range(count):
         j.impulses[i] += changes[i]

@@ -195,12 +195,17 @@ def _hold_all(j: JointBatch, motion: Motion, aim: Pass) -> Motion:
     return hold(j, HELD, motion, aim)
 
 
+@formula
+def _hold_cramped(j: JointBatch, motion: Motion, aim: Pass) -> Motion:
+    return hold(j, HELD, motion, aim, cramped=True)
+
+
 @inline
 def correct_joints(solver: Solver, j: JointBatch, softness: float, moved: bool) -> None:
     """`softness` is as for contacts. `moved` says that the bodies have just coasted."""
     motion, aim = load_motion(solver.velocities, j.a, j.b), aim_of(solver.h, softness, moved)
     if j.general:
-        motion = _hold_all(j, motion, aim)
+        motion = _hold_cramped(j, motion, aim) if j.cramped else _hold_all(j, motion, aim)
         if j.driven:
             motion = drive(j, motion, aim)
         if j.swings:

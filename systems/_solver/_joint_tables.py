@@ -123,7 +123,8 @@ class JointBatch(Struct):
     limited: bool
     driven: bool
     swings: bool
-    padding: Annotated[Column[I8], 28]
+    cramped: bool
+    padding: Annotated[Column[I8], 27]
     kind: WideInt
     frame_a: WideQuat
     frame_b: WideQuat
@@ -131,3 +132,5 @@ class JointBatch(Struct):
     axial: Coordinate
     drive: Drive
     swing: Coordinate
+    locks: WideInt  # of both bodies; `cramped` says that some lane has any
+    slacks: Annotated[Column[Wide], HELD]  # added to the rows' response, in such lanes

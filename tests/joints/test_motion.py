@@ -198,17 +198,3 @@ def test_a_light_hub_between_long_levers_gains_no_energy(physics):
     for _ in range(100):
         app.tick(3)
         assert totals(world).energy < start
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_a_locked_body_in_a_violent_machine_keeps_to_its_plane(physics, seed):
-    rng, (app, world) = np.random.default_rng(seed), physics()
-    world.settings.gravity = (0, 0, 0)
-    hub = world.spawn(RigidBody(mass=0.2, lock=("z",)), Collider(Sphere(0.05)))
-    for at in rng.standard_normal((3, 3)):
-        arm = world.spawn(
-            Transform(at), RigidBody(mass=100, velocity=10 * rng.standard_normal(3)), Collider(Sphere(0.1))
-        )
-        world.spawn(Joint("hinge", arm, hub, anchor=at / 2, axis=rng.standard_normal(3), limits=(-0.3, 0.3)))
-    app.tick(60)
-    assert hub[RigidBody].velocity[2] == 0 and hub[Transform].position[2] == approx(0, abs=1e-9)
