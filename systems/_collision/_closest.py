@@ -16,13 +16,13 @@ from ...geometry._kernel import (
 )
 from ...geometry._vectors import ZERO, Vec, cross, dot, length, reciprocal, unit
 from ._axes import between_boxes, between_triangle_and_hull, largest
+from ._cylinders import SHALLOW, by_rims, by_side
 from ._epa import find_depth
 from ._gjk import Gap, Simplex, find_distance, nearest_on_triangle, precision, stays_beyond
 from ._library import BOX, CAPSULE, CYLINDER, HULL, PLANE, SPHERE, TRIANGLE, Library
 from ._solid import Solid, highest, outward, signed, support, triangle_normal
 from ._tree import FAR
 
-_SHALLOW = 0.1  # of a solid's half width: sunk less than this into a face, it leaves by that face
 _UP = Vec(0.0, 1.0, 0.0)
 
 
@@ -132,7 +132,7 @@ def _by_face(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, ga
     if stays_beyond(normal, gap.distance, travel, slack):
         gap.witnessed = False
         return True
-    if above < (-_SHALLOW * b.inner if gap.rough else 0.0):
+    if above < (-SHALLOW * b.inner if gap.rough else 0.0):
         return False
     depth = maximum(-above, 0.0)
     return _over_triangle(a, lowest, depth) if a.kind == TRIANGLE else _over_side(a, axis, lowest, depth)
@@ -150,6 +150,31 @@ def _by_ball(a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> bool:
     return gap.witnessed or stays_beyond(gap.normal, gap.distance, travel, slack)
 
 
+@formula
+def _reverse(gap: Gap) -> None:
+    gap.point, gap.normal = gap.point + gap.normal * gap.distance, -gap.normal
+
+
+@subroutine
+def _between_cylinders(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> bool:
+    """For when the end of A has been tried. On failure, the gap has a normal to start from."""
+    if not _lines(a, b, gap):
+        gap.normal = _UP
+        return False
+    guess = gap.normal
+    gap.distance, gap.witnessed = separation_along(library, a, b, guess), False
+    if stays_beyond(guess, gap.distance, travel, slack):
+        return True
+    gap.witnessed = True
+    if by_side(a, b, gap):
+        return True
+    if by_side(b, a, gap) or _by_face(library, b, a, -travel, slack, gap):
+        _reverse(gap)
+        return True
+    gap.normal = guess
+    return by_rims(a, b, guess, gap)
+
+
 @subroutine
 def _in_general(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> None:
     gap.witnessed = True
@@ -157,6 +182,12 @@ def _in_general(library: Library, a: Solid, b: Solid, travel: Vec, slack: float,
         normal = unit(b.position - a.position)
         gap.normal = select(dot(normal, normal) > 0.0, normal, _UP)
     elif _by_face(library, a, b, travel, slack, gap):
+        return
+    elif a.kind == CYLINDER and b.kind == CYLINDER:
+        if _between_cylinders(library, a, b, travel, slack, gap):
+            return
+    elif a.kind == BOX and b.kind == CYLINDER and by_side(b, a, gap):
+        _reverse(gap)
         return
     elif a.kind == TRIANGLE and b.kind == HULL and gap.rough and library.hulls[b.shape].edges_count > 0:
         between_triangle_and_hull(library, a, b, gap)
@@ -194,7 +225,7 @@ def closest(library: Library, a: Solid, b: Solid, travel: Vec, slack: float, gap
     if not done:
         _in_general(library, a, b, travel, slack, gap)
     if swapped:
-        gap.point, gap.normal = gap.point + gap.normal * gap.distance, -gap.normal
+        _reverse(gap)
 
 
 @subroutine

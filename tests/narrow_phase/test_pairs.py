@@ -41,6 +41,20 @@ def test_distance_and_depth_are_the_best_along_any_direction(narrow, kinds):
         assert outside(b, point + normal * distance, directions) < 2e-3 * size
 
 
+@pytest.mark.parametrize("other", ["cylinder", "box"])
+def test_a_cylinder_that_nearly_touches_has_the_best_normal(narrow, other):
+    rng = np.random.default_rng(7)
+    for _ in range(200):
+        size, a, b = random_pair(narrow, ("cylinder", other), rng)
+        b.position += size * rng.uniform(-1, 1, 3)  # so that rims meet too
+        distance, normal, _ = narrow.gap(a, b)
+        b.position += normal * (size * rng.choice([2e-3, 1e-5, -1e-5, -2e-3]) - distance)
+        best = narrow.best_separation(a, b, rng)
+        (patch,) = narrow.collide(a, b, margin=0.01 * size)
+        assert patch.separations.min() == pytest.approx(narrow.gap(a, b)[0], abs=3e-4 * size)
+        assert narrow.separation(a, b, patch.normal) > best - 3e-4 * size
+
+
 def test_depth_of_hulls_is_that_of_their_minkowski_difference(narrow):
     rng = np.random.default_rng(0)
     for _ in range(40):
