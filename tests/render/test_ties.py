@@ -24,7 +24,7 @@ def segments(world):
     return [
         (tube["position"] - arm, tube["position"] + arm)
         for batch in picture.solid
-        if batch.model is model_of(_ROD)
+        if batch.model is model_of(_ROD)[0]
         for tube in batch.instances
         for arm in [Rotation.from_quat(tube["rotation"]).apply((0, tube["scale"][1], 0))]
     ]
