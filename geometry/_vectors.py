@@ -291,6 +291,11 @@ def full(s: Sym) -> Mat:
 
 
 @formula
+def trace(s: Sym) -> Number:
+    return s.xx + s.yy + s.zz
+
+
+@formula
 def turned_diagonal(r: Mat, diagonal: Vec) -> Sym:
     """R diag(d) Rᵀ."""
     x, y, z = r.x * diagonal, r.y * diagonal, r.z * diagonal

@@ -15,7 +15,7 @@ from ._solid import Solid, outward
 SHALLOW = 0.1
 """Of a solid's half width: sunk less than this into a face, it leaves by that face."""
 
-_MAX_STEPS = 12  # most searches take about 5
+_MAX_STEPS = 12  # after which the general search takes over
 _SQUARE = 1e-6  # rad: how far from square to a side or rim a normal may be
 
 

@@ -23,6 +23,7 @@ from ...geometry._vectors import (
     length,
     matrix,
     reciprocal,
+    trace,
     transposed,
     turned_diagonal,
     vec,
@@ -254,10 +255,10 @@ def load_on(part: WetPart, body: Swimmer, arm: Vec, past: Vec, rate: float, heft
         maximum(dot(body.spin, resisted), 0.0) * (0.5 * _RIM_SPEED / part.mean_area) + 0.25 * square
     )
     # Traces bound the fastest mode. An off-centre force also swings the body like a spring, of k |u| |r|.
-    trace = w.xx + w.yy + w.zz
+    turning = trace(w)
     reach = dot(arm, arm)
-    leverage = maximum(reach * trace - dot(arm, w * arm), 0.0)
-    swing = h * resistance * sqrt(square * leverage * trace)
+    leverage = maximum(reach * turning - dot(arm, w * arm), 0.0)
+    swing = h * resistance * sqrt(square * leverage * turning)
     spin_trace = m.xx * w.xx + m.yy * w.yy + m.zz * w.zz + 2.0 * (m.xy * w.xy + m.xz * w.xz + m.yz * w.yz)
     return Load(
         force,

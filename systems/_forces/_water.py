@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...ecs import App, Plugin, Stage, Vec3, World, field
 from ...geometry._arguments import FASTEST
 from ...geometry._kernel import Column, formula, inline, kernel, sqrt
-from ...geometry._vectors import Vec, cross, dot, length, matrix, transposed, unrotate
+from ...geometry._vectors import Vec, cross, dot, length, matrix, trace, transposed, unrotate
 from .._bodies import Bodies
 from .._simulation import simulation
 from ._binding import ComponentTables
@@ -58,7 +58,7 @@ def water(world: World) -> None:
 def _buoyancy(body: Swimmer, arm: Vec, force: Vec, h: float) -> Load:
     """Its torque changes as the body turns, like a spring's of |F| |r|."""
     w = body.inverse_inertia
-    swing = h * sqrt(dot(force, force) * dot(arm, arm)) * (w.xx + w.yy + w.zz)
+    swing = h * sqrt(dot(force, force) * dot(arm, arm)) * trace(w)
     return Load(force, cross(arm, force), 0.0, 0.0, 0.0, swing)
 
 

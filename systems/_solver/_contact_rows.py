@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...geometry._kernel import Number, formula, maximum, select, sqrt
-from ...geometry._vectors import ZERO, Sym, Vec, cross, dot, inverse, reciprocal
+from ...geometry._vectors import ZERO, Sym, Vec, cross, dot, inverse, reciprocal, trace
 from .._collision._pairs import MAX_POINTS
 from ._tables import ContactBatch, Impulses
 from ._twists import Motion, apply, relative
@@ -73,15 +73,11 @@ def _response(c: ContactBatch, *wrenches: tuple[Vec | None, Vec | None]) -> Sym:
     return Sym(entry(0, 0), entry(1, 1), entry(2, 2), entry(0, 1), entry(0, 2), entry(1, 2))
 
 
-def _trace(m: Sym) -> Any:
-    return m.xx + m.yy + m.zz
-
-
 def _least_response(c: ContactBatch) -> Any:
     """Locks can leave a push only rounding errors to act through. Dividing by those would fling the body."""
     x, y, z = c.inverse_mass_a + c.inverse_mass_b
-    turning = _trace(c.inverse_inertia_a) * dot(c.arm_a, c.arm_a)
-    turning += _trace(c.inverse_inertia_b) * dot(c.arm_b, c.arm_b)
+    turning = trace(c.inverse_inertia_a) * dot(c.arm_a, c.arm_a)
+    turning += trace(c.inverse_inertia_b) * dot(c.arm_b, c.arm_b)
     return select(x + y + z > 0.0, _LEAST_SLIDE * (x + y + z), _LEAST_TURN * turning)
 
 
@@ -99,11 +95,11 @@ def weigh(c: ContactBatch) -> None:
         c.couplings[place] = dot(points[i], answers[k])
     slip = _response(c, (c.tangent, None), (c.bitangent, None), (None, c.normal * c.radius))
     # Locks, or a single point, can leave a direction with no response. A little is added, to invert it.
-    scale = _trace(slip)
+    scale = trace(slip)
     unit = slip * reciprocal(scale)
     c.slip_response = slip
     c.grip = inverse(unit + Sym(1e-5, 1e-5, 1e-5, 0.0, 0.0, 0.0)) * reciprocal(scale)
-    c.rolling_mass = 1.5 * reciprocal(_trace(c.inverse_inertia_a + c.inverse_inertia_b))
+    c.rolling_mass = 1.5 * reciprocal(trace(c.inverse_inertia_a + c.inverse_inertia_b))
 
 
 def push(c: ContactBatch, impulses: Impulses, motion: Motion, floors: list[Any], keeps: list[Any]) -> Motion:

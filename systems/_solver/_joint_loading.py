@@ -64,7 +64,8 @@ def _load_points(solver: Solver, j: JointBatch, members: Members) -> None:
     j.lasting = held_size(j, POINT) * (2.0 / solver.h)
     j.limited = any_lane((joints.low[rows] > -UNLIMITED) | (joints.high[rows] < UNLIMITED))
     j.swings = any_lane(joints.swing_limit[rows] >= 0.0)
-    j.cramped = any_lane(_locks(solver, link) != 0)
+    j.locks = _locks(solver, link)
+    j.cramped = any_lane(j.locks != 0)
     j.general = j.limited | j.swings | j.cramped | any_lane(joints.kind[rows] != BALL)
 
 
@@ -74,7 +75,6 @@ def _load_rest(solver: Solver, j: JointBatch, members: Members) -> None:
     axial, swing, motor, interval = j.axial, j.swing, j.drive, 0.5 * solver.h
     j.frame_a = _side(solver, links.a[link], j.a, ZERO)[2] * joints.frame_a[rows]
     j.frame_b = _side(solver, links.b[link], j.b, ZERO)[2] * joints.frame_b[rows]
-    j.locks = _locks(solver, link)
     kind, high, leaning = joints.kind[rows], joints.high[rows], joints.swing_limit[rows]
     pinned = (kind == DISTANCE) & (high < _SHORTEST_ROD)
     j.kind, axial.low, axial.high = select(

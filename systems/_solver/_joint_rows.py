@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ...geometry._kernel import Number, clamp, formula, maximum, minimum, select, sqrt
-from ...geometry._vectors import ZERO, Mat, Sym, Vec, cross, dot, full, reciprocal, transposed
+from ...geometry._vectors import ZERO, Mat, Sym, Vec, cross, dot, full, reciprocal, trace, transposed
 from ._joint_tables import HELD, POINT, Coordinate, JointBatch
 from ._softness import COMPLIANCE, MENDING
 from ._twists import Motion, apply, relative
@@ -79,7 +79,7 @@ def _point_response(j: JointBatch) -> list[list[Any]]:
 
 def _slack(j: JointBatch, row: Any = None) -> Number:
     point, turning = _point_response(j), j.inverse_inertia_a + j.inverse_inertia_b
-    linear, angular = point[0][0] + point[1][1] + point[2][2], turning.xx + turning.yy + turning.zz
+    linear, angular = point[0][0] + point[1][1] + point[2][2], trace(turning)
     if row is None:
         return _SLACK * linear
     # A long lever dwarfs the response along it, which the slack must still stay well below.

@@ -38,7 +38,7 @@ from ._joint_rows import (
 from ._joint_tables import HELD, POINT, JointBatch
 from ._softness import Carry, carried_share
 from ._tables import IDLE_SLOTS, Solver
-from ._twists import Motion, load_motion, relative, store_motion
+from ._twists import Motion, load_motion, relative, squared_spin, store_motion
 
 _WORLD = Mat(Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0))
 
@@ -71,8 +71,7 @@ def _bend(solver: Solver, j: JointBatch) -> tuple[Six, Vec, Any]:
     )
     swing_b = cross(wobble.angular_b, j.arm_b) + cross(m.angular_b, cross(m.angular_b, j.arm_b))
     angular = wobble.angular_b - wobble.angular_a - cross(m.angular_a, turning)
-    turned = maximum(dot(m.angular_a, m.angular_a), dot(m.angular_b, m.angular_b)) * (solver.h * solver.h)
-    followed = clamp(2.0 - turned, 0.0, 1.0)
+    followed = clamp(2.0 - squared_spin(m) * (solver.h * solver.h), 0.0, 1.0)
     j.trust, lead = minimum(j.trust, followed), followed * (0.5 * solver.h)
     return ((swing_b - swing_a) * lead, angular * lead), sliding, lead
 

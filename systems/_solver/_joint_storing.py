@@ -12,7 +12,7 @@ from ...geometry._kernel import (
     subroutine,
     to_f64,
 )
-from ...geometry._vectors import ZERO, Vec, dot, length, reciprocal, unit
+from ...geometry._vectors import ZERO, Vec, dot, length, reciprocal, trace, unit
 from .._joints._kinds import DISTANCE, FIXED, SLIDER
 from ._joint_loading import gap_size
 from ._joint_rows import along, answer, rates, wrench
@@ -20,7 +20,7 @@ from ._joint_steps import held_size
 from ._joint_tables import HELD, POINT, JointBatch
 from ._softness import GIVE, STIFFNESS
 from ._tables import IDLE_SLOTS, Solver
-from ._twists import load_motion, relative
+from ._twists import load_motion, relative, squared_spin
 
 _SMALLEST = 0.05  # m: the size that a joint's stretch is judged by, however short its arms
 _MOST_TURN = 0.45  # rad in a sub-step; a gyroscope's precession errs by a 24th of its square
@@ -38,7 +38,7 @@ def _whipping(j: JointBatch, force: Vec) -> Any:
     squares = []
     for inertia, arm in ((j.inverse_inertia_a, j.arm_a), (j.inverse_inertia_b, j.arm_b)):
         line = unit(arm)
-        squares.append((inertia.xx + inertia.yy + inertia.zz - dot(line, inertia * line)) * length(arm))
+        squares.append((trace(inertia) - dot(line, inertia * line)) * length(arm))
     chained = (j.a >= IDLE_SLOTS) & (j.b >= IDLE_SLOTS)
     return select(chained, maximum(*squares) * length(force) * (GIVE * STIFFNESS * STIFFNESS), 0.0)
 
@@ -47,8 +47,7 @@ def _store_strain(solver: Solver, j: JointBatch, count: int, strain: Any) -> Non
     """A blow that is over within the tick calls for no more sub-steps, so only the lasting share counts."""
     share = minimum(j.lasting * j.interval / maximum(held_size(j, count), 1e-30), 1.0)
     whirling = length(Vec(*(j.bends[i] for i in range(POINT)))) * (2.0 / solver.h) / _size(j)
-    m = load_motion(solver.velocities, j.a, j.b)
-    spinning = maximum(dot(m.angular_a, m.angular_a), dot(m.angular_b, m.angular_b)) * _PER_SPIN
+    spinning = squared_spin(load_motion(solver.velocities, j.a, j.b)) * _PER_SPIN
     solver.joint_columns.strain[j.joint] = maximum(strain * share, maximum(whirling, spinning))
     solver.joint_columns.substep[j.joint] = solver.h
 

@@ -119,11 +119,12 @@ class JointBatch(Struct):
     anchor_a: WideVec  # from the centre of mass, in the entity's frame
     anchor_b: WideVec
     joint: WideInt  # a row
+    locks: WideInt  # of both bodies
     general: bool  # in some lane it is no plain ball joint
     limited: bool
     driven: bool
     swings: bool
-    cramped: bool
+    cramped: bool  # some lane has locks
     padding: Annotated[Column[I8], 27]
     kind: WideInt
     frame_a: WideQuat
@@ -132,5 +133,4 @@ class JointBatch(Struct):
     axial: Coordinate
     drive: Drive
     swing: Coordinate
-    locks: WideInt  # of both bodies; `cramped` says that some lane has any
-    slacks: Annotated[Column[Wide], HELD]  # added to the rows' response, in such lanes
+    slacks: Annotated[Column[Wide], HELD]  # added to the rows' response, in the lanes with locks

@@ -2,9 +2,9 @@
 
 A light body that is levered or squeezed between heavy ones can outrun its sub-steps, or make the warm start
 overshoot, and then the error feeds on itself. So kinetic energy is set against the most work that forces,
-springs, motors, belts, kinematic bodies and the game's own edits can have done. An island that runs a surplus
-gets more sub-steps, and its joints trust their warm start less. Past a tolerance, the excess is also taken
-out of its motion.
+springs, motors, belts, kinematic bodies and the game's own edits can have done. Past a tolerance, a surplus
+is taken out of the island's motion. One that has joints also gets more sub-steps, and they trust their warm
+start less.
 """
 
 from __future__ import annotations

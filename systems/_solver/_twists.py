@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ...geometry._kernel import Column, formula, gather, scatter
-from ...geometry._vectors import Vec, cross
+from ...geometry._kernel import Column, formula, gather, maximum, scatter
+from ...geometry._vectors import Vec, cross, dot
 from ._joint_tables import JointBatch
 from ._tables import ContactBatch, Twist
 
@@ -29,6 +29,11 @@ def load_motion(twists: Column[Twist], a: Any, b: Any) -> Motion:
 def store_motion(twists: Column[Twist], a: Any, b: Any, motion: Motion) -> None:
     scatter(twists, a, linear=motion.linear_a, angular=motion.angular_a)
     scatter(twists, b, linear=motion.linear_b, angular=motion.angular_b)
+
+
+def squared_spin(m: Motion) -> Any:
+    """Of the side that turns faster."""
+    return maximum(dot(m.angular_a, m.angular_a), dot(m.angular_b, m.angular_b))
 
 
 def relative(c: ContactBatch | JointBatch, m: Motion) -> tuple[Vec, Vec]:
