@@ -12,12 +12,12 @@ from pathlib import Path
 
 from polhode.ecs import App, RigidBody, Transform
 from polhode.game import Controls, GamePlugin, InputScript, Outcome, load_app
-from polhode.game._window._hud import draw_status
+from polhode.game.window.hud import draw_status
 from polhode.geometry import Box, Plane, Sphere
 from polhode.levels import bundled_levels
 from polhode.systems import Collider, Wind
 from polhode.systems.render import Canvas, DebugOverlay
-from polhode.systems.render._scene import Scene
+from polhode.systems.render.scene.gathering import Scene
 
 BODIES = 5000
 FRAMES = 60

@@ -1,21 +1,21 @@
 """Entities, components, systems and the app that runs them."""
 
-from ._app import App, Plugin
-from ._clock import Frame
-from ._component import Component, Resource
-from ._entity import Entity
-from ._errors import DeadEntityError, InvalidValueError
-from ._events import Event, Events
-from ._fields import field
-from ._forces import ForceAccumulator, StateDerivative
-from ._kinds import Quaternion, Vec3
-from ._query import Query
-from ._rigid_body import RigidBody
-from ._schedule import Stage
-from ._settings import Settings
-from ._snapshot import Snapshot
-from ._transform import Transform
-from ._world import World
+from .app import App, Plugin
+from .body.force_accumulator import ForceAccumulator, StateDerivative
+from .body.rigid_body import RigidBody
+from .body.transform import Transform
+from .clock import Frame
+from .events import Event, Events
+from .fields.component import Component, Resource
+from .fields.declaration import field
+from .fields.entity import Entity
+from .fields.errors import DeadEntityError, InvalidValueError
+from .fields.kinds import Quaternion, Vec3
+from .query import Query
+from .schedule import Stage
+from .settings import Settings
+from .snapshot import Snapshot
+from .world import World
 
 __all__ = [
     "App",

@@ -1,27 +1,27 @@
 """Input, gameplay, replays, the runner and the command line."""
 
-from ._briefing import Briefing
-from ._gameplay._avatar import Avatar, Notice
-from ._gameplay._cannon import Cannon
-from ._gameplay._facts import Fact, facts
-from ._gameplay._flyer import Flyer, Gyro, Thruster
-from ._gameplay._goal import Goal, Target
-from ._gameplay._roller import Roller
-from ._gameplay._rules import Checkpoint, Hazard, Pickup, TimeLimit
-from ._gameplay._walker import Walker
-from ._input import Controls, Input, InputPlugin
-from ._input_script import InputScript
-from ._loading import load_app
-from ._outcome import Outcome
-from ._plugin import GamePlugin
-from ._replay._differences import Difference
-from ._replay._player import Replay, ReplayPlayer
-from ._replay._recorder import Recorder
-from ._replay._rewind import Rewind
-from ._replay._saving import load_snapshot, save_snapshot
-from ._replay._verdict import Divergence, ReplayDrift, Verdict
-from ._sweep import sweep
-from ._testing._expect import check_expectations
+from .gameplay.avatar import Avatar, Notice
+from .gameplay.briefing import Briefing
+from .gameplay.cannon import Cannon
+from .gameplay.facts import Fact, facts
+from .gameplay.flyer import Flyer, Gyro, Thruster
+from .gameplay.game_plugin import GamePlugin
+from .gameplay.goal import Goal, Target
+from .gameplay.loading import load_app
+from .gameplay.outcome import Outcome
+from .gameplay.roller import Roller
+from .gameplay.rules import Checkpoint, Hazard, Pickup, TimeLimit
+from .gameplay.walker import Walker
+from .input.actions import Controls, Input, InputPlugin
+from .input.script import InputScript
+from .replay.differences import Difference
+from .replay.player import Replay, ReplayPlayer
+from .replay.recorder import Recorder
+from .replay.rewind import Rewind
+from .replay.saving import load_snapshot, save_snapshot
+from .replay.verdict import Divergence, ReplayDrift, Verdict
+from .sweeps.sweep import sweep
+from .testing.expect import check_expectations
 
 __all__ = [
     "Avatar",

@@ -1,12 +1,12 @@
 """Shapes, mass properties and quaternions."""
 
 from . import quaternions
-from ._heightfield import Heightfield
-from ._hull import Hull
-from ._mass import MassProperties
-from ._mesh import Mesh
-from ._mesh_files import load_mesh, load_points
-from ._shapes import Box, Capsule, Cone, Cylinder, Plane, Shape, Sphere
+from .mass.properties import MassProperties
+from .mesh_io.loading import load_mesh, load_points
+from .shapes.heightfield import Heightfield
+from .shapes.hull import Hull
+from .shapes.mesh import Mesh
+from .shapes.primitives import Box, Capsule, Cone, Cylinder, Plane, Shape, Sphere
 
 __all__ = [
     "Box",

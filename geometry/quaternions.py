@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _vectors as v
-from ._arguments import Floats, numbers
-from ._functions import rotation_vector, turn
-from ._kernel import maximum, select
-from ._vectors import Mat, Quat, Vec, dot
+from ..kernels import maximum, select
+from ..kernels import vectors as v
+from ..kernels.elementary_functions import rotation_vector, turn
+from ..kernels.vectors import Mat, Quat, Vec, dot
+from .values.validation import Floats, numbers
 
 __all__ = [
     "between",

@@ -1,8 +1,8 @@
 """Levels: worlds described in YAML."""
 
-from ._bundled import bundled_levels
-from ._level import Level, load_level
-from ._problems import LevelError, Problem
-from ._schema import level_schema
+from .bundled_levels import bundled_levels
+from .level import Level, load_level
+from .schema.json_schema import level_schema
+from .yaml.problems import LevelError, Problem
 
 __all__ = ["Level", "LevelError", "Problem", "bundled_levels", "level_schema", "load_level"]

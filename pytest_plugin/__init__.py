@@ -34,7 +34,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         named or config.getoption("polhode") or any(map(file_path.match, config.getini("polhode_files")))
     ):
         return None
-    from ..game._testing._suite import is_test
+    from ..game.testing.suite import is_test
 
     return _File.from_parent(parent, path=file_path) if is_test(file_path) else None
 
@@ -46,7 +46,7 @@ class _File(pytest.File):
 
 class _Item(pytest.Item):
     def runtest(self) -> None:
-        from ..game._testing._suite import run_test
+        from ..game.testing.suite import run_test
 
         result = run_test(_configured_plugins(self.config), self.path)
         if result.status != "passed":
@@ -57,7 +57,7 @@ class _Item(pytest.Item):
 
 
 def _configured_plugins(config: pytest.Config) -> list[Plugin]:
-    from ..game.cli._options import load_plugins
+    from ..game.cli.options import load_plugins
 
     def from_root(spec: str) -> str:
         return str(config.rootpath / spec) if spec.rpartition(":")[0].endswith(".py") else spec

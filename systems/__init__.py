@@ -1,18 +1,19 @@
 """The physics plugin: forces, integration, collision, joints and queries."""
 
-from ._characters._component import Character
-from ._collider import Collider
-from ._events import ContactBegin, ContactEnd, SensorEnter, SensorExit
-from ._forces._attractor import Attractor
-from ._forces._constant import ConstantForce
-from ._forces._water import Water
-from ._forces._wind import Wind, wind_at
-from ._joints._component import Joint, JointBreak
-from ._joints._motor import Motor
-from ._parts import Part
-from ._platforms import Platform
-from ._plugin import PhysicsPlugin
-from ._queries._api import (
+from .characters.component import Character
+from .characters.platforms import Platform
+from .colliders.collider import Collider
+from .colliders.parts import Part
+from .collision.events import ContactBegin, ContactEnd, SensorEnter, SensorExit
+from .collision.touching import Contact, contacts_of
+from .forces.attractor import Attractor
+from .forces.constant import ConstantForce
+from .forces.water import Water
+from .forces.wind import Wind, wind_at
+from .joints.component import Joint, JointBreak
+from .joints.motor import Motor
+from .plugin import PhysicsPlugin
+from .queries.api import (
     Hit,
     Hits,
     Overlap,
@@ -24,8 +25,7 @@ from ._queries._api import (
     explode,
     overlapping,
 )
-from ._totals import Totals, totals
-from ._touching import Contact, contacts_of
+from .state.totals import Totals, totals
 
 __all__ = [
     "Attractor",

@@ -18,7 +18,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-FOLDERS = ("geometry", "ecs", "systems", "levels", "game")
+FOLDERS = ("kernels", "geometry", "ecs", "systems", "levels", "game")
 SIGNATURES = {"png": b"\x89PNG", "gif": b"GIF8", "mp4": b"ftyp"}
 
 

@@ -15,10 +15,10 @@ import tempfile
 from pathlib import Path
 
 from polhode.game import Controls, InputScript, Recorder, Replay, load_app
-from polhode.game._testing._expect import inputs_beside
+from polhode.game.testing.expect import inputs_beside
 from polhode.levels import load_level
 
-SMALL_LEVEL = Path(__file__).resolve().parent.parent / "tests" / "replay" / "scenes" / "heap.yaml"
+SMALL_LEVEL = Path(__file__).resolve().parent.parent / "tests" / "game" / "replay" / "scenes" / "heap.yaml"
 TICKS = 300
 BASELINE = {
     "NUMBA_CPU_NAME": "generic",

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import polhode
-from polhode.geometry._kernel import Kernel, _cache
+from polhode.kernels import Kernel
+from polhode.kernels import cache as _cache
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_WORKERS = 4  # each spends seconds on importing Numba and on compiling its own helpers
@@ -24,7 +25,7 @@ MOST_WORKERS = 4  # each spends seconds on importing Numba and on compiling its 
 @cache
 def kernels() -> dict[str, Any]:
     """The function of every kernel in the package, by its full name."""
-    for folder in ("geometry", "ecs", "systems", "levels", "game"):
+    for folder in ("kernels", "geometry", "ecs", "systems", "levels", "game"):
         for path in sorted((ROOT / folder).rglob("*.py")):
             if "@kernel" in path.read_text(encoding="utf-8"):
                 parts = path.relative_to(ROOT).with_suffix("").parts

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from polhode.ecs import App
 from polhode.game import GamePlugin
-from polhode.levels._reference import level_reference
+from polhode.levels.schema.reference import level_reference
 
 PAGE = Path(__file__).parent.parent / "docs" / "levels.md"
 MARKER = "<!-- The rest is written by tools/level_reference.py. -->\n\n"

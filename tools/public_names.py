@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from polhode.ecs._fields import MISSING, Declared, Field
+from polhode.ecs.fields.declaration import MISSING, Declared, Field
 
 PACKAGES = ("ecs", "geometry", "systems", "levels", "game", "systems.render", "game.cli")
 PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__", "__bool__", "__enter__")

@@ -1,6 +1,6 @@
 """Brings stored results up to date with the physics: golden hashes, bundled replays and, if asked, fixtures.
 
-python tools/record.py                 after raising PHYSICS_VERSION in systems/_version.py
+python tools/record.py                 after raising PHYSICS_VERSION in systems/state/version.py
 python tools/record.py marble          only that bundled level's replay, after editing it or its pilot
 python tools/record.py --unreleased    while no release has had this physics version
 python tools/record.py --fixtures      once for each new file format, or new kind of state
@@ -19,14 +19,14 @@ from pilots import PILOTS, fly
 
 from polhode.ecs import App, Transform
 from polhode.game import Controls, InputScript, Outcome, Recorder, load_app, save_snapshot
-from polhode.game._files import replacing, write_file
-from polhode.game._replay._container import FORMAT_VERSION
+from polhode.game.replay.container import FORMAT_VERSION
+from polhode.game.support.files import replacing, write_file
 from polhode.levels import Level, bundled_levels, load_level
-from polhode.systems._version import PHYSICS_VERSION
+from polhode.systems.state.version import PHYSICS_VERSION
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
-SCENES = TESTS / "replay" / "scenes"
-GOLDEN = TESTS / "replay" / "golden.json"
+SCENES = TESTS / "game" / "replay" / "scenes"
+GOLDEN = TESTS / "game" / "replay" / "golden.json"
 
 GOLDEN_TICKS = 240
 # Each scene runs as it is, and the first also with these settings.
@@ -64,7 +64,7 @@ def update_golden(path: Path, hashes: dict[str, str], *, unreleased: bool) -> No
     if changed and not unreleased and old["physics_version"] >= PHYSICS_VERSION:
         raise ValueError(
             f"the results of {', '.join(changed)} have changed, but the physics version has not risen. "
-            "If the change is meant, raise PHYSICS_VERSION in systems/_version.py, or give --unreleased if "
+            "If that is meant, raise PHYSICS_VERSION in systems/state/version.py, or give --unreleased if "
             "no release has had this version"
         )
     write_file(path, json.dumps({"physics_version": PHYSICS_VERSION, "hashes": hashes}, indent=2) + "\n")

@@ -16,7 +16,7 @@ from typing import Annotated
 
 import typer
 
-from .._extras import MissingExtraError
+from ..support.extras import MissingExtraError
 
 __all__ = ["main"]
 
@@ -82,7 +82,7 @@ def _build(words: Sequence[str]) -> typer.Typer:
     )
     app.callback()(_root)
     for name in words[:1] if words and words[0] in _COMMANDS else _COMMANDS:
-        app.command(name)(importlib.import_module(f"._{name}", __name__).command)
+        app.command(name)(importlib.import_module(f".{name}", __name__).command)
     return app
 
 

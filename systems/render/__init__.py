@@ -1,12 +1,12 @@
 """Drawing. Importing this needs neither pygame nor OpenGL: only a `Renderer` does."""
 
-from ._camera import OrbitCamera
-from ._canvas import Canvas
-from ._components import Annotation, Appearance, AppearancePlugin, Camera, Flame, Scenery
-from ._frame import Lines
-from ._overlay import DebugOverlay
-from ._renderer import Renderer, RenderPlugin
-from ._view import View
+from .renderer import Renderer, RenderPlugin
+from .scene.camera import OrbitCamera
+from .scene.canvas import Canvas
+from .scene.components import Annotation, Appearance, AppearancePlugin, Camera, Flame, Scenery
+from .scene.frame import Lines
+from .scene.overlay import DebugOverlay
+from .scene.view import View
 
 __all__ = [
     "Annotation",

@@ -214,6 +214,6 @@ def test_texts_that_are_no_longer_used_are_let_go_but_snapshots_keep_theirs(app)
     for number in range(5000):
         cat.call = str(number)
         app.tick()
-    assert len(app.world._shared.table) < 2000 and app.world.spawn(Creature())[Creature].call == ""
+    assert len(app.world.storage.shared.table) < 2000 and app.world.spawn(Creature())[Creature].call == ""
     app.restore(saved)
     assert cat.call == "first"

@@ -5,7 +5,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from polhode.geometry import Box, Mesh, Sphere
-from polhode.geometry._mesh import _decomposed
+from polhode.geometry.shapes.mesh import _decomposed
 
 BOX = trimesh.creation.box((1, 2, 3))
 V, T = np.array(BOX.vertices), np.array(BOX.faces)
@@ -156,7 +156,7 @@ def test_voxels_weigh_a_soup_of_loose_triangles_but_no_sheet():
 
 
 def test_convex_shells_need_no_coacd(monkeypatch):
-    monkeypatch.setattr("polhode.geometry._decomposition._cut", None)
+    monkeypatch.setattr("polhode.geometry.shapes.decomposition._cut", None)
     pair = Mesh(*cubes(((0, 0, 0), 1), ((3, 0, 0), 2)))
     assert sorted(piece.mass_properties().volume for piece in pair.decomposed().pieces) == pytest.approx(
         [1, 8]
@@ -170,7 +170,7 @@ def test_convex_shells_need_no_coacd(monkeypatch):
 
 
 def test_a_concave_mesh_is_cut_once_and_keeps_its_own_mass(tmp_path, monkeypatch, capfd):
-    monkeypatch.setattr("polhode.geometry._decomposition.cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("polhode.geometry.shapes.decomposition.cache_folder", lambda: tmp_path)
 
     def cut():
         _decomposed.cache_clear()
@@ -192,5 +192,5 @@ def test_a_concave_mesh_is_cut_once_and_keeps_its_own_mass(tmp_path, monkeypatch
     assert (again, output.err) == (mesh, "")
     (entry,) = (tmp_path / "pieces").iterdir()
     entry.write_bytes(entry.read_bytes().replace(b"0.5", b"0.4", 1))
-    monkeypatch.setattr("polhode.geometry._decomposition._run_coacd", lambda *_: [V])
+    monkeypatch.setattr("polhode.geometry.shapes.decomposition._run_coacd", lambda *_: [V])
     assert len(cut()[0].pieces) == 1, "a damaged entry is made anew"

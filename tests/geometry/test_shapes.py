@@ -17,8 +17,8 @@ from polhode.geometry import (
     Plane,
     Sphere,
 )
-from polhode.geometry._mass import checked_inertia
-from polhode.geometry._value import value_from_data
+from polhode.geometry.mass.properties import checked_inertia
+from polhode.geometry.values.value import value_from_data
 
 CUBE = np.indices((2, 2, 2)).reshape(3, -1).T - 0.5
 
@@ -172,8 +172,8 @@ def test_shapes_are_stored_finished(monkeypatch):
     mesh = Mesh(hull.vertices, hull.triangles).decomposed()
     shapes = [Sphere(1), Box((1, 2, 3)), Capsule(1, 3), Cylinder(1, 3), Cone(1, 3), Plane(), hull, mesh]
     shapes.append(Heightfield(np.eye(3), (2, 5)))
-    monkeypatch.setattr("polhode.geometry._hull._wrap", None)
-    monkeypatch.setattr("polhode.geometry._mesh.weld", None)
+    monkeypatch.setattr("polhode.geometry.shapes.hull._wrap", None)
+    monkeypatch.setattr("polhode.geometry.shapes.mesh.weld", None)
     assert [value_from_data(type(shape).__name__, shape._to_data()) for shape in shapes] == shapes
     assert len(set(shapes)) == len(shapes)
 

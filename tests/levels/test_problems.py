@@ -8,7 +8,7 @@ import pytest
 from polhode.ecs import App
 from polhode.game import GamePlugin, load_app
 from polhode.levels import Level, LevelError, load_level
-from polhode.levels._yaml import MAX_BYTES
+from polhode.levels.yaml.reading import MAX_BYTES
 
 
 def problems_of(text, **options):

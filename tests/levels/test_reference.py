@@ -7,8 +7,8 @@ import pytest
 from polhode.ecs import App
 from polhode.game import GamePlugin
 from polhode.levels import bundled_levels, level_schema
-from polhode.levels._reference import level_reference
-from polhode.levels._yaml import Document
+from polhode.levels.schema.reference import level_reference
+from polhode.levels.yaml.reading import Document
 
 
 def test_the_manual_has_the_present_reference():

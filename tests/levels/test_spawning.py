@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from polhode.ecs import App, Component, Entity, Plugin, RigidBody, Transform, Vec3, field
 from polhode.game import GamePlugin, load_app
 from polhode.geometry import Box, Sphere
-from polhode.geometry._value import Value
+from polhode.geometry.values.value import Value
 from polhode.levels import Level, LevelError, level_schema
 from polhode.systems import Collider
 

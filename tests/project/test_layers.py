@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["geometry", "ecs", "systems", "levels", "game", "pytest_plugin"]
+LAYERS = ["kernels", "geometry", "ecs", "systems", "levels", "game", "pytest_plugin"]
 DRAWING = {"pygame", "OpenGL", "pyrr"}
 OPTIONAL = DRAWING | {"av", "matplotlib", "dask", "distributed", "pytest"}
 
@@ -51,7 +51,7 @@ def test_the_source_imports_itself_by_relative_names(imports):
 def test_only_drawing_and_the_window_import_their_libraries(imports):
     places = {at for at, name, _ in imports if name.split(".")[0] in DRAWING}
     assert places
-    assert not [at for at in places if not at.startswith(("systems/render/", "game/_window/"))]
+    assert not [at for at in places if not at.startswith(("systems/render/", "game/window/"))]
 
 
 def test_physics_does_not_import_drawing(imports):

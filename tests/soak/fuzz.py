@@ -25,14 +25,14 @@ import numpy as np
 import polhode.game
 from polhode.ecs import App, RigidBody, Transform
 from polhode.game import Controls, GamePlugin, InputScript, Recorder, Replay, ReplayPlayer, load_app
-from polhode.game._replay._codec import Sealed
-from polhode.game._replay._container import Writer, read_records
+from polhode.game.replay.codec import Sealed
+from polhode.game.replay.container import Writer, read_records
 from polhode.geometry import Box, Sphere
 from polhode.levels import Level, bundled_levels, level_schema
-from polhode.levels._yaml import Document
+from polhode.levels.yaml.reading import Document
 from polhode.systems import Collider, cast_ray, overlapping
 
-SCENE = Path(__file__).parents[1] / "replay" / "scenes" / "everything.yaml"
+SCENE = Path(__file__).parents[1] / "game" / "replay" / "scenes" / "everything.yaml"
 PATIENCE_SECONDS = 120  # for one case, on a busy machine
 
 REALS = (0.0, -1.0, 0.5, 3.0, 1e-300, 1e-30, 1e-9, 1e6, 1e12, -1e12, 1e30, 1e38, 1e200, 1.7e308, -1.7e308)

@@ -1,0 +1,217 @@
+"""The app: a world, the systems that change it, and the loop that runs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from ..kernels import Kernel, load_kernels
+from .clock import Clock, Frame
+from .events import Event
+from .fields.component import Component
+from .schedule import TICK, Schedule, Stage, System
+from .snapshot import Snapshot, capture, restore
+from .world import World
+
+S = TypeVar("S", bound=System)
+C = TypeVar("C", bound=type[Component])
+H = TypeVar("H", bound=Callable[[Any], object])
+
+_RENDER = (Stage.RENDER,)
+_MAX_THREADS = 256
+
+
+class Plugin:
+    """A bundle of components, resources and systems."""
+
+    def build(self, app: App) -> None:
+        """Add them to the app."""
+        raise NotImplementedError
+
+
+class App:
+    """Runs a world at a fixed timestep."""
+
+    def __init__(self, *plugins: Plugin, threads: int = 1) -> None:
+        self.world = World()
+        self.threads = threads
+        self.frame = Frame(0, 1.0, 0.0, self.world)
+        """What the last call of `advance` did."""
+        self._schedule = Schedule(self.world)
+        self._clock = Clock()
+        self._plugins: dict[type[Plugin], Plugin] = {}
+        self._components: dict[str, type[Component]] = {}  # those that a level may use
+        self._handlers: list[tuple[type[Event], Callable[[Any], object]]] = []
+        self._kernels: list[tuple[tuple[Kernel[..., Any], ...], Callable[[World], object] | None]] = []
+        self.on_prepare: list[Callable[[World], object]] = []  # fill caches, and change no state
+        self._prepared = False
+        self.before_tick: list[Callable[[App], object]] = []
+        self.after_tick: list[Callable[[App], object]] = []  # see the finished state, and do not change it
+        self.add_system(Stage.EVENTS, self._publish_events)
+        for plugin in plugins:
+            self.add_plugin(plugin)
+
+    @property
+    def threads(self) -> int:
+        """How many threads share a tick's work. Results do not depend on it."""
+        return self._threads
+
+    @threads.setter
+    def threads(self, count: int) -> None:
+        if type(count) is not int or not 1 <= count <= _MAX_THREADS:
+            raise ValueError(f"threads must be a whole number from 1 to {_MAX_THREADS}, not {count!r}")
+        self._threads = count
+
+    def add_plugin(self, plugin: Plugin) -> None:
+        """Build a plugin, unless the app has one of its class."""
+        if not isinstance(plugin, Plugin):
+            raise TypeError(f"{plugin!r} is not an instance of a subclass of Plugin")
+        if type(plugin) not in self._plugins:
+            self._plugins[type(plugin)] = plugin
+            plugin.build(self)
+            self.world._plugin_resources.update(self.world._resources)
+
+    def register(self, kind: C) -> C:
+        """Let levels use a component, under its name in snake_case. It also works as a class decorator."""
+        self._components[self.world._claim_name(kind)._key] = kind
+        return kind
+
+    def add_system(
+        self,
+        stage: Stage,
+        system: System,
+        *,
+        before: System | str | None = None,
+        after: System | str | None = None,
+        when: type[Component] | Iterable[type[Component]] = (),
+        last: bool = False,
+    ) -> None:
+        """Run `system(world)` in a stage, after those added earlier or next to a given one.
+
+        With `when`, it is skipped while no entity has any of those components. With `last`, it runs after
+        every system of the stage that is not also marked so.
+        """
+        self._schedule.add(stage, system, before, after, (when,) if isinstance(when, type) else when, last)
+
+    def system(self, stage: Stage, **options: Any) -> Callable[[S], S]:
+        """`add_system` as a decorator."""
+
+        def add(system: S) -> S:
+            self.add_system(stage, system, **options)
+            return system
+
+        return add
+
+    def systems(self, stage: Stage) -> list[str]:
+        """The names of a stage's systems, in order."""
+        return self._schedule.names(stage)
+
+    def replace_system(self, old: System | str, new: System) -> None:
+        self._schedule.replace(old, new)
+
+    def remove_system(self, system: System | str) -> None:
+        self._schedule.replace(system, None)
+
+    def on(self, kind: type[Event]) -> Callable[[H], H]:
+        """A decorator: call the function with each event of this kind, as `Stage.EVENTS` begins."""
+        if not (isinstance(kind, type) and issubclass(kind, Event)):
+            raise TypeError(f"{kind!r} is not a subclass of Event")
+
+        def add(handler: H) -> H:
+            self._handlers.append((kind, handler))
+            return handler
+
+        return add
+
+    def tick(self, count: int = 1) -> None:
+        """Run whole ticks."""
+        self._refuse_within_tick("tick")
+        if count < 0:
+            raise ValueError(f"cannot run {count} ticks; restore a snapshot to go back")
+        if count and not self._prepared:
+            self.prepare()
+        world, run = self.world, self._schedule.run
+        for _ in range(count):
+            for observer in self.before_tick:
+                observer(self)
+            world._begin_tick()
+            run(TICK)
+            world._end_tick()
+            for observer in self.after_tick:
+                observer(self)
+
+    def advance(self, seconds: float, *, max_catch_up: float = 0.25) -> Frame:
+        """Run the ticks that fall within one frame of your own loop, and then `Stage.RENDER`.
+
+        Time beyond `max_catch_up` seconds is dropped, so that one slow frame cannot make the next slower.
+        """
+        self._refuse_within_tick("advance")
+        frame = self._clock.frame(self.world, seconds, max_catch_up)
+        self.world.storage.mailbox.of_frame = frame._events
+        for _ in range(frame.ticks):
+            self.tick()
+            for kind, batches in self.world.storage.mailbox.published.items():
+                frame._events.setdefault(kind, []).extend(batches)
+        self.frame = frame
+        self._schedule.run(_RENDER)
+        return frame
+
+    def snapshot(self) -> Snapshot:
+        self._refuse_within_tick("take a snapshot")
+        return capture(self.world)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Return to a snapshot, which may come from another app with the same plugins."""
+        self._refuse_within_tick("restore a snapshot")
+        restore(self.world, snapshot)
+
+    def hash(self) -> str:
+        """A hash of the whole state."""
+        return self.snapshot().hash
+
+    def prepare(self, *, everything: bool = False) -> None:
+        """Load or compile this world's kernels and pack its colliders now, so that no tick has to wait.
+
+        The first tick does so otherwise. With `everything`, also the kernels for what may be spawned or asked
+        later: do that before play.
+        """
+        needed = [ks for ks, need in self._kernels if everything or need is None or need(self.world)]
+        load_kernels(kernel for kernels in needed for kernel in kernels)
+        for preparation in self.on_prepare:
+            preparation(self.world)
+        self._prepared = True
+
+    @contextmanager
+    def profile(self) -> Iterator[dict[str, float]]:
+        """Within the block, add up the seconds that each system takes, by name."""
+        schedule = self._schedule
+        outer, schedule.timings = schedule.timings, {}
+        schedule.replan()
+        try:
+            yield schedule.timings
+        finally:
+            schedule.timings = outer
+            schedule.replan()
+
+    def use_kernels(
+        self, *kernels: Kernel[..., Any], when: type[Component] | Callable[[World], object] | None = None
+    ) -> None:
+        """Tell `prepare` of kernels, and of the component or the condition that calls for them."""
+        need = (lambda world: world.storage.has_any(when)) if isinstance(when, type) else when  # type: ignore[arg-type]
+        self._kernels.append((kernels, need))
+
+    def run_stages(self, stages: tuple[Stage, ...]) -> None:
+        """From inside a system, run the systems of these stages once more, as `rk4` runs the force pass."""
+        self._schedule.run(stages)
+
+    def _publish_events(self, world: World) -> None:
+        world.storage.mailbox.publish()
+        for kind, handler in self._handlers:
+            if kind in world.storage.mailbox.published:
+                for event in world.events(kind):
+                    handler(event)
+
+    def _refuse_within_tick(self, action: str) -> None:
+        if self.world.storage.deferring:
+            raise RuntimeError(f"cannot {action} from inside a system: do it between ticks")

@@ -1,0 +1,59 @@
+"""Where an entity is."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from ...kernels import select
+from ...kernels.vectors import as_array, matrix, normalized, quat, rotate, unrotate, vec
+from ..fields.component import ADDED, REMOVED, Component, Rows
+from ..fields.declaration import field, special
+from ..fields.kinds import Quaternion, Vec3
+
+if TYPE_CHECKING:
+    from ..world import World
+
+FARTHEST = 1e12  # m; beyond it a float64 cannot tell millimetres apart
+
+
+class Transform(Component):
+    """The pose of an entity's origin, which need not be its centre of mass."""
+
+    position: Vec3 = field((0.0, 0.0, 0.0), at_least=-FARTHEST, at_most=FARTHEST, doc="In m.")
+    rotation: Quaternion = field((0.0, 0.0, 0.0, 1.0), doc="From the entity's frame to the world's.")
+    # The pose when the last tick began. A zero quaternion, as after a restore, stands for the present pose.
+    _previous_position: Vec3 = special((0.0, 0.0, 0.0), transient=True)
+    _previous_rotation: Annotated[Any, (4,)] = special((0.0, 0.0, 0.0, 0.0), transient=True)
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """R, the rotation as a 3×3 matrix."""
+        return as_array(matrix(quat(self.rotation)))
+
+    def to_world(self, point: Any) -> np.ndarray:
+        """p = x + R p₀: a point of the entity's frame in the world."""
+        return as_array(vec(self.position) + rotate(quat(self.rotation), vec(point)))
+
+    def to_local(self, point: Any) -> np.ndarray:
+        return as_array(unrotate(quat(self.rotation), vec(point) - vec(self.position)))
+
+    def interpolated(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
+        """Position and rotation a fraction `alpha` through the last tick. A set pose does not glide."""
+        view = self._bound()
+        position, rotation, start, turn = (view.store.columns[name][view.index] for name in self._fields)
+        a, b = quat(turn), quat(rotation)
+        overlap = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w
+        weight = select(overlap == 0.0, 0.0, 1.0 - alpha)
+        blend = normalized(a * select(overlap < 0.0, -weight, weight) + b * (1.0 - weight))
+        return position + (start - position) * np.asarray(weight)[..., None], as_array(blend)
+
+    @classmethod
+    def _changed(cls, world: World, rows: Rows, what: str) -> None:
+        from .rigid_body import pose_changed
+
+        if what not in (ADDED, REMOVED):
+            world.storage.columns(cls)["_previous_rotation"][rows] = 0.0
+        if what in (ADDED, "rotation"):
+            pose_changed(world, rows)

@@ -1,0 +1,202 @@
+"""Typed, checked fields, and the base of the classes that declare them: components, resources and events."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, get_type_hints
+
+import numpy as np
+
+from .errors import InvalidValueError
+from .kinds import Kind, kind_of
+
+if TYPE_CHECKING:
+    from ..storage.views import View
+
+MISSING: Any = type("Missing", (), {"__repr__": lambda _: "MISSING"})()
+
+
+class Field:
+    """One field of a class. A name that starts with `_` is a column that only kernels and hooks use."""
+
+    name: str
+    owner: type
+
+    def __init__(self, default: Any = MISSING, **options: Any) -> None:
+        self.default = default
+        self.bounds = {k: options[k] for k in ("above", "at_least", "at_most") if options.get(k) is not None}
+        self.doc: str = options.get("doc", "")
+        self.angle: bool = options.get("angle", False)
+        self.dtype: Any = options.get("dtype")
+        self.transient: bool = options.get("transient", False)
+        self.structural: bool = options.get("structural", False)
+        self.constant: bool = options.get("constant", False)
+        self.get: Callable[..., Any] | None = options.get("get")
+        self.set: Callable[..., None] | None = options.get("set")
+        self.guard: Callable[..., None] | None = options.get("guard")
+        self.convert: Callable[[Any], Any] | None = options.get("convert")
+
+    @cached_property
+    def hint(self) -> Any:
+        """The annotation. It is resolved on first use, so it may name a class that is defined later."""
+        holder = type(
+            "Holder", (), {"__annotations__": {"it": inspect.get_annotations(self.owner)[self.name]}}
+        )
+        module = sys.modules.get(self.owner.__module__)
+        from .. import Entity, Quaternion, Vec3
+
+        known = {"Entity": Entity, "Quaternion": Quaternion, "Vec3": Vec3} | (vars(module) if module else {})
+        return get_type_hints(holder, known, include_extras=True)["it"]
+
+    @cached_property
+    def kind(self) -> Kind:
+        return kind_of(self.hint, self.bounds)[0]
+
+    @cached_property
+    def optional(self) -> bool:
+        return kind_of(self.hint, self.bounds)[1]
+
+    def check(self, value: Any) -> Any:
+        if value is None and self.optional:
+            return None
+        try:
+            return self.kind.check(self.convert(value) if self.convert else value)
+        except ValueError as error:
+            raise InvalidValueError(str(error), self.owner.__name__, self.name) from None
+
+    def is_default(self, checked: Any) -> bool:
+        if isinstance(checked, np.ndarray):
+            return tuple(checked.tolist()) == self.default
+        return checked == self.default
+
+    def assign(self, world: Any, rows: Any, checked: Any) -> None:
+        """Call `set`, which the field must have."""
+        assert self.set is not None
+        self.set(world, rows, checked)
+
+    def __get__(self, instance: Declared | None, _: type | None = None) -> Any:
+        if instance is None:
+            return self
+        if instance._view is not None:
+            return instance._view.read(self)
+        try:
+            return instance._values[self.name]
+        except KeyError:
+            return instance._values.setdefault(self.name, self.check(copy.deepcopy(self.default)))
+
+    def __set__(self, instance: Declared, value: Any) -> None:
+        if instance._view is not None:
+            instance._view.write(self, value)
+            return
+        before = dict(instance._values)
+        instance._values[self.name] = self.check(value)
+        try:
+            instance._validate()
+        except ValueError:
+            instance._values = before
+            raise
+
+
+def field(
+    default: Any = MISSING,
+    *,
+    above: float | None = None,
+    at_least: float | None = None,
+    at_most: float | None = None,
+    angle: bool = False,
+    doc: str = "",
+) -> Any:
+    """A field with bounds or a description. An `angle` is in radians in Python and in degrees in a level."""
+    return Field(default, above=above, at_least=at_least, at_most=at_most, angle=angle, doc=doc)
+
+
+def special(default: Any = MISSING, **options: Any) -> Any:
+    """A field with the engine's own options, besides those of `field`.
+
+    - `dtype`: of the column. `transient`: left out of snapshots and hashes, and reset by a restore.
+    - `set(world, rows, checked)` does the writing; `rows` is one row or an array of them. With
+      `get(world, rows)` as well, there is no column. `guard(world, rows, checked)` may refuse a write.
+    - `convert(value)`: applied before the check. `structural`: a write must also pass every `_fits`.
+    - `constant`: it cannot be written once the component is in a world.
+    """
+    return Field(default, **options)
+
+
+@dataclass_transform()
+class Declared:
+    """Turns annotations into fields, and gives the class a checking constructor."""
+
+    __slots__ = ("_values", "_view")
+    _fields: ClassVar[dict[str, Field]] = {}
+    _public: ClassVar[dict[str, Field]] = {}
+    _required: ClassVar[tuple[str, ...]] = ()
+    _key: ClassVar[str]  # the name in levels and snapshots
+    _classes: ClassVar[dict[str, type[Any]]]  # of each family, for restoring a snapshot in a new process
+
+    def __init_subclass__(cls) -> None:
+        if Declared in cls.__bases__:
+            cls._classes = {}
+            return
+        cls._fields = dict(cls._fields)
+        for name, hint in inspect.get_annotations(cls).items():
+            if "ClassVar" not in str(hint):
+                given = vars(cls).get(name, MISSING)
+                made = cls._fields[name] = given if isinstance(given, Field) else Field(given)
+                made.name, made.owner = name, cls
+                setattr(cls, name, made)
+        cls._public = {name: f for name, f in cls._fields.items() if not name.startswith("_")}
+        cls._required = tuple(name for name, f in cls._public.items() if f.default is MISSING)
+        words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__).lower()
+        cls._key = vars(cls).get("_key", words)
+        cls._classes[cls._key] = cls
+
+    def __init__(self, *positional: Any, **named: Any) -> None:
+        fields, title = self._public, type(self).__name__
+        given = dict(zip(fields, positional, strict=False), **named)
+        if len(given) != len(positional) + len(named):
+            raise TypeError(f"{title} takes each of {', '.join(fields) or 'no fields'} at most once")
+        for name in given:
+            if name not in fields:
+                raise TypeError(f"{title} has no field {name!r}; it has {', '.join(fields) or 'none'}")
+        for name in self._required:
+            if name not in given:
+                raise TypeError(f"{title} needs a value for {name!r}")
+        self._view: View | None = None
+        self._values: dict[str, Any] = {name: fields[name].check(value) for name, value in given.items()}
+        self._validate()
+
+    @classmethod
+    def _blank(cls) -> Self:
+        """An instance with nothing given, and nothing checked."""
+        blank = cls.__new__(cls)
+        object.__setattr__(blank, "_view", None)
+        object.__setattr__(blank, "_values", {})
+        return blank
+
+    def validate(self) -> None:
+        """Override this to raise ValueError where fields contradict each other."""
+
+    def _validate(self) -> None:
+        try:
+            self.validate()
+        except InvalidValueError:
+            raise
+        except ValueError as error:
+            raise InvalidValueError(str(error), type(self).__name__) from None
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            if name[0] != "_" and not hasattr(type(self), name):  # a misspelt field would be lost silently
+                raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+            object.__setattr__(self, name, value)
+
+    def __repr__(self) -> str:
+        values = {name: getattr(self, name) for name in self._public}
+        shown = (f"{k}={v.tolist() if isinstance(v, np.ndarray) else v!r}" for k, v in values.items())
+        return f"{type(self).__name__}({', '.join(shown)})"

@@ -1,0 +1,89 @@
+"""What a plugin may use of a world below its checked views."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from .events import Mailbox
+from .fields.component import Component, Rows
+from .fields.entity import Entity, Slots
+from .storage.shared_values import SharedValues
+from .storage.store import Store
+
+if TYPE_CHECKING:
+    from .world import World
+
+T = TypeVar("T")
+_CAPACITY_STEP = 64  # rows
+
+
+class Storage:
+    """A world's raw columns, change notices and scratch data. Nothing here checks a value."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self.slots = Slots()
+        """Which rows hold entities: `slots.ids` by row, of which the first `slots.used` have been used."""
+        self.stores: dict[type[Component], Store] = {}
+        """The stores made so far, by component."""
+        self.shared = SharedValues()
+        """Texts, tuples and shapes, by the digests that columns hold for them."""
+        self.mailbox = Mailbox(world)
+        """The events, as columns."""
+        self.scratch_data: dict[Any, Any] = {}
+        """What `scratch` has made."""
+        self.deferring = False
+        """Whether a stage is running, so that spawns and despawns wait for its end."""
+        self.time_offset = 0.0
+        """How far into the tick the state lies that forces are evaluated for, in s."""
+        self.asleep: Callable[[Rows], Any] = lambda rows: np.zeros(np.shape(rows), bool)
+        """Answers `RigidBody.asleep`. The physics sets it."""
+        self.before_despawn: list[Callable[[Entity], None]] = []
+        """Functions to call with each entity that is about to go."""
+        self.revision = 0
+        """Rises when any value may have changed."""
+        self.structure_version = 0
+        """Rises when an entity gains or loses a component."""
+        self.kinds_version = 0
+        """Rises when a component comes into use or goes out of it."""
+        self.layout_version = 0
+        """Rises when the columns move in memory."""
+
+    def store(self, kind: type[Component]) -> Store:
+        """A component's columns, the rows that have it, and the watchers of its changes."""
+        if kind not in self.stores:
+            if not (isinstance(kind, type) and issubclass(kind, Component)):
+                raise TypeError(f"{kind!r} is not a subclass of Component")
+            self.stores[kind] = Store(self._world, self._world._claim_name(kind))
+            kind._watch(self._world)
+        return self.stores[kind]
+
+    def columns(self, kind: type[Component]) -> dict[str, np.ndarray]:
+        """A component's arrays by field, with a row for each slot. They move when `layout_version` rises."""
+        return self.store(kind).columns
+
+    def has_any(self, kind: type[Component]) -> bool:
+        """Whether some entity has this component."""
+        return kind in self.stores and self.stores[kind].count > 0
+
+    def scratch(self, make: Callable[[World], T]) -> T:
+        """This world's one `make(world)`: derived data, which is in no snapshot and must decide no result."""
+        if make not in self.scratch_data:
+            self.scratch_data[make] = make(self._world)
+        return self.scratch_data[make]
+
+    def entity_at(self, row: int) -> Entity:
+        """The handle of the entity in a row."""
+        return Entity(self._world, abs(self.slots.ids.item(row)))
+
+    def grow(self, capacity: int) -> None:
+        """Make room for at least so many entities."""
+        capacity = max(-(-capacity // _CAPACITY_STEP), 1) * _CAPACITY_STEP
+        slots = self.slots
+        slots.ids = np.concatenate([slots.ids, np.zeros(capacity - len(slots.ids), np.int64)])
+        for store in self.stores.values():
+            store.grow(capacity)
+        self.layout_version += 1

@@ -1,0 +1,57 @@
+"""Bulk access to the entities that have certain components."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from .fields.component import Component
+from .fields.entity import Entity
+
+if TYPE_CHECKING:
+    from .world import World
+
+C = TypeVar("C", bound=Component)
+
+
+class Query:
+    """Entities in a fixed order. `query[Kind].field` has a row for each, and iterating gives handles."""
+
+    def __init__(self, world: World, rows: np.ndarray) -> None:
+        self._world, self._rows, self._ids = world, rows, world.storage.slots.ids[rows]
+        self._ids.setflags(write=False)
+        self._views: dict[type, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return (Entity(self._world, id) for id in self._ids.tolist())
+
+    def __getitem__(self, kind: type[C]) -> C:
+        if kind not in self._views:
+            store = self._world.storage.store(kind)
+            if not store.present[self._rows].all():
+                raise KeyError(f"not every entity of this query has a {kind.__name__}: add it to the query")
+            self._views[kind] = store.view_of_many(self._rows, self._ids)
+        return self._views[kind]
+
+    @property
+    def ids(self) -> np.ndarray:
+        """Each entity's `id`."""
+        return self._ids
+
+    @property
+    def names(self) -> list[str | None]:
+        return [self._world.storage.slots.name_of(id) for id in self._ids.tolist()]
+
+    def where(self, mask: Any) -> Query:
+        """The entities for which `mask`, an array of booleans, is true."""
+        mask = np.asarray(mask)
+        if mask.dtype != bool or mask.shape != self._rows.shape:
+            raise ValueError(f"where() needs {len(self)} booleans, not {mask.dtype} of shape {mask.shape}")
+        narrowed = Query(self._world, self._rows[mask])
+        narrowed._ids = self._ids[mask]
+        return narrowed

@@ -1,0 +1,136 @@
+"""One component's columns.
+
+Every column has a row for every entity slot, so one index reaches all of a body's components. Rows of
+entities that lack the component hold its defaults, so the bytes depend only on the present state.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...kernels import allocate
+from ..fields.component import REMOVED, Component, Rows
+from ..fields.declaration import MISSING, Field
+from ..fields.entity import Entity
+from ..fields.kinds import Loose
+from .views import ManyView, OneView, bind, encode
+
+if TYPE_CHECKING:
+    from ..world import World
+
+
+class Store:
+    def __init__(self, world: World, kind: type[Component]) -> None:
+        self.world, self.kind = world, kind
+        self.count = 0
+        self.revision = 0  # rises with every change that is made from Python, and with a restore
+        self.watchers: list[Callable[[Rows, str], None]] = []
+        self.present = np.zeros(0, bool)
+        self.defaults: dict[str, Any] = {}
+        self._rows: np.ndarray | None = None
+        for name, field in kind._fields.items():
+            require_column(field)
+            if field.get is None:
+                default = field.default
+                self.defaults[name] = 0 if default is MISSING else encode(field, field.check(default), world)
+        self.grow(len(world.storage.slots.ids))
+
+    @cached_property
+    def columns(self) -> dict[str, np.ndarray]:
+        """Made on first use, so that a component that nothing has takes no memory."""
+        fields = {name: self.kind._fields[name] for name in self.defaults}
+        empty = {name: np.zeros((0, *f.kind.shape), f.dtype or f.kind.dtype) for name, f in fields.items()}
+        return {name: self._lengthened(name, column) for name, column in empty.items()}
+
+    @property
+    def made_columns(self) -> dict[str, np.ndarray]:
+        return vars(self).get("columns", {})
+
+    def grow(self, capacity: int) -> None:
+        self.present = np.concatenate([self.present, np.zeros(capacity - len(self.present), bool)])
+        for name, column in self.made_columns.items():
+            self.columns[name] = self._lengthened(name, column)
+
+    def _lengthened(self, name: str, column: np.ndarray) -> np.ndarray:
+        grown = allocate((column.dtype, column.shape[1:]), len(self.present))
+        grown[: len(column)] = column
+        if np.any(self.defaults[name]):  # zeros take no memory until they are written
+            grown[len(column) :] = self.defaults[name]
+        return grown
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The rows that have the component, ascending."""
+        if self._rows is None:
+            self._rows = np.flatnonzero(self.present)
+        return self._rows
+
+    def put(self, row: int, cells: dict[str, Any]) -> None:
+        self.present[row] = True
+        for name, cell in cells.items():
+            self.columns[name][row] = cell
+        self._recount(self.count + 1)
+
+    def drop(self, row: int) -> None:
+        self.notify(row, REMOVED)
+        self._clear(row)
+        self._recount(self.count - 1)
+
+    def _clear(self, rows: Any) -> None:
+        self.present[rows] = False
+        for name, column in self.columns.items():
+            column[rows] = self.defaults[name]
+
+    def _recount(self, count: int) -> None:
+        if bool(count) != bool(self.count):
+            self.world.storage.kinds_version += 1
+        self.count, self._rows = count, None
+        self.world.storage.structure_version += 1
+
+    def notify(self, rows: Rows, what: str) -> None:
+        self.revision += 1
+        self.world.storage.revision += 1
+        self.kind._changed(self.world, rows, what)
+        for watcher in self.watchers:
+            watcher(rows, what)
+
+    def view_of(self, entity: Entity) -> Any:
+        return bind(self.kind, OneView(self, entity))
+
+    def view_of_many(self, rows: np.ndarray, ids: np.ndarray) -> Any:
+        return bind(self.kind, ManyView(self, rows, ids))
+
+    def _span(self) -> slice:
+        return slice(int(self.rows[0]), int(self.rows[-1]) + 1) if self.count else slice(0, 0)
+
+    def save(self) -> dict[str, Any]:
+        span, fields = self._span(), self.kind._fields
+        columns = {name: c[span].copy() for name, c in self.columns.items() if not fields[name].transient}
+        return {"first": span.start, "present": self.present[span].copy(), "columns": columns}
+
+    def load(self, data: dict[str, Any] | None) -> None:
+        """Columns that the data lacks get their defaults, so snapshots outlive the addition of a field."""
+        span = slice(data["first"], data["first"] + len(data["present"])) if data else slice(0, 0)
+        if span != self._span():
+            self._clear(self._span())
+        if data:
+            self.present[span] = data["present"]
+            for name, column in self.columns.items():
+                if name in data["columns"]:
+                    column[span] = data["columns"][name]
+                else:
+                    column[span] = self.defaults[name] if np.any(self.defaults[name]) else 0
+        self._recount(int(np.count_nonzero(self.present[span])))
+        self.revision += 1
+
+
+def require_column(field: Field) -> None:
+    if isinstance(field.kind, Loose):
+        raise TypeError(
+            f"{field.owner.__name__}.{field.name}: a column cannot hold a {field.hint}; use numbers, text, "
+            "Vec3, Quaternion, Literal, Entity or tuples, or keep it in a Resource"
+        )

@@ -1,0 +1,225 @@
+"""The views through which users read and write a component's columns, with every write checked."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..fields.component import Component, Rows
+from ..fields.declaration import Field
+from ..fields.entity import ROW_MASK, Entity
+from ..fields.errors import DeadEntityError, InvalidValueError
+from ..fields.kinds import RowError
+from .live_array import LiveArray
+
+if TYPE_CHECKING:
+    from ..world import World
+    from .store import Store
+
+
+def encode(field: Field, value: Any, world: World) -> Any:
+    """The cell for a value that has passed its check."""
+    try:
+        return field.kind.empty if value is None else field.kind.encode(value, world)
+    except ValueError as error:
+        raise InvalidValueError(str(error), field.owner.__name__, field.name) from None
+
+
+def bind(kind: type[Component], view: View) -> Component:
+    component = kind.__new__(kind)
+    object.__setattr__(component, "_view", view)
+    return component
+
+
+class View:
+    """Some rows of a store. `rows` is an int or an array; `index` is the same, as a slice if it can be."""
+
+    __slots__ = ("index", "rows", "store", "world")
+    store: Store
+    world: World
+    rows: Rows
+    index: Any
+
+    def verify(self) -> None:
+        """Raise if an entity or its component has gone."""
+        raise NotImplementedError
+
+    def read(self, field: Field) -> Any:
+        raise NotImplementedError
+
+    def _checked(self, field: Field, value: Any) -> Any:
+        raise NotImplementedError
+
+    def _encoded(self, field: Field, checked: Any) -> Any:
+        raise NotImplementedError
+
+    def _changed_rows(self, before: Any, after: Any) -> Rows | None:
+        raise NotImplementedError
+
+    def check(self, field: Field, value: Any, name: str = "") -> Any:
+        """The value as `field` would take it, or an error that names the entity."""
+        try:
+            return self._checked(field, value)
+        except ValueError as error:
+            raise self.blame(error, name or field.name) from None
+
+    def blame(self, error: ValueError, name: str) -> InvalidValueError:
+        rows = np.atleast_1d(self.rows)
+        known = isinstance(error, RowError) or len(rows) == 1
+        entity = str(self.world.storage.entity_at(int(rows[getattr(error, "row", 0)]))) if known else ""
+        reason = error.reason if isinstance(error, InvalidValueError) else str(error)
+        return InvalidValueError(reason, self.store.kind.__name__, name, entity)
+
+    def write(self, field: Field, value: Any) -> None:
+        self.verify()
+        if isinstance(value, LiveArray) and value.is_current(self, field):
+            return  # `view.field += x` has already written it
+        checked, rows = self.check(field, value), self.rows
+        try:
+            if field.constant:
+                raise ValueError(
+                    f"cannot be changed: add a new {self.store.kind.__name__} in place of this one"
+                )
+            if field.guard is not None:
+                field.guard(self.world, rows, checked)
+            if field.set is not None:
+                field.set(self.world, rows, checked)
+            else:
+                rows = self._write_cells(field, self._encoded(field, checked))
+        except ValueError as error:
+            raise self.blame(error, field.name) from None
+        if rows is not None:
+            self.store.notify(rows, field.name)
+
+    def write_edited(self, field: Field, before: np.ndarray, after: np.ndarray) -> None:
+        """Write a field that was read as `before`, and then edited in place."""
+        self.write(field, after)
+
+    def _write_cells(self, field: Field, cells: Any) -> Rows | None:
+        """Returns the rows that have changed, or None if none has: only those wake anything."""
+        kind, column = self.store.kind, self.store.columns[field.name]
+        if kind._accumulates:
+            _put(column, self.index, cells)
+            return self.rows
+        before = _take(column, self.index)
+        _put(column, self.index, cells)
+        rows = self._changed_rows(before, _take(column, self.index))
+        if rows is not None and (field.structural or kind.validate is not Component.validate):
+            try:
+                self._validate(field, rows)
+            except BaseException:
+                _put(column, self.index, before)
+                raise
+        return rows
+
+    def _validate(self, field: Field, rows: Rows) -> None:
+        from .structure import check_fit
+
+        for row in np.atleast_1d(rows).tolist():
+            entity = self.world.storage.entity_at(row)
+            try:
+                entity[self.store.kind].validate()
+                if field.structural:
+                    check_fit(self.world, entity, {})
+            except ValueError as error:
+                place = int(np.searchsorted(np.atleast_1d(self.rows), row))
+                raise RowError(getattr(error, "reason", str(error)), place) from None
+
+
+class OneView(View):
+    __slots__ = ("entity",)
+
+    def __init__(self, store: Store, entity: Entity) -> None:
+        self.store, self.world, self.entity = store, store.world, entity
+        self.rows = self.index = entity.id & ROW_MASK
+
+    def verify(self) -> None:
+        if not self.store.present[self.entity._row]:
+            raise KeyError(f"{self.entity} no longer has a {self.store.kind.__name__}")
+
+    def read(self, field: Field) -> Any:
+        self.verify()
+        if field.get is None:
+            value = field.kind.decode(self.store.columns[field.name][self.rows], self.world)
+        else:
+            value = field.get(self.world, self.rows)
+        return LiveArray.of(self, field, value) if isinstance(value, np.ndarray) else value
+
+    def _checked(self, field: Field, value: Any) -> Any:
+        return field.check(value)
+
+    def _encoded(self, field: Field, checked: Any) -> Any:
+        return encode(field, checked, self.world)
+
+    def _changed_rows(self, before: Any, after: Any) -> Rows | None:
+        return None if before.tobytes() == after.tobytes() else self.rows
+
+
+class ManyView(View):
+    __slots__ = ("_ids", "_structure")
+
+    def __init__(self, store: Store, rows: np.ndarray, ids: np.ndarray) -> None:
+        self.store, self.world, self.rows, self._ids = store, store.world, rows, ids
+        unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+        self.index = slice(rows[0], rows[-1] + 1) if unbroken else rows
+        self._structure = -1
+
+    def verify(self) -> None:
+        world = self.world
+        if self._structure != world.storage.structure_version:
+            if not (
+                (world.storage.slots.ids[self.index] == self._ids) & self.store.present[self.index]
+            ).all():
+                raise DeadEntityError("an entity or component of this query has gone: query again")
+            self._structure = world.storage.structure_version
+
+    def read(self, field: Field) -> Any:
+        self.verify()
+        if field.get is not None:
+            return LiveArray.of(self, field, field.get(self.world, self.rows))
+        cells = _take(self.store.columns[field.name], self.index)
+        return LiveArray.of(self, field, field.kind.decode_many(cells, self.world))
+
+    def _checked(self, field: Field, value: Any) -> Any:
+        if value is None and field.optional:
+            return None
+        if field.convert is not None and value is not None and np.ndim(value) < len(field.kind.shape):
+            value = field.convert(value)
+        checked = field.kind.check_many(value, len(self.rows))
+        if isinstance(checked, list) and not field.optional and None in checked:
+            raise RowError("must not be None", checked.index(None))
+        return checked
+
+    def _encoded(self, field: Field, checked: Any) -> Any:
+        return field.kind.empty if checked is None else field.kind.encode_many(checked, self.world)
+
+    def _changed_rows(self, before: Any, after: Any) -> Rows | None:
+        changed = _differing(before, after)
+        return self.rows[changed] if changed.any() else None
+
+    def write_edited(self, field: Field, before: np.ndarray, after: np.ndarray) -> None:
+        """Only the edited rows: writing the others would fix a derived mass, or refuse the NaN of a None."""
+        edited = _differing(before, after)
+        if edited.any():
+            ManyView(self.store, self.rows[edited], self._ids[edited]).write(field, after[edited])
+
+
+def _take(column: np.ndarray, index: Any) -> Any:
+    return column.take(index, 0) if isinstance(index, np.ndarray) else column[index].copy()
+
+
+def _put(column: np.ndarray, index: Any, cells: Any) -> None:
+    if isinstance(index, np.ndarray) and column.ndim == 2 and np.shape(cells)[:1] == index.shape:
+        whole_row = f"V{column.strides[0]}"  # NumPy scatters single items several times faster than rows
+        column.view(whole_row).put(index, np.ascontiguousarray(cells, column.dtype).view(whole_row))
+    else:
+        column[index] = cells
+
+
+def _differing(before: np.ndarray, after: np.ndarray) -> Any:
+    """Whether each row differs. Floats are compared by their bits, so that NaN equals itself."""
+    if before.dtype == np.float64:
+        before, after = before.view(np.int64), after.view(np.int64)
+    differs = before != after
+    return differs if differs.ndim == 1 else np.asfortranarray(differs).any(tuple(range(1, differs.ndim)))

@@ -1,0 +1,224 @@
+"""The world: entities, their components, resources and events."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .events import Event, Events
+from .fields.component import Component, Resource
+from .fields.declaration import Declared
+from .fields.entity import ROW_MASK, Entity
+from .fields.errors import InvalidValueError
+from .plugin_storage import Storage
+from .query import Query
+from .settings import Settings
+from .storage.structure import attach, check_removal, copies, detach, plan
+
+R = TypeVar("R", bound=Resource)
+E = TypeVar("E", bound=Event)
+D = TypeVar("D", bound=Declared)
+
+
+class World:
+    """All the state of a game. In a stage, spawns, despawns, additions and removals wait for its end."""
+
+    def __init__(self) -> None:
+        self.settings = Settings()
+        self.storage = Storage(self)
+        """Raw columns, changed rows and scratch data, for plugins that work below the checked views."""
+        self._tick = 0
+        self._epoch = (0, 0.0, self.settings.tick_rate)  # the tick and time at which this rate took effect
+        self._resources: dict[type[Resource], Resource] = {Settings: self.settings}
+        self._plugin_resources: set[type[Resource]] = {Settings}
+        self._named_classes: dict[tuple[int, str], type[Any]] = {}
+        self._queries: dict[Any, Query] = {}
+        self._waiting: list[Callable[[], None]] = []
+        self._queries_structure = 0
+
+    @property
+    def tick(self) -> int:
+        """How many ticks have finished."""
+        return self._tick
+
+    @property
+    def time(self) -> float:
+        """Simulated seconds. A force system sees the time of the state that it is given."""
+        tick, time, rate = self._epoch
+        return time + (self._tick - tick) / rate + self.storage.time_offset
+
+    @property
+    def dt(self) -> float:
+        """The length of a tick, in seconds."""
+        return 1.0 / self.settings.tick_rate
+
+    def spawn(self, *components: Component, name: str | None = None) -> Entity:
+        """Make an entity from copies of these components. A name must be unique."""
+        label = "a new entity" if name is None else f"entity {name!r}"
+        additions = plan(self, None, copies(components, label), label)
+        if self.storage.slots.full:
+            self.storage.grow(len(self.storage.slots.ids) * 3 // 2)
+        entity = Entity(self, self.storage.slots.take(name))
+        self.storage.structure_version += 1
+        if self.storage.deferring:
+            self._wait(entity, partial(attach, entity, additions))
+        else:
+            attach(entity, additions)
+        return entity
+
+    def __getitem__(self, key: str | int) -> Entity:
+        """The living entity with this name or id."""
+        if key not in self:
+            raise KeyError(f"no entity {'is named' if isinstance(key, str) else 'has the id'} {key!r}")
+        return Entity(self, self.storage.slots.by_name[key] if isinstance(key, str) else int(key))
+
+    def __contains__(self, key: str | int | Entity) -> bool:
+        """Whether this name, id or handle is that of a living entity here."""
+        if isinstance(key, Entity):
+            return key.world is self and key.alive
+        if isinstance(key, int | np.integer):
+            return (
+                0 < key < 1 << 63
+                and int(key) & ROW_MASK < self.storage.slots.used
+                and Entity(self, int(key)).alive
+            )
+        return key in self.storage.slots.by_name
+
+    def __len__(self) -> int:
+        return len(self.storage.slots)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return iter(self.query())
+
+    def query(
+        self, *kinds: type[Component], without: type[Component] | Iterable[type[Component]] = ()
+    ) -> Query:
+        """The entities with all these components and none of those `without`, in the order of slots."""
+        if self._queries_structure != self.storage.structure_version:
+            self._queries, self._queries_structure = {}, self.storage.structure_version
+        key = kinds, (without,) if isinstance(without, type) else tuple(without)
+        if key not in self._queries:
+            chosen = self.storage.slots.ids > 0
+            for kind in kinds:
+                chosen &= self.storage.store(kind).present
+            for kind in key[1]:
+                chosen &= ~self.storage.store(kind).present
+            self._queries[key] = Query(self, np.flatnonzero(chosen))
+        return self._queries[key]
+
+    def add_resource(self, resource: R) -> R:
+        """Add a resource, or replace the one of its kind."""
+        if not isinstance(resource, Resource):
+            raise TypeError(f"{resource!r} is not an instance of a subclass of Resource")
+        self._resources[self._claim_name(type(resource))] = resource
+        if isinstance(resource, Settings):
+            self.settings = resource
+        return resource
+
+    def resource(self, kind: type[R]) -> R:
+        if kind not in self._resources:
+            raise KeyError(f"this world has no {kind.__name__}: add its plugin, or call add_resource")
+        return self._resources[kind]  # type: ignore[return-value]
+
+    def has_resource(self, kind: type[Resource]) -> bool:
+        return kind in self._resources
+
+    def emit(self, event: Event) -> None:
+        """Post an event. It is published when `Stage.EVENTS` next begins."""
+        if not isinstance(event, Event):
+            raise TypeError(f"{event!r} is not an instance of a subclass of Event")
+        self.storage.mailbox.post(event)
+
+    def events(self, kind: type[E]) -> Events[E]:
+        """The events last published. A system that looks once a tick sees each exactly once."""
+        return Events(self, kind, self.storage.mailbox.published.get(kind, []))
+
+    # The names under which levels and snapshots know classes.
+
+    def _claim_name(self, kind: type[D]) -> type[D]:
+        holder = self._named_classes.setdefault((id(kind._classes), kind._key), kind)
+        if holder is not kind:
+            both = " and ".join(f"{k.__module__}.{k.__qualname__}" for k in (holder, kind))
+            raise TypeError(f"{both} are both called {kind._key!r} in levels and snapshots: rename one")
+        return kind
+
+    def _class_named(self, family: type[D], key: str) -> type[D]:
+        kind = self._named_classes.get((id(family._classes), key)) or family._classes.get(key)
+        if kind is None:
+            what = family.__name__.lower()
+            raise ValueError(f"the snapshot has an unknown {what}, {key!r}: add the plugin that defines it")
+        return kind
+
+    # Structural changes.
+
+    def _flush(self) -> None:
+        """Make the waiting changes, in order. One that clashes with an earlier one raises at the end."""
+        deferring, self.storage.deferring = self.storage.deferring, False
+        waiting, self._waiting, refusals = self._waiting, [], []
+        try:
+            for change in waiting:
+                try:
+                    change()
+                except InvalidValueError as refusal:
+                    refusals.append(refusal)
+        finally:
+            self.storage.deferring = deferring
+            self.storage.slots.doomed.clear()
+        if refusals:
+            raise refusals[0]
+
+    def _add(self, entity: Entity, components: Iterable[Component]) -> None:
+        _, label = entity._row, str(entity)
+        given = copies(components, label)
+        additions = plan(self, entity, given, label)
+        if self.storage.deferring:
+            self._wait(entity, partial(self._add, entity, list(given.values())))
+        else:
+            attach(entity, additions)
+
+    def _remove(self, entity: Entity, kinds: tuple[type[Component], ...]) -> None:
+        row, stores = entity._row, [self.storage.store(kind) for kind in kinds]
+        check_removal(entity, kinds)
+        if self.storage.deferring:
+            self._wait(entity, partial(self._remove, entity, kinds))
+        else:
+            detach(row, stores)
+
+    def _despawn(self, entity: Entity) -> None:
+        if self.storage.deferring:
+            self.storage.slots.doomed.add(entity.id)
+            self._waiting.append(entity.despawn)
+        elif entity.alive:
+            for watcher in self.storage.before_despawn:
+                watcher(entity)
+            detach(entity._row, self.storage.stores.values())
+            self.storage.slots.release(entity.id, self._tick)
+            self.storage.structure_version += 1
+
+    def _wait(self, entity: Entity, change: Callable[[], None]) -> None:
+        """The change is checked again when its turn comes, since those before it may alter the entity."""
+        self._waiting.append(lambda: change() if entity.alive else None)
+
+    def _why_missing(self, entity: Entity, kind: type[Component]) -> str:
+        hint = "; what was added in this stage arrives at its end" if self._waiting else ""
+        return f"{entity} has no {getattr(kind, '__name__', kind)}{hint}"
+
+    # The edges of a tick.
+
+    def _begin_tick(self) -> None:
+        if self.settings.tick_rate != self._epoch[2]:
+            self._epoch = (self._tick, self.time, self.settings.tick_rate)
+
+    def _end_tick(self) -> None:
+        self._tick += 1
+        self.storage.slots.forget_departed(self._tick)
+        if self.storage.shared.crowded:
+            stores, mailbox = self.storage.stores.values(), self.storage.mailbox
+            boxes = mailbox.pending, mailbox.published, mailbox.of_frame
+            columns = [column for store in stores for column in store.made_columns.values()]
+            columns += [np.array([d]) for store in stores for d in store.defaults.values() if type(d) is int]
+            columns += [c for box in boxes for batches in box.values() for b in batches for c in b.values()]
+            self.storage.shared.sweep(columns)

@@ -1,1 +1,0 @@
-"""Keeping the past: the rewind buffer, snapshot files and replays."""

@@ -1,1 +1,0 @@
-"""Levels and replays as tests."""

@@ -1,0 +1,120 @@
+"""A craft: thrusters that push where they are mounted, gyros that turn it, and the fuel that both need."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from ...ecs import Component, Entity, ForceAccumulator, RigidBody, Transform, Vec3, World, field
+from ...systems.render import Annotation, Flame
+from .avatar import Avatar, Notice, set_back
+from .steering import UP, axis, cross, limited, playing, size, times, view_axes
+
+_GLIDE = 6.0  # s with an empty tank, in which it may still coast to a goal or to more fuel
+_BRAKE_BURN = 0.5  # s of fuel a second
+_GYRO_RATE = 6.0  # 1/s at which gyros close in on the spin that they want
+_AT_REST = 1e-3  # rad/s; gyros leave less than this alone, so that a parked craft can sleep
+
+
+class Flyer(Component):
+    """A body that thrusters drive. Running dry is a setback, and any setback fills the tank."""
+
+    requires: ClassVar = (Avatar, RigidBody)
+    fuel: float | None = field(None, above=0, doc="The tank, in seconds of burn; by default it has no end.")
+    burnt: float = field(0.0, at_least=0, doc="How much of that has gone.")
+    brake: float = field(0.0, at_least=0, doc="How hard `brake` slows it, whichever way it drifts. In m/s².")
+    show_path: bool = field(False, doc="Keep its annotation's `arc` on the path that it would coast along.")
+    _dry: float = 0.0  # s since the tank ran out
+
+
+class Thruster(Component):
+    """Pushes a flyer at a point, and so turns it too unless it points through the centre of mass."""
+
+    body: Entity | None = field(None, doc="The flyer; by default, its own entity.")
+    force: Vec3 = field(doc="At full throttle, in the body's frame, in N. The exhaust goes the other way.")
+    at: Vec3 = field((0.0, 0.0, 0.0), doc="The nozzle, in the body's frame.")
+    action: str = field("jump", doc='Its throttle. With "-move_x", it fires when `move_x` is negative.')
+    burn: float = field(1.0, at_least=0, doc="Seconds of fuel that a second at full throttle takes.")
+    flame: float = field(1.0, at_least=0, doc="The length of its flame, in m.")
+
+
+class Gyro(Component):
+    """Turns a body about the camera's axes, and holds it steady when it is left alone."""
+
+    requires: ClassVar = (RigidBody,)
+    torque: float = field(above=0, doc="The most that it gives, in N·m.")
+    speed: float = field(1.0, at_least=0, doc="How fast it turns the body, in rad/s.")
+    pitch: str = field(
+        "move_y", doc='The action that turns it up. A leading "-" reverses it, and "" is none.'
+    )
+    yaw: str = field("move_x", doc="The action that turns it right.")
+    roll: str = field("turn", doc="The action that turns it clockwise.")
+    upright: float = field(0.0, at_least=0, doc="How eagerly it brings the body's y axis up, in 1/s.")
+    max_spin: float | None = field(
+        None, above=0, doc="Above this many rad/s it steadies nothing, and the actions give bare torque."
+    )
+
+
+def has_fuel(flyer: Flyer) -> bool:
+    return flyer.fuel is None or flyer.burnt < flyer.fuel
+
+
+def fire_thrusters(world: World) -> None:
+    for entity in world.query(Thruster):
+        thruster = entity[Thruster]
+        craft = thruster.body or entity
+        if not craft.alive or RigidBody not in craft:
+            continue
+        flyer = craft.get(Flyer)
+        throttle = max(axis(world, thruster.action), 0.0) if flyer is None or has_fuel(flyer) else 0.0
+        if throttle:
+            craft[ForceAccumulator].apply(thruster.force * throttle, at=thruster.at, space="body")
+            if flyer is not None:
+                flyer.burnt += throttle * thruster.burn * world.dt
+        if (flame := entity.get(Flame)) is not None:
+            if flame.power != throttle:
+                flame.power = throttle
+        elif throttle and thruster.flame and thruster.force.any():
+            entity.add(Flame(craft, thruster.at, -thruster.force, thruster.flame, throttle))
+
+
+def fly(world: World) -> None:
+    refilled = [notice.entity for notice in world.events(Notice) if notice.kind == "setback"]
+    for entity in world.query(Flyer):
+        flyer, body = entity[Flyer], entity[RigidBody]
+        if entity in refilled:
+            flyer.burnt = 0.0
+        # A craft that has docked must not drift off again.
+        braking = axis(world, "brake") if playing(world) else 1.0
+        if braking > 0 and flyer.brake and has_fuel(flyer) and body.velocity.any():
+            body.velocity -= limited(body.velocity, braking * flyer.brake * world.dt)
+            flyer.burnt += braking * _BRAKE_BURN * world.dt * playing(world)
+        if flyer.show_path and Annotation in entity:
+            entity[Annotation].arc = body.velocity
+        flyer._dry = 0.0 if has_fuel(flyer) else flyer._dry + world.dt
+        if flyer._dry > _GLIDE:
+            flyer._dry = 0.0
+            set_back(entity, "Out of fuel")
+
+
+def is_tumbling(entity: Entity) -> bool:
+    limit = entity[Gyro].max_spin
+    return limit is not None and size(entity[RigidBody].angular_velocity) > limit
+
+
+def turn_gyros(world: World) -> None:
+    right, ahead = view_axes(world)
+    for entity in world.query(Gyro):
+        gyro, body = entity[Gyro], entity[RigidBody]
+        asked = right * axis(world, gyro.pitch) - UP * axis(world, gyro.yaw) + ahead * axis(world, gyro.roll)
+        asked = limited(asked, 1.0)
+        if is_tumbling(entity):
+            impulse = asked * (gyro.torque * world.dt)
+        else:
+            lean = cross(entity[Transform].matrix[:, 1], UP)
+            change = asked * gyro.speed + lean * gyro.upright - body.angular_velocity
+            if size(change) < _AT_REST:
+                continue
+            change *= min(_GYRO_RATE * world.dt, 1.0)
+            impulse = times(body.world_inertia, change)
+        if impulse.any():
+            body.apply_angular_impulse(limited(impulse, gyro.torque * world.dt))

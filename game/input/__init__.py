@@ -1,0 +1,4 @@
+"""Named actions, and scripts of them.
+
+It may import from `support`.
+"""

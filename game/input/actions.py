@@ -1,0 +1,176 @@
+"""Input: named actions, which `Controls` queues outside the simulation and `Input` shows inside it."""
+
+from __future__ import annotations
+
+import numbers
+import sys
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, cast
+
+from ...ecs import App, Plugin, Resource, Stage, World
+
+if TYPE_CHECKING:
+    from .script import InputScript
+
+Actions = dict[str, float]
+"""The actions that are not 0. Snapshots share these dicts, so one is never changed once it is made."""
+
+
+class Input(Resource):
+    """The actions as this tick sees them. An action is a number: 0 when idle, and 1 for a held button."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._now: Actions = {}
+        self._before: Actions = {}
+        self._asked: set[str] = set()  # only to warn of scripted actions that nothing reads
+
+    def __getitem__(self, action: str) -> float:
+        self._asked.add(action)
+        return self._now.get(action, 0.0)
+
+    def held(self, action: str) -> bool:
+        return self[action] != 0.0
+
+    def pressed(self, action: str) -> bool:
+        """Whether it left 0 in this tick."""
+        return self.held(action) and action not in self._before
+
+    def released(self, action: str) -> bool:
+        """Whether it came back to 0 in this tick."""
+        return not self.held(action) and action in self._before
+
+    def __repr__(self) -> str:
+        return f"Input({self._now})"
+
+    def _save(self) -> dict[str, Any]:
+        return {"now": self._now, "before": self._before}
+
+    def _load(self, data: dict[str, Any], world: World) -> None:
+        self._now, self._before = (
+            {name: checked_value(name, value) for name, value in data.get(key, {}).items()}
+            for key in ("now", "before")
+        )
+
+    @classmethod
+    def _blank(cls) -> Input:
+        return cls()
+
+
+def checked_value(action: object, value: Any) -> float:
+    if not isinstance(action, str) or not action:
+        raise ValueError(f"an action is named by text, not by {action!r}")
+    if not isinstance(value, numbers.Real) or not abs(cast(float, value)) <= sys.float_info.max:
+        raise ValueError(f"the action {action!r} must be a finite number, not {value!r}")
+    return float(value)
+
+
+def actions_of(world: World) -> Actions:
+    return world.resource(Input)._now if world.has_resource(Input) else {}
+
+
+class Tracks:
+    """For each action, the ticks at which it changes and the values that it takes."""
+
+    def __init__(self) -> None:
+        self.changes: dict[str, tuple[list[int], list[float]]] = {}
+
+    def put(self, action: str, tick: int, value: float) -> None:
+        ticks, values = self.changes.setdefault(action, ([], []))
+        place = slice(bisect_left(ticks, tick), bisect_right(ticks, tick))
+        ticks[place], values[place] = [tick], [value]
+
+    def at(self, tick: int) -> dict[str, float]:
+        """The value in this tick of every action that has had one by then."""
+        return {
+            action: values[place - 1]
+            for action, (ticks, values) in self.changes.items()
+            if (place := bisect_right(ticks, tick))
+        }
+
+    def cut(self, tick: int) -> None:
+        """Forget the changes from this tick on."""
+        for ticks, values in self.changes.values():
+            place = bisect_left(ticks, tick)
+            del ticks[place:], values[place:]
+
+
+class Controls:
+    """Feeds an app's `Input`. Get one with `Controls.of(app)`.
+
+    It is outside the simulation, as a keyboard is: a restore changes neither what is held nor what is
+    scheduled. Ticks count from 0, so what is scheduled for tick n acts when `world.tick` is n.
+    """
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._scheduled = Tracks()
+        self._live: dict[str, deque[float]] = {}  # what the last tick saw, and then what waits for a tick
+        self._playback: Callable[[int], Mapping[str, float]] | None = None  # overrules both
+
+    @classmethod
+    def of(cls, app: App) -> Controls:
+        """The app's controls. It gains `InputPlugin` if it lacks it."""
+        app.add_plugin(InputPlugin())
+        return app.world.storage.scratch(cls)
+
+    def set(self, action: str, value: float = 1.0, *, tick: int | None = None) -> None:
+        """Give an action a value until it is set again: from the next tick on, or from a given one.
+
+        A tick takes one press or one release of each action, and the rest wait their turn. So a tap that
+        is shorter than a tick is still seen, and seen once.
+        """
+        value = checked_value(action, value)
+        if tick is not None:
+            if not isinstance(tick, numbers.Integral) or tick < 0:
+                raise ValueError(f"tick must be a whole number, at least 0, not {tick!r}")
+            self._scheduled.put(action, int(tick), value)
+            return
+        queue = self._live.setdefault(action, deque([actions_of(self._world).get(action, 0.0)]))
+        if len(queue) > 1 and bool(queue[-1]) == bool(value):
+            queue.pop()  # a stick has moved further: only its latest value counts
+        if value != queue[-1]:
+            queue.append(value)
+
+    def tap(self, action: str, *, tick: int | None = None) -> None:
+        """Press an action for one tick."""
+        self.set(action, 1.0, tick=tick)
+        self.set(action, 0.0, tick=None if tick is None else tick + 1)
+
+    def play(self, script: InputScript) -> None:
+        """Schedule a script, whose seconds are counted at the present tick rate."""
+        for action, tick, value in script._changes(self._world.settings.tick_rate):
+            self._scheduled.put(action, tick, value)
+
+    def flush(self) -> None:
+        """Drop the presses that wait, as after a pause. What is held stays held."""
+        self._live = {action: deque([queue[-1]]) for action, queue in self._live.items()}
+
+    def _next(self, held: Actions) -> Mapping[str, float]:
+        if self._playback is not None:
+            return self._playback(self._world.tick)
+        values = held | self._scheduled.at(self._world.tick)
+        for action, queue in self._live.items():
+            if len(queue) > 1:
+                queue.popleft()
+            values[action] = queue[0]
+        return values
+
+
+def read_input(world: World) -> None:
+    state = world.resource(Input)
+    values = world.storage.scratch(Controls)._next(state._now)
+    if values or state._now or state._before:
+        state._before, state._now = state._now, {name: value for name, value in values.items() if value}
+
+
+class InputPlugin(Plugin):
+    """Adds the `Input` resource, and the system that fills it as each tick begins."""
+
+    def build(self, app: App) -> None:
+        if not app.world.has_resource(Input):
+            app.world.add_resource(Input())
+        first = next(iter(app.systems(Stage.INPUT)), None)
+        app.add_system(Stage.INPUT, read_input, before=first)

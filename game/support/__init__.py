@@ -1,0 +1,4 @@
+"""Atomic file writing, and the import of optional extras.
+
+It may import from the layers below `game`.
+"""

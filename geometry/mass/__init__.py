@@ -1,0 +1,4 @@
+"""Mass properties, and their integration over closed and open surfaces.
+
+It may import from `values`.
+"""

@@ -1,0 +1,4 @@
+"""Readers of mesh files.
+
+It may import from `values`, `mass` and `shapes`.
+"""

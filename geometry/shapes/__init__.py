@@ -1,0 +1,4 @@
+"""The shapes.
+
+It may import from `values` and `mass`.
+"""

@@ -1,0 +1,130 @@
+"""Triangle meshes, which may be concave or open."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..mass.properties import DEFAULT_DENSITY, MassProperties
+from ..mass.surface import Surface, counted, repair
+from ..mass.triangles import area_vectors, box_around, mass_by_tetrahedra, weld
+from ..mass.voxels import checked_resolution, mass_by_voxels
+from ..values.validation import Floats, Indices, coordinates, frozen, indices, positive, scale_factors
+from .hull import Hull
+from .primitives import Shape
+
+_TRIPLES = "a list of three whole numbers for each triangle"
+_WAY_OUT = "Mend it, use a hull, or weigh it by voxels"
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Mesh(Shape):
+    """`triangles` index `vertices`, counter-clockwise from outside. Seams are welded and `scale` baked in.
+
+    With `voxels`, the mesh is weighed on a grid of that many cells a side, and need not be closed.
+    `pieces` is empty until `decomposed` fills it.
+    """
+
+    vertices: Floats
+    triangles: Indices
+    voxels: int | None
+    pieces: tuple[Hull, ...]
+    _envelope: Hull | None  # around all the pieces, for drag; stored, as they are, since Qhull made it
+
+    def __init__(
+        self, vertices: ArrayLike, triangles: ArrayLike, *, scale: ArrayLike = 1.0, voxels: int | None = None
+    ) -> None:
+        voxels = None if voxels is None else checked_resolution(voxels)
+        factors = scale_factors(scale)
+        points = coordinates("vertices", vertices, factors)
+        corners = indices("triangles", triangles, (None, 3), _TRIPLES, len(points))
+        mirrored = np.count_nonzero(factors < 0) % 2
+        points, corners = weld(points, corners[:, ::-1] if mirrored else corners)
+        if not area_vectors(points, corners).any():
+            raise ValueError("triangles must have some area, but each is a line or a point")
+        vars(self).update(
+            vertices=frozen(points), triangles=frozen(corners), voxels=voxels, pieces=(), _envelope=None
+        )
+
+    def __repr__(self) -> str:
+        return f"<Mesh of {len(self.vertices)} vertices and {len(self.triangles)} triangles>"
+
+    @property
+    def bounds(self) -> Floats:
+        return box_around(self.vertices)
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        """What has to be mended before the mesh can be weighed, in words. `triangles` stays as drawn."""
+        surface = self._surface
+        if not surface.overlaps or self.voxels:
+            return surface.repairs
+        overlaps = counted(surface.overlaps, "part")
+        return (
+            *surface.repairs,
+            f"counted the overlap of {overlaps} with others twice; voxels count it once",
+        )
+
+    def mass_properties(self, density: float = DEFAULT_DENSITY) -> MassProperties:
+        """Those of the mesh itself, never of a hull: by signed tetrahedra, or by `voxels` if that is set."""
+        unit = self._at_unit_density
+        return unit.with_mass(positive("density", density) * unit.volume)
+
+    def decomposed(self) -> Mesh:
+        """The same mesh with its convex `pieces`, which it needs in order to move. Cached on disk."""
+        return self if self.pieces else _decomposed(self)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return repair(self.vertices, self.triangles)
+
+    @cached_property
+    def _at_unit_density(self) -> MassProperties:
+        surface = self._surface
+        if self.voxels:
+            return mass_by_voxels(self.vertices, surface.triangles, 1.0, self.voxels)
+        if surface.open_edges:
+            raise ValueError(
+                f"the mesh is not closed: it has {counted(surface.open_edges, 'open edge')}. {_WAY_OUT}"
+            )
+        if surface.tangled_edges:
+            edges = counted(surface.tangled_edges, "edge")
+            raise ValueError(f"the mesh has no one inside: its triangles disagree along {edges}. {_WAY_OUT}")
+        return mass_by_tetrahedra(self.vertices, surface.triangles, 1.0)
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        vertices = coordinates("vertices", data["vertices"])
+        triangles = indices("triangles", data["triangles"], (None, 3), _TRIPLES, len(vertices))
+        voxels = None if data["voxels"] is None else checked_resolution(data["voxels"])
+        pieces = tuple(data["pieces"])
+        envelope = data["_envelope"] if pieces else None
+        if pieces and not all(isinstance(hull, Hull) for hull in (*pieces, envelope)):
+            raise ValueError("pieces of the stored mesh must be hulls")
+        mesh = cls.__new__(cls)
+        vars(mesh).update(
+            vertices=frozen(vertices),
+            triangles=frozen(triangles),
+            voxels=voxels,
+            pieces=pieces,
+            _envelope=envelope,
+        )
+        return mesh
+
+
+@lru_cache(maxsize=32)
+def _decomposed(mesh: Mesh) -> Mesh:
+    """Cached by content, so that a hundred chairs share one set of pieces."""
+    from .decomposition import decompose, envelope
+
+    mesh.mass_properties()  # a mesh that cannot be weighed is refused before the long wait
+    whole = copy.copy(mesh)
+    vars(whole).pop("_digest", None)
+    pieces = decompose(mesh.vertices, mesh._surface)
+    vars(whole).update(pieces=pieces, _envelope=envelope(pieces))
+    return whole

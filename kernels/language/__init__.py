@@ -1,0 +1,4 @@
+"""The kernel language: its decorators, primitives and memory layouts, and their compiler.
+
+It may import from nothing else of Polhode's.
+"""

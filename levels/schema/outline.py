@@ -1,0 +1,307 @@
+"""The part of a level that needs no app: its sections, and its entities after prefabs and repeats."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
+from ..yaml.reading import MAX_DEPTH, Document
+from .overrides import assign
+from .poses import POSE
+from .shapes import SHAPE_KEYS
+from .validators import VECTOR, Either, Fault, InvalidError, Key, Number, Record, Row, Text
+
+FORMAT = 1
+MAX_ENTITIES = 1_000_000  # a few gigabytes with their contacts
+
+SECTIONS = ("format", "name", "description", "settings", "materials", "prefabs", "entities", "expect")
+OWN_KEYS = ("name", "prefab", "repeat")  # of an entity; every other key is a component
+
+_COUNT = Number(whole=True, at_least=0)
+REPEAT = Record(
+    {
+        "count": Key(
+            Either(_COUNT, Row([_COUNT] * 3)),
+            "Copies in a line along `step`, or in a grid along x, y and z.",
+            required=True,
+        ),
+        "step": Key(VECTOR, "From one copy to the next, in the world, m.", [0, 0, 0]),
+    },
+    doc="Makes copies named NAME_0, NAME_1 and so on; in a grid x changes fastest, then y.",
+)
+
+_Point = tuple[float, float, float]
+
+
+class Entry(NamedTuple):
+    """One entity to spawn. `keys` holds its components as the file gives them."""
+
+    name: str | None
+    keys: dict[str, Any]
+    item: int  # its place in the file's list
+    copy: int | None = None  # within a repeat
+    offset: _Point | None = None  # from the first copy, m; already added to the transform
+
+
+class Outline:
+    """Raises LevelError where the level's frame is unsound. Lesser faults wait in `problems`, so that they
+    can be told together with those of the components."""
+
+    def __init__(self, document: Document, overrides: Mapping[str, Any]) -> None:
+        self.document = document
+        self.problems: list[Problem] = []
+        self._overridden: dict[KeyPath, str] = {}
+        self._ancestry: dict[int, tuple[str, ...]] = {}  # each item's prefab, then that prefab's, and so on
+        self._resolved: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {}
+        self.data = self._top()
+        by_entity = self._override_sections(overrides)
+        self._check_format()
+        self.materials: dict[str, Any] = self._section("materials", dict)
+        self.prefabs: dict[str, Any] = self._section("prefabs", dict)
+        self.expect: list[Any] = self._section("expect", list)
+        self.name, self.description = (self._text(self.data, (key,)) for key in ("name", "description"))
+        for name in self.prefabs:
+            self.prefab(name, ("prefabs", name))
+        self.entries = self._expand(self._section("entities", list), by_entity)
+
+    def problem(self, path: KeyPath, message: str, *, at_key: bool = False, warning: bool = False) -> Problem:
+        """A problem placed where the value at `path` was written: in the entity, a prefab or an override."""
+        places = [path]
+        if len(path) > 2 and path[0] == "entities" and isinstance(path[1], int):
+            places += [("prefabs", name, *path[2:]) for name in self._ancestry.get(path[1], ())]
+        elif len(path) > 2 and path[0] == "prefabs" and path[1] in self._resolved:
+            places += [("prefabs", name, *path[2:]) for name in self._resolved[str(path[1])][1]]
+        nearest = max(places, key=self.document.reach)
+        in_file = self.document.reach(nearest) == len(nearest)
+        for place in places[: places.index(nearest) + 1] if in_file else places:
+            steps = tuple(map(str, place))
+            for changed, key in self._overridden.items():
+                shared = min(len(changed), len(steps))
+                if changed[:shared] == steps[:shared] and (len(changed) <= len(steps) or not in_file):
+                    return Problem(self.document.name, 0, 0, f"override {key}: {message}", warning)
+        return self.document.problem(nearest, message, at_key=at_key, warning=warning)
+
+    def placed(self, fault: Fault, *, warning: bool = False) -> Problem:
+        """The problem for a fault whose path starts at the top of the level; it names the nearest key."""
+        keys = [step for step in fault.path if isinstance(step, str)]
+        if fault.message.startswith("unknown key"):
+            keys = keys[:-1]
+        named = not keys or keys[-1] == "entities" or fault.message.startswith(f"{keys[-1]} ")
+        message = fault.message if named else f"{keys[-1]}: {fault.message}"
+        return self.problem(fault.path, message, at_key=fault.at_key, warning=warning)
+
+    def prefab(self, name: str, asked_at: KeyPath, chain: tuple[str, ...] = ()) -> dict[str, Any]:
+        """A prefab's keys laid over those of its own prefab."""
+        if name in self._resolved:
+            return self._resolved[name][0]
+        if name in chain:
+            self._report(asked_at, f"these prefabs form a cycle: {' -> '.join((*chain, name))}; break it")
+        elif len(chain) >= MAX_DEPTH:
+            self._report(asked_at, f"prefabs build on each other deeper than the limit of {MAX_DEPTH}")
+        elif name not in self.prefabs:
+            self._report(asked_at, f"unknown prefab {describe(name)}; {suggest(name, self.prefabs)}")
+        else:
+            self._resolved[name] = self._inherit(self.prefabs[name] or {}, ("prefabs", name), (*chain, name))
+            return self._resolved[name][0]
+        return {}
+
+    def unused_prefabs(self) -> list[str]:
+        used = {name for ancestry in set(self._ancestry.values()) for name in ancestry}
+        return [name for name in self.prefabs if name not in used]
+
+    def _report(self, path: KeyPath, message: str, *, at_key: bool = False) -> None:
+        self.problems.append(self.problem(path, message, at_key=at_key))
+
+    def _fatal(self, path: KeyPath, message: str) -> LevelError:
+        return LevelError([*self.problems, self.problem(path, message)])
+
+    def _top(self) -> dict[str, Any]:
+        data = self.document.data
+        if not isinstance(data, dict):
+            found = "this file is empty" if data is None else f"this file holds {describe(data)}"
+            raise self._fatal(
+                (), f"{found}, but a level is a mapping with 'entities:'; `polhode new` writes one"
+            )
+        for key in data:
+            if key not in SECTIONS and not key.startswith(("x-", "$")):
+                self._report((key,), f"unknown key {describe(key)}; {suggest(key, SECTIONS)}", at_key=True)
+        return data
+
+    def _check_format(self) -> None:
+        given = self.data.get("format")
+        if type(given) in (int, float) and given > FORMAT:  # type: ignore[operator]
+            message = (
+                f"format {given} is newer than format {FORMAT}, which this Polhode reads; upgrade Polhode"
+            )
+            raise LevelError([self.problem(("format",), message)])  # the rest may mean anything
+        if given is not None and (given is True or given != FORMAT):
+            self._report(("format",), f"format must be {FORMAT}, not {describe(given)}")
+
+    def _section(self, key: str, kind: type) -> Any:
+        value = self.data.get(key)
+        if value is None or isinstance(value, kind):
+            return value or kind()
+        wanted = (
+            "a list, each item starting with '- '" if kind is list else "a mapping from names to their keys"
+        )
+        raise self._fatal((key,), f"{key} must be {wanted}, not {describe(value)}")
+
+    def _text(self, keys: dict[str, Any], path: KeyPath) -> str | None:
+        """A name is text however it is spelt: `name: 1.10` is not the number 1.1."""
+        value = keys.get(str(path[-1]))
+        if value is None or isinstance(value, str):
+            return value or None
+        overridden = tuple(map(str, path)) in self._overridden
+        try:
+            return (None if overridden else self.document.spelling(path)) or Text().read(value)
+        except InvalidError as error:
+            self.problems += map(self.placed, error.under(*path))
+            return None
+
+    def _override(self, data: Any, base: KeyPath, key: str, steps: str, value: Any) -> Any:
+        try:
+            data, path = assign(data, steps.split("."), value)
+        except InvalidError as error:
+            self.problems.append(
+                Problem(self.document.name, 0, 0, f"override {key}: {error.faults[0].message}")
+            )
+        else:
+            self._overridden[tuple(map(str, base + path))] = key
+        return data
+
+    def _override_sections(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
+        """Apply the overrides that start with a section's name, and return those that name an entity."""
+        rest = {}
+        for key, value in overrides.items():
+            first, _, tail = key.partition(".")
+            if first in SECTIONS and not (
+                first == "entities" and tail and not tail.split(".")[0].isdecimal()
+            ):
+                self.data = self._override(self.data, (), key, key, value)
+            else:
+                rest[key] = value
+        return rest
+
+    def _override_entity(self, keys: Any, name: str | None, item: int, waiting: dict[str, Any]) -> Any:
+        for key in list(waiting) if name else ():
+            if (short := key.removeprefix("entities.")).startswith(f"{name}."):
+                steps = short.removeprefix(f"{name}.")
+                keys = self._override(keys, ("entities", item), key, steps, waiting.pop(key))
+        return keys
+
+    def _inherit(
+        self, keys: Any, path: KeyPath, chain: tuple[str, ...]
+    ) -> tuple[dict[str, Any], tuple[str, ...]]:
+        if not isinstance(keys, dict):
+            self._report(
+                path, f"expected a mapping of components, such as 'collider:', found {describe(keys)}"
+            )
+            return {}, ()
+        if "prefab" not in keys or (parent := self._text(keys, (*path, "prefab"))) is None:
+            return keys, ()
+        base = self.prefab(parent, (*path, "prefab"), chain)
+        # `rigid_body:` with nothing after it asks for the component; it does not wipe the prefab's.
+        own = {
+            key: value
+            for key, value in keys.items()
+            if value is not None or key not in base or key in OWN_KEYS
+        }
+        return _merge(base, own), (parent, *self._resolved.get(parent, ({}, ()))[1])
+
+    def _expand(self, items: list[Any], waiting: dict[str, Any]) -> list[Entry]:
+        groups, total = [], 0
+        for item, keys in enumerate(items):
+            path = ("entities", item)
+            name = self._text(keys, (*path, "name")) if isinstance(keys, dict) else None
+            if waiting and (key := f"{name}.prefab") in waiting:
+                keys = self._override(keys, path, key, "prefab", waiting.pop(key))
+            keys, self._ancestry[item] = self._inherit({} if keys is None else keys, path, ())
+            if waiting:
+                keys = self._override_entity(keys, name, item, waiting)
+            repeat = self._repeat(keys, item)
+            total += math.prod(repeat[0]) if repeat else 1
+            if total > MAX_ENTITIES:
+                raise self._fatal((*path, "repeat"), f"this passes the limit of {MAX_ENTITIES:,} entities")
+            groups.append((Entry(self._text(keys, (*path, "name")), keys, item), repeat))
+        entries: list[Entry] = []
+        for entry, repeat in groups:
+            entries += self._copies(entry, repeat[0], repeat[1], waiting) if repeat else (entry,)
+        names = self._check_names(entries) | {entry.name: entry for entry, _ in groups if entry.name}
+        for key in waiting:
+            first, dot, _ = key.removeprefix("entities.").partition(".")
+            hint = suggest(first, [*SECTIONS[3:6], *names])
+            fault = f"no entity or section is named {describe(first)}; {hint}"
+            fault = fault if dot or first not in names else "name a component and a key too"
+            self.problems.append(Problem(self.document.name, 0, 0, f"override {key}: {fault}"))
+        return entries
+
+    def _repeat(self, keys: dict[str, Any], item: int) -> tuple[tuple[int, ...], _Point] | None:
+        if keys.get("repeat") is None:
+            return None
+        try:
+            repeat = REPEAT.read(keys["repeat"])
+        except InvalidError as error:
+            self.problems += map(self.placed, error.under("entities", item, "repeat"))
+            return None
+        count = repeat["count"]
+        return count if isinstance(count, tuple) else (count,), repeat.get("step", (0.0, 0.0, 0.0))
+
+    def _copies(
+        self, entry: Entry, count: tuple[int, ...], step: _Point, waiting: dict[str, Any]
+    ) -> Iterator[Entry]:
+        transform = entry.keys.get("transform")
+        try:
+            start = POSE.read(transform).get("position", (0.0, 0.0, 0.0))
+        except InvalidError:
+            start = None  # told when the components are read
+        for copy, (i, j, k) in enumerate(_cells(count)):
+            offset = (i * step[0], j * step[1], k * step[2])
+            name, keys = entry.name and f"{entry.name}_{copy}", entry.keys
+            if start is not None:
+                position = [start[0] + offset[0], start[1] + offset[1], start[2] + offset[2]]
+                keys = keys | {"transform": (transform or {}) | {"position": position}}
+            if waiting:
+                keys = self._override_entity(keys, name, entry.item, waiting)
+            yield Entry(name, keys, entry.item, copy, offset)
+
+    def _check_names(self, entries: list[Entry]) -> dict[str, Entry]:
+        named: dict[str, Entry] = {}
+        told = set()
+        for entry in entries:
+            if (
+                entry.name
+                and (first := named.setdefault(entry.name, entry)) is not entry
+                and entry.item not in told
+            ):
+                told.add(entry.item)
+                line = self.document.problem(("entities", first.item), "").line
+                message = f"the name {describe(entry.name)} is already used on line {line}; names must differ"
+                self.problems.append(self.document.problem(("entities", entry.item, "name"), message))
+        return named
+
+
+def _cells(count: tuple[int, ...]) -> Iterator[tuple[int, int, int]]:
+    if 0 in count:
+        return iter(())
+    if len(count) == 1:
+        return ((i, i, i) for i in range(count[0]))
+    return ((i, j, k) for k, j, i in itertools.product(*map(range, reversed(count))))
+
+
+def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key; lists and scalars replace. Keys that no longer apply are dropped."""
+    merged = dict(base)
+    if isinstance(shape := base.get("shape"), str) and isinstance(new := own.get("shape"), str):
+        for key in set(SHAPE_KEYS.get(shape, ())) - set(SHAPE_KEYS.get(new, ())):
+            merged.pop(key, None)
+    for key, value in own.items():
+        below = merged.get(key)
+        merged[key] = value
+        if not isinstance(value, dict) or not isinstance(below, dict):
+            continue
+        if key != "rotation" or "quaternion" not in below | value:
+            merged[key] = _merge(below, value) if value else below
+    return merged

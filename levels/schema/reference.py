@@ -1,0 +1,56 @@
+"""The keys of levels as Markdown tables, made from the same forms that read them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+
+from ...ecs import App, Settings
+from ...systems import Collider
+from .colliders import PART_KEYS
+from .components import form_of, summary
+from .outline import REPEAT
+from .shapes import SHAPE_KEYS
+from .validators import Either, Form, Key, Many, Record
+
+
+def level_reference(app: App) -> str:
+    sections = [
+        _section("`settings`", "", form_of(Settings).keys),
+        _section("`repeat`", REPEAT.doc, REPEAT.keys),
+    ]
+    for name, kind in app._components.items():
+        sections.append(
+            _section(f"`{name}`", summary(kind), PART_KEYS if kind is Collider else form_of(kind).keys)
+        )
+        if kind is Collider:
+            keys = {f"{shape}: {key}": it for shape, keys in SHAPE_KEYS.items() for key, it in keys.items()}
+            sections.append(_section("Keys of each shape", "A `plane` has none.", keys))
+    return "\n".join(sections)
+
+
+def _section(title: str, doc: str, keys: Mapping[str, Key]) -> str:
+    table = ["| Key | Takes | Default | Meaning |", "|---|---|---|---|", *_rows(keys, "")] if keys else []
+    return (
+        "\n\n".join(filter(None, [f"### {title}", doc, "\n".join(table) or "It has no keys: write `{}`."]))
+        + "\n"
+    )
+
+
+def _rows(keys: Mapping[str, Key], prefix: str) -> Iterator[str]:
+    for name, key in keys.items():
+        default = (
+            "required" if key.required else "" if key.default is None else f"`{json.dumps(key.default)}`"
+        )
+        cells = (f"`{prefix}{name}`", key.form.wanted, default, key.doc)
+        yield "| " + " | ".join(" ".join(cell.replace("|", r"\|").split()) for cell in cells) + " |"
+        for record in _records_in(key.form):
+            yield from _rows(record.keys, f"{prefix}{name}.")
+
+
+def _records_in(form: Form) -> list[Record]:
+    if isinstance(form, Either):
+        return [record for option in form.forms for record in _records_in(option)]
+    if isinstance(form, Many):
+        return _records_in(form.item)
+    return [form] if isinstance(form, Record) else []

@@ -1,0 +1,365 @@
+"""The forms that values take in a level. Each reads a value, and describes itself as JSON Schema."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..yaml.problems import KeyPath, describe, suggest
+
+Schema = dict[str, Any]
+
+_LARGEST_WHOLE = 2**63 - 1  # columns hold 64-bit integers
+_MOST_FAULTS = 20  # in one list: a mesh with a fault in every row is told of the first few
+_FLAG_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+
+
+class Fault(NamedTuple):
+    """Something wrong with the value at `path`, counted from the value that was being read."""
+
+    path: KeyPath
+    message: str
+    at_key: bool = False
+    omission: bool = False  # something is missing, which is no fault in a prefab
+
+
+def omission(message: str) -> Fault:
+    return Fault((), message, at_key=True, omission=True)
+
+
+class InvalidError(Exception):
+    """Carries faults outward; each level of nesting adds its key, so sound values cost no bookkeeping."""
+
+    def __init__(self, faults: str | Iterable[Fault]) -> None:
+        self.faults = [Fault((), faults)] if isinstance(faults, str) else list(faults)
+
+    def under(self, *steps: str | int) -> list[Fault]:
+        return [fault._replace(path=(*steps, *fault.path)) for fault in self.faults]
+
+
+class Form:
+    """`wanted` says in words what the form accepts."""
+
+    wanted: str
+
+    def read(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def schema(self) -> Schema:
+        raise NotImplementedError
+
+    def refuse(self, value: Any, hint: str = "") -> InvalidError:
+        return InvalidError(f"expected {self.wanted}, found {describe(value)}{hint and '; '}{hint}")
+
+
+@dataclass(frozen=True)
+class Number(Form):
+    whole: bool = False
+    degrees: bool = False  # read as radians
+    above: float | None = None
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def wanted(self) -> str:  # type: ignore[override]
+        limits = zip(("above", "at least", "at most"), self._limits(), strict=True)
+        text = " and ".join(f"{word} {limit:,.7g}" for word, limit in limits if limit is not None)
+        text = re.sub(r"at least (.*) and at most", r"from \1 to", text)
+        noun = "a whole number" if self.whole else "an angle in degrees" if self.degrees else "a number"
+        return f"{noun} of {text}" if text.startswith("at ") else f"{noun} {text}".strip()
+
+    def _limits(self) -> list[float | None]:
+        limits = (self.above, self.at_least, self.at_most)
+        return [math.degrees(limit) if limit and self.degrees else limit for limit in limits]
+
+    def read(self, value: Any) -> Any:
+        if (type(value) is not float and type(value) is not int) or value - value != 0:
+            raise self.refuse(value, _number_hint(value))
+        if self.whole and (value != int(value) or abs(value) > _LARGEST_WHOLE):
+            raise self.refuse(value)
+        number = int(value) if self.whole else math.radians(value) if self.degrees else float(value)
+        if (
+            (self.above is not None and number <= self.above)
+            or (self.at_least is not None and number < self.at_least)
+            or (self.at_most is not None and number > self.at_most)
+        ):
+            raise self.refuse(value)
+        return number
+
+    def schema(self) -> Schema:
+        limits = zip(("exclusiveMinimum", "minimum", "maximum"), self._limits(), strict=True)
+        kind: Schema = {"type": "integer" if self.whole else "number"}
+        return kind | {word: limit for word, limit in limits if limit is not None}
+
+
+def _number_hint(value: Any) -> str:
+    text = str(value) if isinstance(value, str | float) else ""
+    for pattern, hint in (
+        (r"(?i)[-+]?\.?(nan|inf|infinity)", "numbers must be finite"),
+        (r"[-+]?\d+,\d+", "write decimals with a point, as in 0.5, and no thousands separators"),
+        (r"[-+]?0\d+", "leave out the leading zeros"),
+        (r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?", "write it without quotes"),
+        (r"[−–—].*", "write the minus sign as a plain '-'"),
+        (
+            r"[-+]?[\d.]+([ _'\xa0][-\d.]+)+",
+            "write each number with no separators, and commas between numbers",
+        ),
+        (r"[-+]?[\d.]+\s*\D+\d?", "leave out the unit: all are SI, and angles are degrees"),
+    ):
+        if re.fullmatch(pattern, text[:100]):
+            return hint
+    return ""
+
+
+class Flag(Form):
+    wanted = "true or false"
+
+    def read(self, value: Any) -> bool:
+        if isinstance(value, bool):
+            return value
+        if isinstance(value, str) and value.lower() in _FLAG_WORDS:
+            return _FLAG_WORDS[value.lower()]
+        raise self.refuse(value)
+
+    def schema(self) -> Schema:
+        return {"type": "boolean"}
+
+
+class Text(Form):
+    wanted = "text"
+
+    def read(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return value
+        if type(value) is int:
+            return str(value)
+        raise self.refuse(value, "put it in quotes" if isinstance(value, float | bool) else "")
+
+    def schema(self) -> Schema:
+        return {"type": ["string", "integer"]}
+
+
+class Choice(Form):
+    def __init__(self, choices: Iterable[Any]) -> None:
+        self.choices = tuple(choices)
+        self.wanted = "one of " + ", ".join(map(str, self.choices))
+
+    def read(self, value: Any) -> Any:
+        if any(value == choice and type(value) is type(choice) for choice in self.choices):
+            return value
+        if isinstance(value, str):
+            raise InvalidError(f"unknown value {describe(value)}; {suggest(value, map(str, self.choices))}")
+        raise self.refuse(value)
+
+    def schema(self) -> Schema:
+        return {"enum": list(self.choices)}
+
+
+class Row(Form):
+    """A list with one form for each place, such as a vector or a pair of limits."""
+
+    def __init__(self, forms: Sequence[Form]) -> None:
+        self.forms = tuple(forms)
+        self.numeric = all(isinstance(form, Number) for form in forms)
+        alike = len({_several(form) for form in forms}) == 1
+        self.accepts = _safe_range(forms)
+        self.wanted = f"a list of {len(forms)} {_several(forms[0]) if alike else 'values'}"
+
+    def read(self, value: Any) -> tuple[Any, ...]:
+        if type(value) is not list or len(value) != len(self.forms):
+            raise self.refuse(value, self._hint(value) if self.numeric else "")
+        low, high = self.accepts
+        for item in value:  # a short cut, since most of a level is vectors
+            if (type(item) is not float and type(item) is not int) or not low < item < high:
+                break
+        else:
+            return tuple(map(float, value))
+        return _read_each(self.forms, value)
+
+    def _hint(self, value: Any) -> str:
+        if isinstance(value, list) and len(value) > len(self.forms):
+            return "if one has a decimal comma, write it with a point, as in 0.5"
+        return f"write it like {[1, 0.5, 2, 0][: len(self.forms)]}"
+
+    def schema(self) -> Schema:
+        items = [form.schema() for form in self.forms]
+        alike = all(item == items[0] for item in items)
+        count = len(items)
+        return {"type": "array", "items": items[0] if alike else items, "minItems": count, "maxItems": count}
+
+
+def _several(form: Form) -> str:
+    """What a list of these is a list of."""
+    if isinstance(form, Number):
+        return "whole numbers" if form.whole else "angles in degrees" if form.degrees else "numbers"
+    if isinstance(form, Row | Many | Choice):
+        return form.wanted.replace("a list", "lists", 1).replace("one of", "some of", 1)
+    return "mappings" if isinstance(form, Record) else "texts" if isinstance(form, Text) else "values"
+
+
+def _safe_range(forms: Sequence[Form]) -> tuple[float, float]:
+    """The open range in which every one of these forms reads a number as it is; it may be empty."""
+    form = forms[0]
+    if not isinstance(form, Number) or form.whole or form.degrees or any(other != form for other in forms):
+        return 0.0, 0.0
+    low = max((limit for limit in (form.above, form.at_least) if limit is not None), default=-math.inf)
+    return low, math.inf if form.at_most is None else form.at_most
+
+
+class Many(Form):
+    """A list of any length. Where its items are words, one word alone stands for a list of one."""
+
+    def __init__(self, item: Form) -> None:
+        self.item = item
+        self.of_words = isinstance(item, Text | Choice)
+        self.wanted = f"a list of {_several(item)}"
+
+    def read(self, value: Any) -> tuple[Any, ...]:
+        if type(value) is list:
+            return _read_each([self.item] * len(value), value)
+        if self.of_words and isinstance(value, str):
+            return (self.item.read(value),)
+        raise self.refuse(value)
+
+    def schema(self) -> Schema:
+        many = {"type": "array", "items": self.item.schema()}
+        return {"anyOf": [many, self.item.schema()]} if self.of_words else many
+
+
+def _read_each(forms: Sequence[Form], values: list[Any]) -> tuple[Any, ...]:
+    items, faults = [], []
+    for index, value in enumerate(values):
+        try:
+            items.append(forms[index].read(value))
+        except InvalidError as error:
+            faults += error.under(index)
+            if len(faults) >= _MOST_FAULTS:
+                break
+    if faults:
+        raise InvalidError(faults)
+    return tuple(items)
+
+
+class Either(Form):
+    """The first of several forms that fits."""
+
+    def __init__(self, *forms: Form) -> None:
+        self.forms = forms
+        self.wanted = ", or ".join(form.wanted for form in forms)
+
+    def read(self, value: Any) -> Any:
+        near: list[InvalidError] = []
+        for form in self.forms:
+            try:
+                return form.read(value)
+            except InvalidError as error:
+                # A form that got as far as the value's items is the one that the writer meant.
+                if any(fault.path for fault in error.faults) or (
+                    isinstance(form, Record) and type(value) is dict
+                ):
+                    near.append(error)
+        if near:
+            raise min(near, key=lambda error: (len(error.faults), -len(error.faults[0].path)))
+        raise self.refuse(value, _number_hint(value))
+
+    def schema(self) -> Schema:
+        return {"anyOf": [form.schema() for form in self.forms]}
+
+
+class Key(NamedTuple):
+    """One key of a record. `default` is as a file would give it, and serves only to describe."""
+
+    form: Form
+    doc: str = ""
+    default: Any = None
+    required: bool = False
+
+
+class Patch(dict[str, Any]):
+    """A mapping that an override made on its way down: `gravity.1=-3` where the file has no gravity."""
+
+
+class Record(Form):
+    """A mapping with known keys, read into keyword arguments, or into what `build` makes of those.
+
+    A key with no value counts as left out.
+    """
+
+    wanted = "a mapping of keys to values"
+
+    def __init__(
+        self, keys: dict[str, Key], *, build: Callable[..., Any] | None = None, doc: str = ""
+    ) -> None:
+        self.keys, self.build, self.doc = keys, build, doc
+        self._readers = {name: key.form.read for name, key in keys.items()}
+        self._required = [name for name, key in keys.items() if key.required]
+
+    def read(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            if value is not None:
+                raise self.refuse(value, f"its keys are {', '.join(self.keys)}" if self.keys else "write {}")
+            value = {}
+        arguments, faults = {}, []
+        for name, item in value.items():
+            read = self._readers.get(name)
+            if read is None:
+                faults.append(
+                    Fault((name,), f"unknown key {describe(name)}; {suggest(name, self.keys)}", True)
+                )
+            elif item is not None:
+                try:
+                    arguments[name] = read(self._patched(name, item) if type(item) is Patch else item)
+                except InvalidError as error:
+                    faults += error.under(name)
+        for name in self._required:
+            if value.get(name) is None and not any(f"mean {name!r}" in fault.message for fault in faults):
+                faults.append(omission(f"{name!r} is missing; add it as {self.keys[name].form.wanted}"))
+        if faults:
+            raise InvalidError(faults)
+        return built(self.build, arguments) if self.build else arguments
+
+    def _patched(self, name: str, patch: Patch) -> Any:
+        default = self.keys[name].default
+        if not isinstance(default, list) or any(list_index(step, default) is None for step in patch):
+            return dict(patch)
+        changes = {list_index(step, default): item for step, item in patch.items()}
+        return [changes.get(index, item) for index, item in enumerate(default)]
+
+    def schema(self) -> Schema:
+        properties = {}
+        for name, key in self.keys.items():
+            notes = {"description": key.doc or None, "default": key.default}
+            properties[name] = key.form.schema() | {word: it for word, it in notes.items() if it is not None}
+        # No key is marked as required, since a prefab may supply it.
+        schema = {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
+        return schema | ({"description": self.doc} if self.doc else {})
+
+
+def built(build: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    """`build(**arguments)`, with a refusal placed at the key that it speaks of."""
+    try:
+        return build(**arguments)
+    except ValueError as error:
+        raise InvalidError([blame(error, arguments)]) from None
+
+
+def blame(error: Exception, keys: Iterable[str]) -> Fault:
+    """A fault at the first of `keys` that the error's message names, or else at the whole mapping."""
+    message = getattr(error, "reason", None) or str(error)
+    if field := getattr(error, "field", ""):
+        return Fault((field,), message)
+    # One letter is more often an article than a key.
+    named = [(found.start(), key) for key in keys if key[1:] and (found := re.search(rf"\b{key}\b", message))]
+    return Fault((min(named)[1],), message) if named else Fault((), message, True)
+
+
+def list_index(step: str, items: Sequence[Any]) -> int | None:
+    """The place in a list that one step of a dotted key names: a number from 0, or x, y, z or w."""
+    index = "xyzw".index(step) if step in ("x", "y", "z", "w") else int(step) if step.isdecimal() else None
+    return index if index is not None and index < len(items) else None
+
+
+VECTOR = Row([Number()] * 3)

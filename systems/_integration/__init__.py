@@ -1,1 +1,0 @@
-"""The integrators, which move the bodies that touch nothing."""

@@ -1,1 +1,0 @@
-"""Joints: the component, and what keeps the simulation in step with it. The solver has their equations."""

@@ -1,0 +1,97 @@
+"""A character: a capsule that is moved by rules made for walking, and not by the solver."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ...ecs import Component, Entity, RigidBody, Vec3, World, field
+from ...ecs.fields.component import ADDED, Rows
+from ...geometry import Capsule
+from ...geometry.values.validation import FASTEST
+from ..colliders.collider import Collider
+
+_SIZES: dict[str, Any] = {"at_least": 1e-3, "at_most": 1e3}  # m
+_VELOCITIES: dict[str, Any] = {"at_least": -FASTEST, "at_most": FASTEST}
+
+
+class Character(Component):
+    """A capsule that walks, jumps and climbs steps. Its transform is its centre, and its own y is up."""
+
+    _not_in_levels: ClassVar = ("grounded", "ground", "ground_normal")
+
+    radius: float = field(0.3, **_SIZES, doc="In m.")
+    height: float = field(1.8, **_SIZES, doc="From end to end, in m.")
+    step_height: float = field(
+        0.3, at_least=0, at_most=1e3, doc="The highest ledge that it walks onto, in m."
+    )
+    max_slope: float = field(
+        math.pi / 4,
+        at_least=0,
+        at_most=1.56,
+        angle=True,
+        doc="The steepest ground that it stands on and climbs.",
+    )
+    velocity: Vec3 = field(
+        (0.0, 0.0, 0.0),
+        **_VELOCITIES,
+        doc="The wanted walk over the ground, in m/s. The part along up is ignored.",
+    )
+    jump: float = field(
+        0.0,
+        at_least=0,
+        at_most=FASTEST,
+        doc="A take-off speed in m/s, for the next tick only and from the ground.",
+    )
+    mass: float = field(
+        80.0, at_least=1e-6, at_most=1e12, doc="In kg: what it weighs on the bodies under it."
+    )
+    push_force: float = field(600.0, at_least=0, doc="The hardest that it pushes bodies in its way, in N.")
+    free_velocity: Vec3 = field(
+        (0.0, 0.0, 0.0),
+        **_VELOCITIES,
+        doc="Its velocity besides the walk: the ground's, or that of its flight.",
+    )
+    grounded: bool = field(False, doc="Set by each tick: whether it stands on something.")
+    ground: Entity | None = field(None, doc="Set by each tick: what it stands on.")
+    ground_normal: Vec3 = field(
+        (0.0, 0.0, 0.0), doc="Set by each tick: the normal there, or zero in the air."
+    )
+
+    _load: float = 0.0  # N, on the ground in the last tick
+
+    def validate(self) -> None:
+        if self.height < 2 * self.radius:
+            raise ValueError(
+                f"height is from end to end, so it must be at least twice the radius ({2 * self.radius:g}), "
+                f"not {self.height:g}"
+            )
+
+    def _brings(self) -> tuple[Component, ...]:
+        return RigidBody(kind="kinematic"), Collider(Capsule(self.radius, self.height))
+
+    def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
+        body, collider = sibling(RigidBody), sibling(Collider)
+        if body is not None and body.kind != "kinematic":
+            raise ValueError(f"a character's rigid body must be of kind kinematic, not {body.kind}")
+        if collider is not None and not isinstance(collider.parts[0].shape, Capsule):
+            raise ValueError("a character's collider must begin with its capsule; leave it out to get one")
+
+    @classmethod
+    def _changed(cls, world: World, rows: Rows, what: str) -> None:
+        if what == "free_velocity":
+            world.storage.columns(cls)["grounded"][rows] = False
+        elif what in (ADDED, "radius", "height"):
+            for row in np.atleast_1d(rows).tolist():
+                _resize_collider(world.storage.entity_at(row))
+
+
+def _resize_collider(entity: Entity) -> None:
+    character, collider = entity[Character], entity.get(Collider)
+    capsule = Capsule(character.radius, character.height)
+    if collider is not None and collider.parts[0].shape != capsule:
+        collider.parts = replace(collider.parts[0], shape=capsule), *collider.parts[1:]

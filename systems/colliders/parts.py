@@ -1,0 +1,166 @@
+"""What a collider is made of: shapes, each with a place, a material and a layer."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ...geometry import Box, Capsule, Cone, Cylinder, MassProperties, Mesh, Shape, Sphere
+from ...geometry.mass.properties import DEFAULT_DENSITY
+from ...geometry.values.validation import LONGEST, Floats, positive
+from ...geometry.values.value import Value
+
+_ORIGIN = (0.0, 0.0, 0.0)
+_UNTURNED = (0.0, 0.0, 0.0, 1.0)
+_UNIT_ENOUGH = 1e-15  # so that normalising a stored rotation again changes no bit
+_REMEMBERED = 256
+_recent: dict[tuple[Any, ...], Compound] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Part(Value):
+    """One shape of a collider.
+
+    `position` and `rotation` (a quaternion [x, y, z, w]) place it in the entity's frame. `density` is in
+    kg/m³. `rolling_friction` is c of the resisting torque c·N·r. `surface_velocity`, in world space, makes
+    a conveyor. A `sensor` reports what overlaps it and pushes nothing. Two parts meet when each one's `layer`
+    is among the other's `collides_with`, None being every layer.
+    """
+
+    shape: Shape
+    _: KW_ONLY
+    position: Sequence[float] | Floats = _ORIGIN
+    rotation: Sequence[float] | Floats = _UNTURNED
+    density: float = DEFAULT_DENSITY
+    friction: float = 0.5
+    restitution: float = 0.0
+    rolling_friction: float = 0.0
+    surface_velocity: Sequence[float] | Floats = _ORIGIN
+    sensor: bool = False
+    layer: str = "default"
+    collides_with: Iterable[str] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.shape, Shape):
+            raise ValueError(f"shape must be a shape, such as Sphere(0.5), not {reprlib.repr(self.shape)}")
+        if not isinstance(self.sensor, bool | np.bool_):
+            raise ValueError(f"sensor must be true or false, not {reprlib.repr(self.sensor)}")
+        vars(self).update(
+            position=_numbers("position", self.position, _ORIGIN),
+            rotation=_unit_quaternion(self.rotation),
+            density=positive("density", self.density),
+            friction=_coefficient("friction", self.friction, math.inf),
+            restitution=_coefficient("restitution", self.restitution, 1.0),
+            rolling_friction=_coefficient("rolling_friction", self.rolling_friction, math.inf),
+            surface_velocity=_numbers("surface_velocity", self.surface_velocity, _ORIGIN),
+            sensor=bool(self.sensor),
+            layer=_layer("layer", self.layer),
+            collides_with=_layers(self.collides_with),
+        )
+
+    def mass_properties(self) -> MassProperties:
+        """In the entity's frame."""
+        mass = self.shape.mass_properties(self.density)
+        if self.rotation != _UNTURNED:
+            mass = mass.rotated(self.rotation)
+        return mass if self.position == _ORIGIN else mass.translated(self.position)
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Compound(Value):
+    """All the parts of one collider."""
+
+    parts: tuple[Part, ...]
+
+    def __init__(self, parts: Iterable[Part]) -> None:
+        parts = tuple(parts)
+        if not parts:
+            raise ValueError("a collider needs at least one part")
+        for part in parts:
+            if not isinstance(part, Part):
+                raise ValueError(f"each part must be a Part, not {reprlib.repr(part)}")
+        vars(self).update(parts=parts)
+
+    @cached_property
+    def mass_properties(self) -> MassProperties:
+        """In the entity's frame. Sensors weigh nothing, unless there is nothing else.
+
+        Raises ValueError for a plane, a heightfield or an open mesh.
+        """
+        weighed = [part for part in self.parts if not part.sensor] or self.parts
+        return MassProperties.combined(part.mass_properties() for part in weighed)
+
+    @cached_property
+    def for_dynamic_body(self) -> Compound:
+        """With its meshes cut into convex pieces. Raises ValueError if a part encloses no finite volume."""
+        for part in self.parts:
+            if type(part.shape).mass_properties is Shape.mass_properties:
+                part.shape.mass_properties()
+        if not any(isinstance(part.shape, Mesh) and not part.shape.pieces for part in self.parts):
+            return self
+        return Compound(
+            replace(part, shape=part.shape.decomposed()) if isinstance(part.shape, Mesh) else part
+            for part in self.parts
+        )
+
+
+def compound_of(parts: list[Part]) -> Compound:
+    """Equal colliders of one simple shape share a compound, so it is hashed and weighed only once."""
+    part = parts[0] if len(parts) == 1 else None
+    if type(part) is not Part or not isinstance(part.shape, Sphere | Box | Capsule | Cylinder | Cone):
+        return Compound(parts)
+    content = [getattr(value, name) for value in (part.shape, part) for name in value.__dataclass_fields__]
+    key = (type(part.shape), *(item for item in content if item is not part.shape))
+    if len(_recent) >= _REMEMBERED:
+        _recent.clear()
+    return _recent.get(key) or _recent.setdefault(key, Compound(parts))
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+
+
+def _numbers(field: str, value: Any, default: tuple[float, ...]) -> tuple[float, ...]:
+    if value is default:
+        return default
+    items = tuple(value) if isinstance(value, Iterable) and np.ndim(np.array(value, object)) == 1 else ()
+    if len(items) != len(default) or not all(_is_number(x) and abs(x) <= LONGEST for x in items):
+        raise ValueError(
+            f"{field} must be {len(default)} finite numbers within ±{LONGEST:g}, not {reprlib.repr(value)}"
+        )
+    return tuple(float(x) + 0.0 for x in items)
+
+
+def _unit_quaternion(value: Any) -> tuple[float, ...]:
+    q = _numbers("rotation", value, _UNTURNED)
+    squared = math.fsum(x * x for x in q)
+    if squared < 1e-24:
+        raise ValueError("rotation must be a quaternion [x, y, z, w] that is not zero")
+    return q if abs(squared - 1) <= _UNIT_ENOUGH else tuple(x / math.sqrt(squared) for x in q)
+
+
+def _coefficient(field: str, value: Any, most: float) -> float:
+    if not _is_number(value) or not 0 <= value <= min(most, LONGEST):
+        wanted = "of 0 or more" if most == math.inf else f"from 0 to {most:g}"
+        raise ValueError(f"{field} must be a finite number {wanted}, not {reprlib.repr(value)}")
+    return float(value) + 0.0
+
+
+def _layer(field: str, value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise ValueError(f"{field} must be a layer's name, not {reprlib.repr(value)}")
+    return str(value)
+
+
+def _layers(value: Any) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    names = value if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    return tuple(sorted({_layer("each of collides_with", name) for name in names}))

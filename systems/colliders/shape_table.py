@@ -1,0 +1,333 @@
+"""Colliders packed for kernels. It is only a cache: it holds no state, and its order decides nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from ...geometry import Box, Capsule, Cone, Cylinder, Heightfield, Hull, Mesh, Plane, Shape, Sphere
+from ...geometry.mass.triangles import area_vectors
+from ...kernels import I32, WIDTH, Column, Struct, Tables, Wide, WideInt, allocate
+from ...kernels.vectors import Quat, Vec, WideVec, as_array, cross, dot, length, matrix, rotate, unit, vec
+from .aabb_tree import FAR, Node
+from .aabb_tree_building import tree_nodes
+from .parts import Compound, Part
+
+# Kinds of piece, from round to flat. A sphere is a rounded point, and a capsule a rounded line along y.
+SPHERE, CAPSULE, HULL, CONE, CYLINDER, BOX, TRIANGLE, PLANE, MESH, HEIGHTFIELD = range(10)
+
+MAX_LAYERS = 63  # a bit each, in a positive int64
+EVERY_LAYER = (1 << MAX_LAYERS) - 1
+_MAX_EDGES = 256  # past this many, trying every edge of a hull is slower than GJK
+
+
+class Packed(Struct):
+    """A collider, in its entity's frame."""
+
+    center: Vec  # of the box around it
+    half: Vec  # of that box; FAR if it is unbounded
+    radius: float  # of a ball around it, about the entity's origin
+    thickness: float  # the least full width of its thinnest solid piece; FAR if it has only surfaces
+    layers: int  # a bit for each layer that a part is on
+    collides_with: int  # and for each that a part collides with
+    first: I32  # of its run of pieces
+    count: I32
+    root: I32  # of the tree over its pieces, if it has several
+    unbounded: bool  # it holds a plane
+    solid: bool  # it has parts that are not sensors
+    sensor: bool  # it has parts that are
+    simple: bool  # it is one convex piece, or one plane
+
+
+class Piece(Struct):
+    """A part, or one hull of a part that was cut into several."""
+
+    position: Vec  # in the entity's frame
+    rotation: Quat
+    half: Vec  # of a box; (radius, half the height, radius) of a cylinder or cone
+    rounding: float  # the radius of a sphere or capsule, which is added all round
+    inner: float  # half its least width
+    outer: float  # the radius of a ball about `position` that holds it, rounding aside
+    kind: I32
+    shape: I32  # its row of `hulls` or of `meshes`
+    part: I32  # its part's place in the collider
+    sensor: bool
+    placed: bool  # it is moved or turned from the entity's origin
+    layer: int  # one bit
+    collides_with: int
+    friction: float
+    restitution: float
+    rolling_friction: float
+    surface_velocity: Vec
+
+
+class PackedHull(Struct):
+    """A hull, about its own middle."""
+
+    first_block: I32
+    block_count: I32
+    first_vertex: I32
+    vertex_count: I32
+    first_face: I32
+    face_count: I32
+    first_edges: I32
+    edges_count: I32  # blocks of them; none are kept for a hull with very many
+
+
+class Block(Struct):
+    """Eight vertices of a hull. The last block is filled up with its last vertex."""
+
+    points: Annotated[Vec, "f64", "wide"]
+
+
+class EdgeBlock(Struct):
+    """Eight edges of a hull, each with the planes of its two faces. Numbers count from the hull's first."""
+
+    normals: Annotated[Column[WideVec], 2]
+    offsets: Annotated[Column[Wide], 2]
+    twice_cosine: Wide  # of the angle between the normals
+    faces: Annotated[Column[WideInt], 2]
+    ends: Annotated[Column[WideInt], 2]
+
+
+class HullVertex(Struct):
+    point: Vec
+    first: I32  # of its run of `links`: the faces around it, counted from the hull's first
+    count: I32
+
+
+class HullFace(Struct):
+    normal: Vec
+    offset: float  # normal · p, for p on the face
+    first: I32  # of its run of `links`: its vertices, counter-clockwise, counted from the hull's first
+    count: I32
+
+
+class PackedMesh(Struct):
+    root: I32  # of a tree whose items count from `first_triangle`
+    first_triangle: I32
+    first_point: I32
+
+
+class Triangle(Struct):
+    """Rows of `points`, counted from the mesh's first."""
+
+    a: I32
+    b: I32
+    c: I32
+
+
+class _Form(NamedTuple):
+    """What pieces of the same shape share. `low` and `high` bound it about `middle`."""
+
+    kind: int
+    half: tuple[float, float, float]
+    rounding: float
+    inner: float
+    outer: float
+    low: Vec
+    high: Vec
+    row: int = -1
+    middle: Vec = Vec(0.0, 0.0, 0.0)
+
+
+class ShapeTable(Tables):
+    """Every collider that a world has used."""
+
+    colliders: Column[Packed]
+    pieces: Column[Piece]
+    hulls: Column[PackedHull]
+    blocks: Column[Block]
+    edges: Column[EdgeBlock]
+    vertices: Column[HullVertex]
+    faces: Column[HullFace]
+    links: Column[I32]
+    meshes: Column[PackedMesh]
+    triangles: Column[Triangle]
+    points: Column[Vec]
+    nodes: Column[Node]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._used: dict[str, int] = dict.fromkeys(self._layouts, 0)
+        self._rows: dict[int, int] = {}
+        self._forms: dict[int, _Form] = {}
+        self._layer_bits: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return self._used["colliders"]
+
+    def add(self, compound: Compound) -> int:
+        """The compound's row of `colliders`."""
+        row = self._rows.get(compound._digest)
+        if row is None:
+            row = self._rows[compound._digest] = self._pack(compound)
+        return row
+
+    def layer_mask(self, names: Iterable[str] | None) -> int:
+        """The bits of those layers, None being all. A name that no part has used has none."""
+        if names is None:
+            return EVERY_LAYER
+        return sum(self._layer_bits.get(name, 0) for name in set(names))  # whole numbers
+
+    def _admit_layers(self, parts: Iterable[Part]) -> None:
+        known = self._layer_bits
+        new = {name for part in parts for name in (part.layer, *(part.collides_with or ()))} - known.keys()
+        if len(known) + len(new) > MAX_LAYERS:
+            raise ValueError(f"layer {max(new)!r} is one too many: a world can name {MAX_LAYERS} layers")
+        for name in sorted(new):
+            known[name] = 1 << len(known)
+
+    def _append(self, column: str, rows: Any) -> int:
+        first = self._used[column]
+        self._used[column] = end = first + len(rows)
+        if end > len(getattr(self, column)):
+            self.reserve(max(end, 16), column)
+        getattr(self, column)[first:end] = rows
+        return first
+
+    def _pack(self, compound: Compound) -> int:
+        self._admit_layers(compound.parts)
+        pieces, lows, highs = [], [], []
+        radius, thickness, layers, collides_with, kinds = 0.0, FAR, 0, 0, set()
+        solid = not all(part.sensor for part in compound.parts)
+        for number, part in enumerate(compound.parts):
+            layer, mask = self._layer_bits[part.layer], self.layer_mask(part.collides_with)
+            layers, collides_with = layers | layer, collides_with | mask
+            material = (part.friction, part.restitution, part.rolling_friction, part.surface_velocity)
+            for shape in getattr(part.shape, "pieces", ()) or (part.shape,):
+                form = self._form(shape)
+                position, low, high = _placed(form, part)
+                placed = any(position) or part.rotation[3] != 1.0 or any(part.rotation[:3])
+                pieces.append(
+                    (position, part.rotation, form.half, form.rounding, form.inner, form.outer, form.kind)  # noqa: RUF005
+                    + (form.row, number, part.sensor, placed, layer, mask, *material)
+                )
+                lows.append(low)
+                highs.append(high)
+                kinds.add(form.kind)
+                radius = max(radius, (length(Vec(*position)) if placed else 0.0) + form.outer + form.rounding)
+                if part.sensor != solid:
+                    thickness = min(thickness, 2 * form.inner)
+        low, high, root = lows[0], highs[0], -1
+        if len(pieces) > 1:
+            root = self._append("nodes", tree_nodes(np.array(lows), np.array(highs)))
+            low, high = np.min(lows, axis=0).tolist(), np.max(highs, axis=0).tolist()
+        center = tuple((a + b) / 2 for a, b in zip(low, high, strict=True))
+        half = tuple((b - a) / 2 for a, b in zip(low, high, strict=True))
+        run = (self._append("pieces", pieces), len(pieces), root)
+        sensor = any(part.sensor for part in compound.parts)
+        flags = (PLANE in kinds, solid, sensor, len(pieces) == 1 and max(kinds) <= PLANE)
+        return self._append(
+            "colliders", [(center, half, radius, thickness, layers, collides_with, *run, *flags)]
+        )
+
+    def _form(self, shape: Shape) -> _Form:
+        if not isinstance(shape, Hull | Mesh | Heightfield):
+            return _primitive(shape)
+        if shape._digest not in self._forms:
+            form = self._pack_hull(shape) if isinstance(shape, Hull) else self._pack_mesh(shape)
+            self._forms[shape._digest] = form
+        return self._forms[shape._digest]
+
+    def _pack_hull(self, hull: Hull) -> _Form:
+        middle = np.array([math.fsum(column) for column in hull.vertices.T.tolist()]) / len(hull.vertices)
+        points = hull.vertices - middle
+        corners, every = [Vec(*point) for point in points.tolist()], vec(points)
+        around: list[list[int]] = [[] for _ in corners]
+        faces, links, width = [], [], math.inf
+        for number, face in enumerate(hull.faces):
+            spokes = [corners[k] - corners[face[0]] for k in face[1:]]
+            normal = unit(sum((cross(a, b) for a, b in pairwise(spokes)), Vec(0.0, 0.0, 0.0)))  # not floats
+            heights = dot(every, normal)
+            width = min(width, heights.max() - heights.min())
+            faces.append((tuple(normal), heights.max(), self._used["links"] + len(links), len(face)))
+            links += face
+            for k in face:
+                around[k].append(number)
+        vertices = []
+        for corner, numbers in zip(corners, around, strict=True):
+            vertices.append((tuple(corner), self._used["links"] + len(links), len(numbers)))
+            links += numbers
+        self._append("links", links)
+        blocks = allocate(Block, -(-len(points) // WIDTH))
+        blocks["points"] = _in_lanes(points)
+        edges = _edge_blocks(hull, np.array([(*normal, offset) for normal, offset, _, _ in faces]))
+        runs = (("blocks", blocks), ("vertices", vertices), ("faces", faces), ("edges", edges))
+        row = self._append("hulls", [tuple(n for name, r in runs for n in (self._append(name, r), len(r)))])
+        low, high, outer = vec(points.min(axis=0)), vec(points.max(axis=0)), float(length(every).max())
+        half = tuple(np.abs(points).max(axis=0).tolist())
+        return _Form(HULL, half, 0.0, float(width) / 2, outer, low, high, row, vec(middle))
+
+    def _pack_mesh(self, mesh: Mesh | Heightfield) -> _Form:
+        points = mesh.vertices
+        areas = vec(area_vectors(points, mesh.triangles))
+        triangles = np.ascontiguousarray(mesh.triangles[dot(areas, areas) > 0.0])
+        a, b, c = (points[corner] for corner in triangles.T)
+        nodes = tree_nodes(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
+        runs = ("nodes", nodes), ("triangles", triangles.view(Triangle.dtype())[:, 0]), ("points", points)
+        row = self._append("meshes", [tuple(self._append(name, rows) for name, rows in runs)])
+        kind = MESH if isinstance(mesh, Mesh) else HEIGHTFIELD
+        low, high = map(vec, mesh.bounds)
+        return _Form(kind, (0.0, 0.0, 0.0), 0.0, FAR, float(length(vec(points)).max()), low, high, row)
+
+
+def _in_lanes(rows: np.ndarray) -> np.ndarray:
+    """Blocks of eight rows, with the row as their last axis. The last row fills up the last block."""
+    rows = rows[np.minimum(np.arange(len(rows) + -len(rows) % WIDTH), len(rows) - 1)]
+    return np.moveaxis(rows.reshape(-1, WIDTH, *rows.shape[1:]), 1, -1)
+
+
+def _edge_blocks(hull: Hull, planes: np.ndarray) -> np.ndarray:
+    face_of = {edge: k for k, face in enumerate(hull.faces) for edge in pairwise((*face, face[0]))}
+    if len(face_of) > 2 * _MAX_EDGES:
+        return allocate(EdgeBlock, 0)
+    ends = [(tail, head) for tail, head in face_of if tail < head]
+    faces = np.array([(face_of[tail, head], face_of[head, tail]) for tail, head in ends])
+    normals, blocks = planes[faces, :3], allocate(EdgeBlock, -(-len(ends) // WIDTH))
+    blocks["normals"], blocks["offsets"] = _in_lanes(normals), _in_lanes(planes[faces, 3])
+    blocks["twice_cosine"] = _in_lanes(2 * dot(vec(normals[:, 0]), vec(normals[:, 1])))
+    blocks["faces"], blocks["ends"] = _in_lanes(faces), _in_lanes(np.array(ends))
+    return blocks
+
+
+def _primitive(shape: Shape) -> _Form:
+    match shape:
+        case Box(size=(x, y, z)):
+            kind, half, rounding = BOX, (x / 2, y / 2, z / 2), 0.0
+            inner, outer = min(half), math.sqrt(x * x + y * y + z * z) / 2
+        case Sphere(radius=r):
+            kind, half, rounding, inner, outer = SPHERE, (0.0, 0.0, 0.0), r, r, 0.0
+        case Capsule(radius=r, height=h):
+            kind, half, rounding, inner, outer = CAPSULE, (0.0, h / 2 - r, 0.0), r, r, h / 2 - r
+        case Cylinder(radius=r, height=h):
+            kind, half, rounding = CYLINDER, (r, h / 2, r), 0.0
+            inner, outer = min(r, h / 2), math.sqrt(r * r + h * h / 4)
+        case Cone(radius=r, height=h):
+            kind, half, rounding = CONE, (r, h / 2, r), 0.0
+            inner, outer = min(h / 2, r * h / math.sqrt(r * r + h * h)), math.sqrt(r * r + h * h / 4)
+        case Plane():
+            kind, half, rounding, inner, outer = PLANE, (FAR, FAR, FAR), 0.0, FAR, FAR
+        case _:
+            raise ValueError(f"a {type(shape).__name__} is not a shape that can collide")
+    x, y, z = half[0] + rounding, half[1] + rounding, half[2] + rounding
+    return _Form(kind, half, rounding, inner, outer, Vec(-x, -y, -z), Vec(x, y, z))
+
+
+def _placed(form: _Form, part: Part) -> tuple[tuple[float, ...], ...]:
+    """A piece's position in the entity's frame, and the lowest and highest corner of a box around it."""
+    low, high, middle = form.low, form.high, form.middle
+    if any(part.rotation[:3]) and form.kind != PLANE:
+        rotation = Quat(*part.rotation)
+        center, half = rotate(rotation, (low + high) * 0.5), abs(matrix(rotation)) * ((high - low) * 0.5)
+        reach = form.outer + form.rounding
+        low = vec(np.maximum(as_array(center - half), -reach))
+        high = vec(np.minimum(as_array(center + half), reach))
+        middle = rotate(rotation, middle)
+    x, y, z = part.position
+    x, y, z = x + middle.x, y + middle.y, z + middle.z
+    return (x, y, z), (x + low.x, y + low.y, z + low.z), (x + high.x, y + high.y, z + high.z)

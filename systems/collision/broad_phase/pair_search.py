@@ -1,0 +1,252 @@
+"""Keeps a pair for every two entities whose fat boxes overlap.
+
+Only an entity that has left its fat box looks for new pairs. It looks in two trees, one of static colliders
+and one of the rest. The trees are caches: what they offer is checked against the fat boxes and then sorted,
+so their shape cannot change a result.
+"""
+
+from __future__ import annotations
+
+from ....ecs import World
+from ....ecs.body.dynamics import STATIC
+from ....kernels import I32, WIDTH, Column, Tables, allocate, inline, kernel, lane_bits, local, subroutine
+from ....kernels.language.lanes import atomic_add
+from ....kernels.thread_pool import WorkRange, claim_work, start_work
+from ....kernels.vectors import Vec
+from ...colliders.aabb_tree import Cursor, next_overlap, start_overlap
+from ...colliders.aabb_tree_building import (
+    Tree,
+    build_tree,
+    insert_item,
+    move_item,
+    refit,
+    remove_item,
+    write_box,
+)
+from ...state.bodies import Bodies, batches, eight, kind_of, pair_key
+from ...state.changes import can_pair, update_lists, wake
+from ...state.pairs import Pairs, add_pair, drop_pair, next_edge, other_row
+from ...state.simulation import MANY_BODIES, simulation_of
+from .bounds import boxes_overlap, expect_motion, fat_box, needs_new_box, present_box
+
+_WEAR = 8  # a tree is built again when its items have moved so many times each,
+_INSERTION_WEAR = 32  # counting an insertion as this many moves
+_WORN_OUT = 1 << 40
+_MANY_SEEKERS = 60  # fewer are not worth sharing among threads
+
+
+class Grove(Tables):
+    """A tree, and how badly it needs building again."""
+
+    tree: Tree
+    wear: int
+    size: int
+
+
+class BroadPhase(Tables):
+    bodies: Bodies
+    pairs: Pairs
+    static: Grove
+    others: Grove
+    outgrown: Column[I32]  # for each batch of the moving list, a bit for each lane that needs a new box
+    seekers: Column[I32]  # the rows that have new boxes
+    seeker_count: int
+    seeking: Column[bool]  # by row
+    disturbing: Column[bool]  # by row: it was placed from outside, so it wakes those that it comes near
+    fresh: Column[int]  # the keys of pairs to be made
+    found: Column[int]  # one number: how many, which may be more than there was room for
+    low: Column[Vec]  # what a tree is built from
+    high: Column[Vec]
+    items: Column[I32]
+
+    def __init__(self, world: World) -> None:
+        sim = simulation_of(world)
+        super().__init__(bodies=sim.bodies, pairs=sim.pairs, found=allocate(int, 1))
+        self._sim, self._capacity, self._restores = sim, -1, -1
+
+    def _keep_up(self) -> None:
+        capacity = len(self.bodies.ids)
+        if capacity != self._capacity:
+            self._capacity = capacity
+            self.reserve(capacity, "outgrown", "seekers", "seeking", "disturbing", "low", "high", "items")
+            for tree in (self.static.tree, self.others.tree):
+                tree.reserve(capacity, "place", fill=-1)
+        if self._restores != self._sim._restores:
+            self._restores = self._sim._restores
+            self._rebuild(True)
+
+    def _rebuild(self, all_of_them: bool = False) -> None:
+        for grove in (self.static, self.others):
+            if all_of_them or grove.wear > _WEAR * grove.size:
+                count = list_leaves(self, grove is self.static)
+                grove.tree.build(self.low[:count], self.high[:count], self.items[:count])
+                grove.wear, grove.size = 0, count
+
+    def update(self) -> None:
+        sim, bodies = self._sim, self.bodies
+        self._keep_up()
+        update_lists(self.pairs)
+        bodies.thread_pool.run(check_boxes, self, bodies.moving_count > MANY_BODIES)
+        seekers, placed, worn = replace_boxes(self, sim._boxes_wanted)
+        sim._newly_placed = placed > 0
+        sim._boxes_wanted = False
+        if worn:
+            self._rebuild()
+        if seekers:
+            bodies.thread_pool.run(seek_pairs, self, seekers > _MANY_SEEKERS)
+            while (count := self.found.item(0)) > len(self.fresh):
+                self.reserve(count, "fresh")
+                self.found[0] = 0
+                bodies.thread_pool.run(seek_pairs, self, seekers > _MANY_SEEKERS)
+            if count:
+                self.fresh[:count].sort()
+                sim.make_room(count)
+            add_pairs(self)
+
+
+def find_pairs(world: World) -> None:
+    world.storage.scratch(BroadPhase).update()
+
+
+@kernel
+def list_leaves(broad: BroadPhase, static: bool) -> int:
+    bodies, count = broad.bodies, 0
+    for row in range(bodies.rows):
+        state = bodies.state[row]
+        if state.boxed and (kind_of(bodies, row) == STATIC) == static:
+            broad.low[count], broad.high[count], broad.items[count] = state.low, state.high, row
+            count += 1
+    return count
+
+
+@subroutine
+def _plant(broad: BroadPhase, row: int, low: Vec, high: Vec, refit_now: bool) -> None:
+    """Put a row in the tree that it belongs in, if any, and in no other."""
+    home, away = broad.others, broad.static
+    if kind_of(broad.bodies, row) == STATIC:
+        home, away = away, home
+    remove_item(away.tree, row)
+    home.wear += 1
+    if broad.bodies.collider[row] < 0:
+        remove_item(home.tree, row)
+    elif home.tree.place[row] >= 0:
+        if refit_now or kind_of(broad.bodies, row) == STATIC:
+            move_item(home.tree, row, low, high)
+        else:
+            write_box(home.tree, row, low, high)
+    elif home.wear <= _WEAR * home.size and insert_item(home.tree, row, low, high):
+        home.wear += _INSERTION_WEAR
+    else:
+        home.wear = _WORN_OUT
+
+
+@inline
+def _worn(broad: BroadPhase) -> bool:
+    return broad.static.wear > _WEAR * broad.static.size or broad.others.wear > _WEAR * broad.others.size
+
+
+@kernel
+def check_boxes(broad: BroadPhase, worker: int) -> None:
+    work, bodies = local(WorkRange), broad.bodies
+    start_work(work, worker)
+    while claim_work(bodies.thread_pool, work, batches(bodies.moving_count), 16):
+        for batch in range(work.start, work.stop):
+            rows = eight(bodies.moving, batch)
+            expect_motion(bodies, rows)
+            any_collider = len(bodies.shape_table.colliders) > 0
+            broad.outgrown[batch] = lane_bits(needs_new_box(bodies, rows)) if any_collider else 0
+
+
+@inline
+def _seek(broad: BroadPhase, row: int) -> None:
+    if not broad.seeking[row]:
+        broad.seekers[broad.seeker_count], broad.seeking[row] = row, True
+        broad.seeker_count += 1
+
+
+@kernel
+def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
+    """Give new boxes to those that need them, and drop the pairs that have parted."""
+    bodies, pairs = broad.bodies, broad.pairs
+    for row in range(bodies.rows if scan else 0):
+        if bodies.state[row].needs_box:
+            bodies.state[row].needs_box, broad.disturbing[row] = False, True
+            _seek(broad, row)
+    placed = broad.seeker_count
+    for batch in range(batches(bodies.moving_count)):
+        for lane in range(WIDTH if broad.outgrown[batch] else 0):
+            if broad.outgrown[batch] >> lane & 1:
+                _seek(broad, bodies.moving[batch * WIDTH + lane])
+    few = broad.seeker_count < broad.others.tree.node_count
+    for i in range(broad.seeker_count):
+        row = broad.seekers[i]
+        state = bodies.state[row]
+        state.boxed = bodies.collider[row] >= 0
+        if state.boxed:
+            state.low, state.high = (
+                present_box(bodies, row)
+                if kind_of(bodies, row) == STATIC
+                else fat_box(bodies, row, bodies.collider[row])
+            )
+        _plant(broad, row, state.low, state.high, few)
+    if not few:
+        refit(broad.others.tree)
+    for i in range(broad.seeker_count):
+        row = broad.seekers[i]
+        edge = bodies.state[row].first_edge
+        while edge:
+            following = next_edge(pairs, edge)
+            if not boxes_overlap(bodies, row, other_row(pairs, edge)):
+                drop_pair(pairs, edge >> 1)
+            edge = following
+    return broad.seeker_count, placed, _worn(broad)
+
+
+@inline
+def _paired(pairs: Pairs, a: int, b: int) -> bool:
+    if pairs.bodies.state[a].degree > pairs.bodies.state[b].degree:
+        a, b = b, a
+    edge = pairs.bodies.state[a].first_edge
+    while edge and other_row(pairs, edge) != b:
+        edge = next_edge(pairs, edge)
+    return edge != 0
+
+
+@kernel
+def seek_pairs(broad: BroadPhase, worker: int) -> None:
+    work, cursor, bodies = local(WorkRange), local(Cursor), broad.bodies
+    start_work(work, worker)
+    while claim_work(bodies.thread_pool, work, broad.seeker_count, 8):
+        for i in range(work.start, work.stop):
+            row = broad.seekers[i]
+            state = bodies.state[row]
+            for search in range(0 if not state.boxed else 1 if kind_of(bodies, row) == STATIC else 2):
+                nodes = broad.static.tree.nodes if search else broad.others.tree.nodes
+                start_overlap(cursor, 0, state.low, state.high)
+                while next_overlap(nodes, cursor):
+                    other = cursor.item
+                    if (other <= row and broad.seeking[other]) or not boxes_overlap(bodies, row, other):
+                        continue
+                    if not _paired(broad.pairs, row, other) and can_pair(bodies, row, other):
+                        place = atomic_add(broad.found, 0, 1)
+                        if place < len(broad.fresh):
+                            broad.fresh[place] = pair_key(row, other)
+
+
+@kernel
+def add_pairs(broad: BroadPhase) -> None:
+    bodies, colliders = broad.bodies, broad.bodies.shape_table.colliders
+    for i in range(broad.found[0]):
+        a, b = broad.fresh[i] >> 32, broad.fresh[i] & 0xFFFFFFFF
+        if colliders[bodies.collider[a]].radius < colliders[bodies.collider[b]].radius:
+            a, b = b, a
+        add_pair(broad.pairs, a, b)
+        if broad.disturbing[a] or broad.disturbing[b]:
+            wake(bodies, a)
+            wake(bodies, b)
+    for i in range(broad.seeker_count):
+        broad.seeking[broad.seekers[i]] = broad.disturbing[broad.seekers[i]] = False
+    broad.seeker_count = broad.found[0] = 0
+
+
+KERNELS = (list_leaves, check_boxes, replace_boxes, seek_pairs, add_pairs, build_tree)

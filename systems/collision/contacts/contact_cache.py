@@ -1,0 +1,174 @@
+"""One pair's contacts: kept while they still hold, and made again when they do not.
+
+A pair whose bodies have barely moved relative to each other keeps its points, and the solver corrects their
+separations for that motion. One with no points is skipped until it could have closed its gap.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....kernels import Struct, formula, inline, lane_bits, minimum, select, subroutine, to_f32
+from ....kernels.vectors import ONES, Quat, Vec, WideVec, conjugate, dot, imaginary, length, rotate, unrotate
+from ...colliders.aabb_tree import FAR
+from ...colliders.shape_table import BOX, CAPSULE, HULL, MESH, PLANE, ShapeTable
+from ...state.bodies import AWAKE, Bodies, center_of, pair_key
+from ...state.pairs import Pair, Pairs, lengthen_chain
+from ..broad_phase.bounds import skin
+from .collide import Patches, Placed, collide, collide_shielded
+from .persistence import store_patches
+
+# How far a pair may move before its points are made again, as a share of the thinner body. Points stay put
+# while they are kept, which is right for flat faces but would make a polygon of a ball.
+_KEEP_FLAT = 0.005
+_KEEP_CURVED = 0.0002
+
+
+class Drift(Struct):
+    """`Contact.shift` and `Contact.twist` for eight pairs."""
+
+    shift: WideVec
+    twist: WideVec
+
+
+@formula
+def placed(bodies: Bodies, row: int) -> Placed:
+    rotation, motion = bodies.rotation[row], bodies.motion[row]
+    center = rotate(rotation, bodies.center[row])
+    return Placed(bodies.collider[row], bodies.position[row], rotation, center, motion.travel, motion.turn)
+
+
+@formula
+def fall_of(bodies: Bodies, row: int) -> float:
+    """The drop that a unit of gravity adds in this tick, so that a fast body keeps to the ground."""
+    falls = bodies.state[row].dynamic & (bodies.activity[row] == AWAKE)
+    return select(falls, 0.5 * bodies.gravity_scale[row] * (bodies.dt * bodies.dt), 0.0)
+
+
+@formula
+def _falling(bodies: Bodies, row: int, body: Placed) -> Placed:
+    return body._replace(travel=body.travel + bodies.gravity * fall_of(bodies, row))
+
+
+@formula
+def _relative_pose(bodies: Bodies, a: int, b: int) -> tuple[Vec, Quat]:
+    frame = bodies.rotation[a]
+    return unrotate(frame, center_of(bodies, b) - bodies.position[a]), conjugate(frame) * bodies.rotation[b]
+
+
+@formula
+def _expected_stray(bodies: Bodies, pair: Pair, place: Vec) -> float:
+    """A bound on how far any point of B moves in A's frame in this tick."""
+    a, b = bodies.motion[pair.rows[0]], bodies.motion[pair.rows[1]]
+    lever = length(place - bodies.center[pair.rows[0]])
+    return length(b.travel - a.travel) + a.angle * lever + (a.angle + b.angle) * pair.reach
+
+
+@formula
+def measure_drift(pairs: Pairs, lanes: Any, drift: Drift) -> tuple[int, int]:
+    """How eight pairs have moved. Returns bits for those that may keep their contacts, and that have any."""
+    bodies, pair = pairs.bodies, pairs.pairs[lanes]
+    place, turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
+    change = to_f32(turn) * conjugate(pair.turn)
+    shift, twist = to_f32(place - pair.place), imaginary(change) * select(change.w < 0.0, -2.0, 2.0)
+    drift.shift, drift.twist = shift, twist
+    # The twist is 2 sin(θ/2): the chord, which is how far a point has really gone.
+    stray = length(shift) + length(twist) * pair.reach + _expected_stray(bodies, pair, place)
+    return lane_bits(stray < pair.slack), lane_bits(pair.used != 0)
+
+
+@formula
+def _lane(lanes: Vec, lane: int) -> Vec:
+    return Vec(*(member[lane] for member in lanes))
+
+
+@inline
+def recycle(pairs: Pairs, pair: Pair, drift: Drift, lane: int) -> None:
+    """Keep the contacts of a pair that has some."""
+    contact, left = pairs.contacts[pair.first], pair.used
+    while True:
+        contact.frame = pairs.bodies.rotation[pair.rows[0]]
+        contact.shift, contact.twist, left = _lane(drift.shift, lane), _lane(drift.twist, lane), left - 1
+        if left == 0:
+            break
+        contact = pairs.contacts[contact.next]
+
+
+@formula
+def slack_of(bodies: Bodies, pair: Pair, place: Vec, used: bool, margin: float, clearance: float) -> float:
+    """How far a pair whose contacts have just been made may stray."""
+    keeping = minimum(select(pair.curved, _KEEP_CURVED, _KEEP_FLAT) * pair.thickness, 0.5 * margin)
+    slack = select(used, keeping, minimum(clearance, FAR) - 0.5 * margin)
+    # What was found for a fast pair holds only for that motion.
+    return select(_expected_stray(bodies, pair, place) < slack, slack, 0.0)
+
+
+@inline
+def is_excluded(bodies: Bodies, key: int) -> bool:
+    keys, low, high = bodies.joint_edges.excluded, 0, len(bodies.joint_edges.excluded)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return low < len(keys) and keys[low] == key
+
+
+@inline
+def _is_curved(shape_table: ShapeTable, collider: int) -> bool:
+    packed = shape_table.colliders[collider]
+    for i in range(packed.first, packed.first + packed.count):
+        kind = shape_table.pieces[i].kind
+        if kind != BOX and kind != HULL and kind < PLANE:
+            return True
+    return False
+
+
+@formula
+def _plain_kind(bodies: Bodies, row: int) -> int:
+    """The kind of a body that is one piece about its centre of mass, with no belt or rolling friction."""
+    packed = bodies.shape_table.colliders[bodies.collider[row]]
+    piece = bodies.shape_table.pieces[packed.first]
+    extras = dot(abs(bodies.center[row]) + abs(piece.surface_velocity), ONES) + piece.rolling_friction
+    return select(packed.simple & ~piece.placed & (extras == 0.0), piece.kind, MESH)
+
+
+@inline
+def _describe(bodies: Bodies, pair: Pair) -> None:
+    """What changes only with the pair's colliders and joints."""
+    shape_table, a, b = bodies.shape_table, pair.rows[0], pair.rows[1]
+    one, other = shape_table.colliders[bodies.collider[a]], shape_table.colliders[bodies.collider[b]]
+    pair.sensor = one.sensor or other.sensor
+    pair.curved = _is_curved(shape_table, bodies.collider[a]) or _is_curved(shape_table, bodies.collider[b])
+    pair.reach = minimum(other.radius + length(bodies.center[b]), FAR)
+    pair.thickness = minimum(
+        select(bodies.state[a].dynamic, one.thickness, FAR),
+        select(bodies.state[b].dynamic, other.thickness, FAR),
+    )
+    pushes = one.solid and other.solid and (bodies.state[a].dynamic or bodies.state[b].dynamic)
+    pair.solid = pushes and not is_excluded(bodies, pair_key(a, b))
+    kind = _plain_kind(bodies, a)
+    pair.is_round = pair.solid & (_plain_kind(bodies, b) <= CAPSULE)
+    pair.is_round &= (kind <= CAPSULE) | (kind == BOX) | (kind == PLANE)
+    dynamic = bodies.state[a].dynamic, bodies.state[b].dynamic
+    pair.grounded = 1 + dynamic[1] if dynamic[0] != dynamic[1] else 0
+
+
+@subroutine
+def remake(pairs: Pairs, pair: Pair, found: Patches, may_allocate: bool) -> bool:
+    """False if the pair needs more contacts than it can get now. Set the shields of `found` first."""
+    bodies = pairs.bodies
+    if pair.slack < 0.0:
+        _describe(bodies, pair)
+    a, b, margin = placed(bodies, pair.rows[0]), placed(bodies, pair.rows[1]), skin(bodies, pair.thickness)
+    found.count, found.clearance = 0, FAR
+    if pair.solid:
+        falling_a, falling_b = _falling(bodies, pair.rows[0], a), _falling(bodies, pair.rows[1], b)
+        if found.shield_count:
+            collide_shielded(bodies.shape_table, falling_a, falling_b, margin, found)
+        else:
+            collide(bodies.shape_table, falling_a, falling_b, margin, found)
+    if not lengthen_chain(pairs, pair, found.count, may_allocate):
+        return False
+    store_patches(pairs, pair, a, b, margin, found)
+    pair.place, pair.turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
+    pair.slack = slack_of(bodies, pair, pair.place, found.count > 0, margin, found.clearance)
+    return True

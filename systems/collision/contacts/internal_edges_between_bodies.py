@@ -1,0 +1,137 @@
+"""Seams between separate static or kinematic bodies: a body's contacts with one shield it from the others.
+
+`_shields.py` has the rule. This pass finds the contacts that may be ghosts, and has their pairs made again.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from ....kernels import Column, Struct, formula, inline, local, maximum, minimum, select, subroutine
+from ....kernels.vectors import Vec, dot, length, rotate
+from ...state.bodies import center_of
+from ...state.pairs import MAX_POINTS, Contact, Pair, Pairs, next_edge
+from ..internal_edges.filtering import hides
+from ..narrow_phase.manifold import MAX_SHIELDS, SAME_NORMAL, Patches, Shield
+from .collide import flush_within
+from .contact_cache import remake
+
+_EARLIEST = 32  # of a body's contacts are kept as shields
+
+
+class _Support(Struct):
+    """A contact of the body, seen from its origin."""
+
+    shield: Shield
+    edge: int
+    time: float
+    separation: float
+
+
+class _Supports(Struct):
+    """In the order in which they touch."""
+
+    count: int
+    items: Annotated[Column[_Support], _EARLIEST + 1]
+    turns: Annotated[Column[int], _EARLIEST]  # their edges, in the order that they had at first
+
+
+@formula
+def _describe(pairs: Pairs, edge: int, pair: Pair, contact: Contact, support: _Support) -> None:
+    bodies, mover, shield = pairs.bodies, edge & 1, support.shield
+    a, b = pair.rows[0], pair.rows[1]
+    frame, origin = bodies.rotation[a], bodies.position[pair.rows[mover]]
+    fixed_on_a = (bodies.position[a] - origin) + rotate(frame, pair.place + contact.foot)
+    fixed_on_b = (center_of(bodies, b) - origin) + rotate(frame, contact.foot)
+    separation = contact.separations[0]
+    for i in range(1, MAX_POINTS):
+        separation = minimum(separation, contact.separations[i])
+    separation += dot(contact.shift, contact.normal) - length(contact.twist) * pair.reach
+    shield.normal = rotate(frame, contact.normal) * select(mover == 1, 1.0, -1.0)
+    shield.point, shield.depth = select(mover == 1, fixed_on_a, fixed_on_b), maximum(-separation, 0.0)
+    support.edge, support.time, support.separation = edge, contact.time, separation
+
+
+@formula
+def _later(one: _Support, other: _Support, tolerance: float) -> bool:
+    farther = one.separation > other.separation + tolerance
+    return (one.time > other.time) | ((one.time == other.time) & farther)
+
+
+@subroutine
+def _add_contacts(pairs: Pairs, edge: int, supports: _Supports) -> None:
+    pair, new = pairs.pairs[edge >> 1], local(_Support)
+    index = pair.first
+    for _ in range(pair.used):
+        _describe(pairs, edge, pair, pairs.contacts[index], new)
+        index, place = pairs.contacts[index].next, supports.count
+        while place > 0 and _later(supports.items[place - 1], new, 0.0):
+            supports.items[place] = supports.items[place - 1]
+            place -= 1
+        supports.items[place], supports.count = new, minimum(supports.count + 1, _EARLIEST)
+
+
+@inline
+def _take_shields(supports: _Supports, own: _Support, tolerance: float, offset: Vec, found: Patches) -> None:
+    """Add the planes that may hide a contact. `offset` leads from the origin of B to the body's."""
+    for k in range(supports.count):
+        other = supports.items[k]
+        if (
+            other.edge == own.edge
+            or _later(other, own, 0.01 * tolerance)
+            or found.shield_count == MAX_SHIELDS
+        ):
+            continue
+        if hides(other.shield, own.shield.normal, own.shield.point, tolerance):
+            found.shields[found.shield_count] = other.shield
+            shield = found.shields[found.shield_count]
+            shield.mover, shield.point = own.edge & 1, other.shield.point + offset
+            found.shield_count += 1
+
+
+@inline
+def _mend(pairs: Pairs, row: int, edge: int, supports: _Supports, found: Patches) -> None:
+    bodies, pair, own = pairs.bodies, pairs.pairs[edge >> 1], local(_Support)
+    tolerance = flush_within(bodies.shape_table, bodies.collider[pair.rows[0]], bodies.collider[pair.rows[1]])
+    index, found.shield_count = pair.first, 0
+    for _ in range(pair.used):
+        _describe(pairs, edge, pair, pairs.contacts[index], own)
+        _take_shields(supports, own, tolerance, bodies.position[row] - bodies.position[pair.rows[1]], found)
+        index = pairs.contacts[index].next
+    if found.shield_count and remake(pairs, pair, found, False):
+        kept = 0
+        for k in range(supports.count):
+            supports.items[kept] = supports.items[k]
+            kept += supports.items[k].edge != edge
+        supports.count = kept
+        _add_contacts(pairs, edge, supports)
+
+
+@inline
+def _next_ground(pairs: Pairs, edge: int) -> int:
+    """This edge, or the next that has contacts with a body that is not dynamic, or 0."""
+    while edge and (pairs.pairs[edge >> 1].used == 0 or not pairs.pairs[edge >> 1].grounded):
+        edge = next_edge(pairs, edge)
+    return edge
+
+
+@subroutine
+def mend_seams(pairs: Pairs, row: int, found: Patches) -> None:
+    """Rid a dynamic body of its ghost contacts. It takes two grounds to have any."""
+    first = _next_ground(pairs, pairs.bodies.state[row].first_edge)
+    supports, edge, total = local(_Supports), first, 0
+    supports.count = 0
+    while edge:
+        _add_contacts(pairs, edge, supports)
+        edge, total = _next_ground(pairs, next_edge(pairs, edge)), total + pairs.pairs[edge >> 1].used
+    count, level = supports.count, True
+    for k in range(count):
+        supports.turns[k] = supports.items[k].edge
+        level &= dot(supports.items[k].shield.normal, supports.items[0].shield.normal) > SAME_NORMAL
+    # The earliest go first, as a mended contact may shield a later one.
+    for k in range(0 if level else count):
+        _mend(pairs, row, supports.turns[k], supports, found)
+    edge = first if total > count else 0
+    while edge:
+        _mend(pairs, row, edge, supports, found)
+        edge = _next_ground(pairs, next_edge(pairs, edge))

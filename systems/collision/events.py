@@ -1,0 +1,37 @@
+"""What the physics reports. For any two entities, beginnings and ends alternate."""
+
+from __future__ import annotations
+
+from ...ecs import Entity, Event, Vec3, field
+
+
+class ContactBegin(Event):
+    """Two solid entities have begun to touch."""
+
+    a: Entity
+    b: Entity
+    point: Vec3
+    normal: Vec3 = field(doc="From a to b.")
+    impulse: float = field(doc="Along the normal, in this tick, in N·s.")
+    speed: float = field(doc="Of their approach along the normal, in m/s.")
+
+
+class ContactEnd(Event):
+    """They have parted, or one of them has gone. Falling asleep is no end."""
+
+    a: Entity
+    b: Entity
+
+
+class SensorEnter(Event):
+    """A solid entity has entered a sensor."""
+
+    sensor: Entity
+    other: Entity
+
+
+class SensorExit(Event):
+    """It has left, or one of the two has gone. One that passes through within a tick enters and exits."""
+
+    sensor: Entity
+    other: Entity

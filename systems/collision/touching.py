@@ -1,0 +1,68 @@
+"""What an entity is touching."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ...ecs import Entity
+from ...geometry.values.validation import Floats
+from ...kernels.vectors import as_array, quat, rotate, vec
+from ..state.pairs import Pairs
+from ..state.simulation import simulation_of
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Contact:
+    """A patch where another entity touches this one."""
+
+    other: Entity
+    point: Floats
+    """The middle of the patch."""
+    normal: Floats
+    """The way that the other pushes this one: up, for a floor."""
+    force: float
+    """Along the normal as the last tick ended, in N. A sleeper keeps the one that it fell asleep with."""
+
+
+def contacts_of(entity: Entity) -> list[Contact]:
+    """An entity's contacts as the last tick left them, in the order of the others' slots.
+
+    It lists the entities between whose `ContactBegin` and `ContactEnd` it is, and that still exist. One that
+    pushes in several places, as a mesh's floor and wall may, has a contact for each.
+    """
+    sim, row, found = simulation_of(entity.world), entity._row, []
+    bodies = sim.look()
+    for pair, side in _pairs_of(sim.pairs, row):
+        ids, b = pair["ids"].tolist(), pair["rows"][1]
+        other = Entity(entity.world, ids[1 - side])
+        if pair["touching"] and ids[side] == entity.id and other.alive:
+            center = vec(bodies.position[b]) + rotate(quat(bodies.rotation[b]), vec(bodies.center[b]))
+            for patch, force in _patches(sim.pairs, pair):
+                frame = quat(patch["frame"])
+                point = center + rotate(frame, vec(patch["arm_b"]))
+                normal = rotate(frame, vec(patch["normal"])) * (1.0 if side else -1.0)
+                found.append(Contact(other, as_array(point), as_array(normal) + 0.0, force))
+    return sorted(found, key=lambda contact: contact.other._row)
+
+
+def _pairs_of(pairs: Pairs, row: int) -> Iterator[tuple[Any, int]]:
+    """Each pair that holds this row, and the side that it is on."""
+    edge = int(pairs.bodies.state["first_edge"][row])
+    while edge:
+        pair: Any = pairs.pairs[edge >> 1]
+        yield pair, edge & 1
+        edge = int(pair["next"][edge & 1])
+
+
+def _patches(pairs: Pairs, pair: Any) -> list[tuple[Any, float]]:
+    """Those that push, with their forces. If none does, the nearest: the others may be only on their way."""
+    patches, index = [], int(pair["first"])
+    for _ in range(pair["used"]):
+        patch: Any = pairs.contacts[index]
+        patches.append((patch, math.fsum(patch["normal_impulses"][: patch["count"]].tolist())))
+        index = int(patch["next"])
+    patches.sort(key=lambda entry: entry[0]["separations"].min())
+    return [entry for entry in patches if entry[1] > 0.0] or patches[:1]

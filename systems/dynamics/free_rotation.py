@@ -1,0 +1,53 @@
+"""How a body turns when no torque acts on it.
+
+With inverse moments a ≥ b ≥ c and L in the principal frame, the energy is
+½ b L² + ½ (a − b) Lx² + ½ (c − b) Lz². Each term alone gives a steady turn about one axis, and the first
+commutes with the others, so: half of x, all of z, half of x, and a turn about L. Every piece is a rotation,
+which keeps L exactly and the energy within a bound for ever. A body with two equal moments turns exactly.
+"""
+
+from __future__ import annotations
+
+from ...kernels import Number, formula
+from ...kernels.vectors import Quat, Vec, dot
+
+
+def _half_turn(square: Number) -> tuple[Number, Number]:
+    """sin(θ/2) / θ and cos(θ/2), from θ².
+
+    Both come from a Padé form of tan(θ/4), so they make a unit quaternion at any angle, with one division.
+    The angle is off by 3e-11 θ⁹.
+    """
+    top, bottom = 26.25 - 0.15625 * square, 105.0 + square * (square * (1 / 256) - 2.8125)
+    tops, bottoms = top * top * square, bottom * bottom
+    scale = 1.0 / (tops + bottoms)
+    return (top + top) * bottom * scale, (bottoms - tops) * scale
+
+
+def _spun(angle: Number, u: Number, v: Number) -> tuple[Number, Number, Number, Number]:
+    """The half-angle's sine and cosine, and L's other two members as the body turns under them."""
+    ratio, c = _half_turn(angle * angle)
+    s = ratio * angle
+    sine, fall = (s + s) * c, (s + s) * s
+    return s, c, u + (sine * v - fall * u), v - (sine * u + fall * v)
+
+
+@formula
+def steady_turn(rotation: Vec) -> Quat:
+    """The quaternion of a rotation vector of up to a few radians."""
+    ratio, c = _half_turn(dot(rotation, rotation))
+    return Quat(rotation.x * ratio, rotation.y * ratio, rotation.z * ratio, c)
+
+
+@formula
+def free_turn(momentum: Vec, inverse_moments: Vec, h: Number) -> tuple[Quat, Vec]:
+    """The turn in time h, to multiply the principal frame by on the right, and L in the new frame."""
+    a, b, c = inverse_moments
+    x, y, z = momentum
+    about_x, about_z = (a - b) * (0.5 * h), (c - b) * h
+    s1, c1, y, z = _spun(about_x * x, y, z)
+    s2, c2, x, y = _spun(about_z * z, x, y)
+    s3, c3, y, z = _spun(about_x * x, y, z)
+    sum_s, sum_c = s1 * c3 + c1 * s3, c1 * c3 - s1 * s3
+    wobble = Quat(c2 * sum_s, s2 * (c1 * s3 - s1 * c3), s2 * (c1 * c3 + s1 * s3), c2 * sum_c)
+    return steady_turn(momentum * (b * h)) * wobble, Vec(x, y, z)

@@ -1,0 +1,4 @@
+"""The systems that add to `ForceAccumulator`.
+
+It may import from `colliders` and `state`.
+"""

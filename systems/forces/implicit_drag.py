@@ -1,0 +1,127 @@
+"""Keeps drag, damping and buoyancy from flinging light bodies.
+
+Such a force changes as the body answers it, and on a light body it does so within the tick. Their systems add
+the true force, and note here how stiff it is: its rate times the tick, z. The last system of the stage then
+divides the body's *net* force by a lag of 1 or more, which makes it the mean force over the tick. A net force
+of zero stays zero, so terminal speeds and draughts are exact.
+
+For a free body the lag comes from the solution of the equation of motion along the flow. Where contacts or
+joints bear part of the force, or `rk4` follows it through the tick by itself, the lag is exactly 1 until
+stability needs more.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...ecs import App, Plugin, Stage, World
+from ...ecs.body.dynamics import free_axes
+from ...kernels import WIDTH, Column, Struct, Tables, any_lane, formula, kernel, maximum, select, sqrt
+from ...kernels.vectors import ZERO, Vec, dot, length, reciprocal
+from ..state.bodies import Bodies, batches, eight
+from ..state.simulation import simulation, simulation_of
+
+_SAFE = 0.5  # a z below which an explicit step neither overshoots nor rings
+
+
+class Stiffness(Struct):
+    """All zero between force passes."""
+
+    noted: bool
+    linear_lag: float  # what viscous damping adds to the lag
+    angular_lag: float
+    linear: float  # z of air and water on translation
+    angular: float  # and on rotation
+    lever: float  # the share of `angular` that comes from forces off the centre, and couples the two
+    quadratic: float  # K h, where drag decelerates by K u²; in s/m
+    air: float  # the share of `linear` that is drag in air
+    air_drag: Vec  # N; only its direction matters
+
+
+class Stiffnesses(Tables):
+    bodies: Bodies
+    of: Column[Stiffness]  # by row
+    staged: bool  # the integrator evaluates forces through the tick
+    _staged: bool  # a copy that Python reads faster
+    _noted: bool  # some system has run in this pass
+
+
+def _make(world: World) -> Stiffnesses:
+    return Stiffnesses(bodies=simulation_of(world).bodies, _noted=False, _staged=False)
+
+
+def stiffnesses(world: World) -> Stiffnesses:
+    """For a system that is about to note some."""
+    tables = world.storage.scratch(_make)
+    if not tables._noted:
+        tables._noted = True
+        if len(tables.of) < len(world.storage.slots.ids):
+            tables.reserve(len(world.storage.slots.ids), "of")
+        if tables._staged != (world.settings.integrator == "rk4"):
+            tables.staged = tables._staged = not tables._staged
+    return tables
+
+
+class StiffnessPlugin(Plugin):
+    """It goes after the plugins whose systems note stiffness."""
+
+    def build(self, app: App) -> None:
+        app.add_system(Stage.DRAG, average_stiff_forces, last=True)
+
+
+def average_stiff_forces(world: World) -> None:
+    """F /= lag and τ /= lag, for the bodies that feel drag, damping or buoyancy."""
+    tables = world.storage.scratch(_make)
+    if tables._noted:
+        tables._noted = False
+        simulation(world)
+        apply_lags(tables)
+
+
+@formula
+def takes_one_step(tables: Stiffnesses, row: Any) -> Any:
+    """Whether the accumulated force alone decides the body's next velocity."""
+    return ~(tables.bodies.constrained[row] | tables.staged)
+
+
+@formula
+def _mean_force(tables: Stiffnesses, rows: Any, coupling: Any) -> Vec:
+    bodies, z = tables.bodies, tables.of[rows]
+    force, drag, air, viscous = bodies.force[rows], z.air_drag, z.air, z.linear_lag
+    # Under u̇ = g − K u², a body nears its terminal speed at the rate λ = √(K g). This is (λ h)².
+    driving = length((force - drag) * free_axes(bodies.locks[rows])) * bodies.inverse_mass[rows]
+    settling = z.quadratic * driving * bodies.dt
+    stable = 1.0 + viscous + maximum(z.linear + sqrt(settling) + coupling - _SAFE, 0.0)
+    # The solution is Δu = (g − K u²) h / (λ h coth λ h + K u h), and the root stands in for λ h coth λ h.
+    along = viscous + sqrt(1.0 + settling * (2 / 3)) + air
+    across = along - 0.5 * air / (1.0 + air)  # a push across the flow changes the drag half as much
+    exact = takes_one_step(tables, rows)
+    along, across = (1.0 / select(exact, maximum(lag, stable), stable) for lag in (along, across))
+    return force * across + drag * (dot(force, drag) * reciprocal(dot(drag, drag)) * (along - across))
+
+
+@formula
+def _noted(tables: Stiffnesses, rows: Any) -> Any:
+    return tables.of[rows].noted
+
+
+@formula
+def _apply(tables: Stiffnesses, rows: Any) -> None:
+    """With nothing noted the lags are 1, so the other lanes come to no harm."""
+    bodies, z = tables.bodies, tables.of[rows]
+    coupling = sqrt(z.linear * z.lever)
+    bodies.force[rows] = _mean_force(tables, rows, coupling)
+    bodies.torque[rows] *= 1.0 / (1.0 + z.angular_lag + maximum(z.angular + coupling - _SAFE, 0.0))
+
+
+@kernel
+def apply_lags(tables: Stiffnesses) -> None:
+    bodies = tables.bodies
+    for batch in range(batches(bodies.awake_count)):
+        rows = eight(bodies.awake, batch)
+        if any_lane(_noted(tables, rows)):
+            _apply(tables, rows)
+            for i in range(batch * WIDTH, (batch + 1) * WIDTH):
+                z = tables.of[bodies.awake[i]]
+                z.linear_lag = z.angular_lag = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
+                z.noted, z.air_drag = False, ZERO

@@ -1,0 +1,196 @@
+"""A shape as air and water meet it: the area that it shows, its resistance to spin, and a closed surface."""
+
+from __future__ import annotations
+
+import math
+from functools import cache, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Mesh, Shape, Sphere
+from ...geometry.mass.properties import exact_sum
+from ...geometry.mass.triangles import Labels, inner
+from ...geometry.values.validation import Floats
+from ...kernels.elementary_functions import sincos
+
+# Typical of each shape at Reynolds numbers from 10⁴ to 10⁵, averaged over the ways that it can face.
+_DRAG_COEFFICIENTS = {Sphere: 0.47, Box: 1.05, Capsule: 0.8, Cylinder: 0.9, Cone: 0.7, Hull: 0.8, Mesh: 1.0}
+_SKIN = 0.03  # drag along a surface, as a share of drag across it; it is all that slows a ball's spin
+_SIDES = 32  # of the polygon that stands for a circle
+_BALL_SIDES = 16  # fewer on a ball, which has many rings of them
+_RINGS = 4  # from its equator to its pole
+_PARALLEL = 1e-12  # the variance of unit normals that is only rounding
+_MOST_PANELS = 96  # each costs about 2 ns a tick, and with so many a boulder's area is within 3%
+_NO_PANELS = np.zeros((0, 2, 3))
+
+
+class Outline(NamedTuple):
+    """A shape in its own frame.
+
+    Along a unit vector u it shows the area `disc` + `tube` |u × ŷ| + `faces` · |u| + Σ |aᵢ · u|.
+    """
+
+    drag_coefficient: float
+    volume: float
+    center: Floats  # of that volume
+    radius: float  # of a ball about `center` that holds it
+    disc: float
+    tube: float
+    faces: tuple[float, float, float]  # the areas of flat faces that look along x, y and z
+    panels: Floats  # (n, 2, 3): half the area vector aᵢ of a set of parallel faces, and their centroid
+    mean_area: float  # shown, over all directions: a quarter of the surface's, by Cauchy's formula
+    spin: Floats  # ½ ∮ (r × n)(r × n)ᵀ dA, plus the skin's share; in m⁴
+    # The surface is `facets`, times `scale`, with its upper and lower halves then drawn `stretch` apart each.
+    facets: Floats  # (n, 3, 3); shapes of one kind share one array
+    scale: tuple[float, float, float]
+    stretch: float
+    facet_volume: float  # what that surface encloses
+
+
+@lru_cache(maxsize=1024)
+def outline_of(shape: Shape) -> Outline:
+    facets, scale, stretch = _surface(shape)
+    solid = shape.mass_properties(1.0)
+    corners = facets * scale
+    corners[..., 1] += np.sign(corners[..., 1]) * stretch
+    corners -= solid.center_of_mass
+    facet_volume = exact_sum(inner(corners[:, 0], _areas(corners))) / 3
+    wetted = _exposed(shape, corners, solid.center_of_mass)
+    disc, tube, faces, panels = 0.0, 0.0, (0.0, 0.0, 0.0), _NO_PANELS
+    if isinstance(shape, Sphere | Capsule):
+        disc, tube = math.pi * shape.radius * shape.radius, 4 * shape.radius * stretch
+    elif isinstance(shape, Cylinder):
+        tube, faces = 2 * shape.radius * shape.height, (0.0, math.pi * shape.radius * shape.radius, 0.0)
+    elif isinstance(shape, Box):
+        x, y, z = shape.size
+        faces = (y * z, z * x, x * y)
+    else:
+        panels = _panels(wetted)
+        panels[:, 1] += solid.center_of_mass
+    radius = shape.radius if isinstance(shape, Sphere) else math.sqrt(inner(corners, corners).max())
+    coefficient = next(value for kind, value in _DRAG_COEFFICIENTS.items() if isinstance(shape, kind))
+    return Outline(
+        *(coefficient, solid.volume, solid.center_of_mass, radius, disc, tube, faces, panels),
+        *(_surface_area(wetted) / 4, _spin_tensor(wetted), facets, scale, stretch, facet_volume),
+    )
+
+
+def _surface(shape: Shape) -> tuple[Floats, tuple[float, float, float], float]:
+    if isinstance(shape, Box):
+        return _cube(), shape.size, 0.0
+    if isinstance(shape, Sphere | Capsule):
+        stretch = shape.height / 2 - shape.radius if isinstance(shape, Capsule) else 0.0
+        return _ball(), (shape.radius, shape.radius, shape.radius), stretch
+    if isinstance(shape, Cylinder | Cone):
+        return _drum(isinstance(shape, Cone)), (shape.radius, shape.height / 2, shape.radius), 0.0
+    if isinstance(shape, Hull):
+        facets = shape.vertices[shape.triangles]
+    elif isinstance(shape, Mesh) and shape._surface.closed:
+        facets = shape.vertices[shape._surface.triangles]
+    elif isinstance(shape, Mesh):
+        facets = np.concatenate([piece.vertices[piece.triangles] for piece in shape.decomposed().pieces])
+    else:
+        raise TypeError(f"air and water cannot act on a {type(shape).__name__}")
+    return facets, (1.0, 1.0, 1.0), 0.0
+
+
+def _exposed(shape: Shape, corners: Floats, center: Floats) -> Floats:
+    """The faces that meet a flow. Those of a cup hide each other, and its hull is then nearer the truth."""
+    hull = shape._envelope if isinstance(shape, Mesh) else None
+    if hull is None:
+        return corners
+    around = hull.vertices[hull.triangles] - center
+    return around if _surface_area(around) < _surface_area(corners) else corners
+
+
+@cache
+def _cube() -> Floats:
+    square = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
+    pair = np.array([[(0.5, *square[k]) for k in triangle] for triangle in ((0, 1, 2), (0, 2, 3))])
+    near = np.concatenate([np.roll(pair, axis, axis=2) for axis in range(3)])
+    return np.concatenate([near, -near[:, ::-1]])
+
+
+@cache
+def _ball() -> Floats:
+    """Its equator is doubled, a hair apart, so that stretching it makes a capsule."""
+    y, radii = sincos(np.arange(_RINGS + 1) * (math.pi / 2 / _RINGS))
+    y[0], radii[-1] = 1e-30, 0.0
+    upper = list(zip(radii.tolist(), y.tolist(), strict=True))
+    return _turned([(radius, -y) for radius, y in upper[::-1]] + upper, _BALL_SIDES)
+
+
+@cache
+def _drum(pointed: bool) -> Floats:
+    return _turned([(0.0, -1.0), (1.0, -1.0), *([] if pointed else [(1.0, 1.0)]), (0.0, 1.0)], _SIDES)
+
+
+def _turned(profile: list[tuple[float, float]], sides: int) -> Floats:
+    """Sweep (radius, y) points, given from the bottom up, about y. Each polygon has its circle's area."""
+    step = 2 * math.pi / sides
+    x, z = (values * math.sqrt(step / sincos(step)[0]) for values in sincos(np.arange(sides) * step))
+    bands = []
+    for (lower_radius, lower_y), (upper_radius, upper_y) in pairwise(profile):
+        a = np.stack([lower_radius * x, np.full(sides, lower_y), lower_radius * z], axis=1)
+        d = np.stack([upper_radius * x, np.full(sides, upper_y), upper_radius * z], axis=1)
+        b, c = np.roll(a, -1, axis=0), np.roll(d, -1, axis=0)
+        bands += [np.stack([a, b, c], axis=1)] if lower_radius else []
+        bands += [np.stack([a, c, d], axis=1)] if upper_radius else []
+    return np.concatenate(bands)
+
+
+def _cross(a: Floats, b: Floats) -> Floats:
+    return a[..., (1, 2, 0)] * b[..., (2, 0, 1)] - a[..., (2, 0, 1)] * b[..., (1, 2, 0)]
+
+
+def _areas(corners: Floats) -> Floats:
+    return _cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+
+
+def _surface_area(corners: Floats) -> float:
+    areas = _areas(corners)
+    return exact_sum(np.sqrt(inner(areas, areas)))
+
+
+def _panels(corners: Floats) -> Floats:
+    """Parallel faces, whichever way they look, show the flow their areas in one ratio, and so act as one."""
+    areas = _areas(corners)
+    sizes = np.sqrt(inner(areas, areas))
+    areas, corners, sizes = areas[sizes > 0], corners[sizes > 0], sizes[sizes > 0]
+    axes = np.abs(areas).argmax(axis=1)
+    areas *= np.sign(np.take_along_axis(areas, axes[:, None], axis=1))
+    sets = _alike(areas / sizes[:, None], sizes, np.unique(axes, return_inverse=True)[1])
+    centroids = (corners[:, 0] + corners[:, 1] + corners[:, 2]) / 3
+    totals = np.stack([np.bincount(sets, x) for x in (*areas.T, *(sizes * centroids.T), sizes)], axis=1)
+    return np.stack([totals[:, :3] / 2, totals[:, 3:6] / totals[:, 6:]], axis=1)
+
+
+def _alike(normals: Floats, sizes: Floats, sets: Labels) -> Labels:
+    """Halve the sets whose normals stray most, until each is parallel or there are too many."""
+    while (count := int(sets.max()) + 1) < _MOST_PANELS:
+        totals = np.bincount(sets, sizes)
+        offsets = np.array([x - (np.bincount(sets, sizes * x) / totals)[sets] for x in normals.T])
+        spreads = np.array([np.bincount(sets, sizes * x * x) / totals for x in offsets])
+        losses = np.where(spreads.max(axis=0) > _PARALLEL, totals * np.sqrt(spreads.max(axis=0)), 0.0)
+        worst = np.argsort(-losses, kind="stable")[: min(count // 4 + 1, _MOST_PANELS - count)]
+        beyond = offsets[spreads.argmax(axis=0)[sets], np.arange(len(sets))] > 0
+        halved = np.unique(
+            2 * sets + (beyond & np.isin(sets, worst[losses[worst] > 0])), return_inverse=True
+        )[1]
+        if halved.max() < count:
+            break
+        sets = halved
+    return sets
+
+
+def _spin_tensor(corners: Floats) -> Floats:
+    """The middles of a triangle's edges integrate a quadratic exactly."""
+    areas = _areas(corners)
+    sizes = np.sqrt(inner(areas, areas))[:, None, None]
+    points = (corners + corners[:, (1, 2, 0)]) / 2
+    levers = _cross(points, areas[:, None] / np.where(sizes > 0, sizes, 1.0))
+    skin = inner(points, points)[..., None, None] * np.eye(3) - points[..., None] * points[..., None, :]
+    terms = (levers[..., None] * levers[..., None, :] + _SKIN * skin) * (sizes[..., None] / 6)
+    return np.cumsum(terms.reshape(-1, 3, 3), axis=0)[-1]  # unlike sum, its order is promised

@@ -1,0 +1,91 @@
+"""Where joints are now, and how their anchors and axes are fixed to their bodies. `rows` are the joints'."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ...ecs import Transform, World
+from ...ecs.fields.component import Rows
+from ...ecs.fields.entity import ROW_MASK
+from ...kernels import select
+from ...kernels.elementary_functions import turn
+from ...kernels.vectors import (
+    IDENTITY,
+    ZERO,
+    Mat,
+    Quat,
+    Vec,
+    as_array,
+    conjugate,
+    dot,
+    length,
+    quat,
+    quaternion,
+    rotate,
+    tangents,
+    transposed,
+    unit,
+    unrotate,
+    vec,
+)
+from .kinds import DISTANCE, HINGE, turn_between, unwound
+
+Columns: TypeAlias = dict[str, np.ndarray]
+
+_X = Vec(1.0, 0.0, 0.0)
+
+
+class Placement:
+    def __init__(self, world: World, columns: Columns, rows: Rows) -> None:
+        self._poses, self._columns, self._rows = world.storage.columns(Transform), columns, rows
+
+    def _cell(self, name: str) -> Any:
+        cell = self._columns[name][self._rows]
+        return cell.item() if isinstance(cell, np.generic) else cell
+
+    def _put(self, name: str, value: Vec | Quat) -> None:
+        self._columns[name][self._rows] = as_array(value) + 0.0
+
+    def _pose(self, side: str) -> tuple[Vec, Quat]:
+        ids = self._cell(side)
+        pose = vec(self._poses["position"][ids & ROW_MASK]), quat(self._poses["rotation"][ids & ROW_MASK])
+        return select(ids != 0, pose, (ZERO, IDENTITY))
+
+    def _frame(self, side: str) -> Quat:
+        return self._pose(side)[1] * quat(self._cell(f"_frame_{side}"))
+
+    def anchor(self, side: str) -> Vec:
+        position, rotation = self._pose(side)
+        return position + rotate(rotation, vec(self._cell(f"_anchor_{side}")))
+
+    def axis(self) -> Vec:
+        return rotate(self._frame("a"), _X)
+
+    def angle(self) -> Any:
+        twist = turn_between(self._frame("a"), self._frame("b")).twist
+        return select(self._cell("kind") == HINGE, unwound(twist, self._cell("_position")), twist)
+
+    def travel(self) -> Any:
+        gap = self.anchor("b") - self.anchor("a")
+        return select(self._cell("kind") >= DISTANCE, length(gap), dot(gap, self.axis()))
+
+    def set_anchor(self, side: str, point: Any) -> None:
+        """None stands for the origin of b; or, at each end of a rod or spring, for that of its own body."""
+        position, rotation = self._pose(side)
+        own = (self._cell("kind") >= DISTANCE) & (self._cell(side) != 0)
+        point = select(own, position, self._pose("b")[0]) if point is None else vec(point)
+        self._put(f"_anchor_{side}", unrotate(rotation, point - position))
+
+    def set_axis(self, axis: Any) -> None:
+        """The pose of now becomes that of angle 0."""
+        x = unit(vec(axis / np.abs(axis).max(-1, keepdims=True)))
+        frame = quaternion(transposed(Mat(x, *tangents(x))))
+        for side in "ab":
+            self._put(f"_frame_{side}", conjugate(self._pose(side)[1]) * frame)
+        self._columns["_position"][self._rows] = 0.0
+
+    def set_angle(self, angle: Any) -> None:
+        self._put("_frame_b", quat(self._cell("_frame_b")) * turn(_X * (angle - self.angle())))
+        self._columns["_position"][self._rows] = angle

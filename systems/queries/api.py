@@ -1,0 +1,328 @@
+"""The queries as users call them.
+
+All take the same filters. `layers` names the layers to look at, None being all. `exclude` is an entity or
+several to pass over. Sensors count only with `sensors=True`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ...ecs import App, Entity, Plugin, RigidBody, World
+from ...ecs.body.dynamics import DYNAMIC
+from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Shape, Sphere
+from ...geometry.values.validation import Floats, positive
+from ...kernels import select
+from ...kernels.vectors import IDENTITY, ZERO, Quat, Vec, as_array, rotate, unit, vec
+from ..colliders.aabb_tree_building import build_tree
+from ..colliders.parts import _unit_quaternion
+from ..colliders.shape_table import SPHERE
+from ..state.bodies import pair_key
+from ..state.simulation import simulation_of
+from . import arguments as checked
+from .arguments import Excluded, Layers
+from .rays import trace_rays
+from .scene import Scene, catch_up, present_scene
+from .shape_casts import AROUND, CAST, DEEP, NEAREST, Question, ask
+
+_UNTURNED = (0.0, 0.0, 0.0, 1.0)
+_ASKERS_AT_ONCE = 4  # few enough that a heap of bodies in one place is noticed after little work
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Hit:
+    """A point on a collider. `part` is a place in its `parts`, and `normal` points out of its surface."""
+
+    entity: Entity
+    part: int
+    point: Floats
+    normal: Floats
+    distance: float
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Arrays with a row for each ray. A miss has an infinite distance, part −1, id 0 and NaN vectors.
+
+    `hits[i]` is ray i's `Hit`, or None.
+    """
+
+    hit: NDArray[np.bool_]
+    part: NDArray[np.int64]
+    point: Floats
+    normal: Floats
+    distance: Floats
+    ids: NDArray[np.int64]
+    _world: World = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self.hit)
+
+    def __getitem__(self, ray: int) -> Hit | None:
+        if not self.hit[ray]:
+            return None
+        entity = Entity(self._world, self.ids.item(ray))
+        return Hit(entity, self.part.item(ray), self.point[ray], self.normal[ray], self.distance.item(ray))
+
+
+class Overlap(NamedTuple):
+    """Two bodies, and how deep one is in the other, in m."""
+
+    a: Entity
+    b: Entity
+    depth: float
+
+
+def _hit(world: World, found: Any) -> Hit | None:
+    row, part, distance, point, normal, _ = found.item()
+    return None if row < 0 else Hit(world.storage.entity_at(row), part, point.copy(), normal.copy(), distance)
+
+
+def _without(
+    world: World, scene: Scene, exclude: Excluded, kernel: Callable[..., Any], *arguments: Any
+) -> Any:
+    if type(exclude) is tuple and not exclude:
+        return kernel(*arguments)
+    rows = checked.excluded_rows(world, exclude)
+    scene.excluded[rows] = True
+    try:
+        return kernel(*arguments)
+    finally:
+        scene.excluded[rows] = False
+
+
+def cast_ray(
+    world: World,
+    origin: ArrayLike,
+    direction: ArrayLike,
+    *,
+    max_distance: float = math.inf,
+    layers: Layers = None,
+    exclude: Excluded = (),
+    sensors: bool = False,
+) -> Hit | None:
+    """The first surface that a ray enters from outside. So it passes out of a shape that it starts in."""
+    scene = present_scene(world)
+    ray = (
+        checked.point("origin", origin),
+        checked.unit_direction("direction", checked.point("direction", direction)),
+    )
+    limit, mask = checked.distance("max_distance", max_distance), checked.layer_mask(scene, layers)
+    _without(world, scene, exclude, trace_rays, scene, *ray, limit, mask, bool(sensors))
+    return _hit(world, scene.found[0])
+
+
+def cast_rays(
+    world: World,
+    origins: ArrayLike,
+    directions: ArrayLike,
+    *,
+    max_distance: ArrayLike = math.inf,
+    layers: Layers = None,
+    exclude: Excluded = (),
+    sensors: bool = False,
+) -> Hits:
+    """`cast_ray` for (n, 3) arrays. One origin, direction or distance may stand for all."""
+    scene = present_scene(world)
+    origins, directions = checked.points("origins", origins), checked.points("directions", directions)
+    directions = as_array(checked.unit_direction("each direction", vec(directions)))
+    limits = checked.distances("max_distance", max_distance)
+    counts = {*origins.shape[:-1], *directions.shape[:-1], *limits.shape} or {1}
+    if len(counts) > 1:
+        raise ValueError(
+            f"origins, directions and max_distance are for different numbers of rays: {sorted(counts)}"
+        )
+    (count,) = counts
+    scene.origins = np.ascontiguousarray(np.broadcast_to(origins, (count, 3)))
+    scene.directions = np.ascontiguousarray(np.broadcast_to(directions, (count, 3)))
+    scene.limits = np.ascontiguousarray(np.broadcast_to(limits, count))
+    scene.reserve(count, "found")
+    mask = checked.layer_mask(scene, layers)
+    _without(world, scene, exclude, trace_rays, scene, ZERO, ZERO, 0.0, mask, bool(sensors))
+    found = scene.found[:count]
+    hit, ids = found["row"] >= 0, np.zeros(count, np.int64)
+    ids[hit] = world.storage.slots.ids[found["row"][hit]]
+    point, normal = (np.where(hit[:, None], found[name], np.nan) for name in ("point", "normal"))
+    return Hits(
+        hit, found["part"].copy(), point, normal, np.where(hit, found["distance"], np.inf), ids, world
+    )
+
+
+def _new_question(world: World) -> Question:
+    return Question(scene=present_scene(world))
+
+
+def _ask(
+    world: World,
+    how: int,
+    probe: tuple[Shape, Any, Any] | Vec,
+    limit: float,
+    filters: tuple[Layers, Excluded, bool] = (None, (), False),
+    direction: Vec = ZERO,
+) -> np.ndarray:
+    """The answers, by slot. The probe is a point, or a shape with its position and rotation."""
+    scene, question = present_scene(world), world.storage.scratch(_new_question)
+    if isinstance(probe, Vec):
+        origin, rotation = probe, IDENTITY
+        question.kind, question.half, question.rounding, question.inner, question.outer = (
+            SPHERE,
+            ZERO,
+            0.0,
+            1.0,
+            0.0,
+        )  # type: ignore[assignment]
+    else:
+        if not isinstance(probe[0], Sphere | Box | Capsule | Cylinder | Cone | Hull):
+            raise ValueError(
+                f"shape must be a Sphere, Box, Capsule, Cylinder, Cone or Hull, not {probe[0]!r}"
+            )
+        form, rotation = scene.bodies.shape_table._form(probe[0]), Quat(*_unit_quaternion(probe[2]))
+        origin = checked.point("position", probe[1]) + rotate(rotation, form.middle)
+        question.kind, question.shape, question.half = form.kind, form.row, Vec(*form.half)
+        question.rounding, question.inner, question.outer = form.rounding, form.inner, form.outer
+    layers, exclude, sensors = filters
+    if not isinstance(exclude, Entity | tuple | list | str) and hasattr(exclude, "__iter__"):
+        exclude = list(exclude)  # it may be needed twice
+    arguments = (
+        question,
+        how,
+        origin,
+        rotation,
+        direction,
+        limit,
+        checked.layer_mask(scene, layers),
+        bool(sensors),
+    )
+    while (count := _without(world, scene, exclude, ask, *arguments)) > len(scene.found):
+        scene.reserve(count, "found")
+    found = scene.found[:count]
+    return found[np.argsort(found["row"], kind="stable")] if count > 1 else found
+
+
+def cast_shape(
+    world: World,
+    shape: Shape,
+    position: ArrayLike,
+    direction: ArrayLike,
+    *,
+    rotation: ArrayLike = _UNTURNED,
+    max_distance: float = math.inf,
+    layers: Layers = None,
+    exclude: Excluded = (),
+    sensors: bool = False,
+) -> Hit | None:
+    """The first thing that a convex shape meets as it moves without turning. `distance` is how far it gets.
+
+    What it touches or overlaps at the start stops it at distance 0, unless it is moving along or out of that.
+    """
+    heading = checked.unit_direction("direction", checked.point("direction", direction))
+    limit = checked.distance("max_distance", max_distance)
+    found = _ask(world, CAST, (shape, position, rotation), limit, (layers, exclude, sensors), heading)
+    return _hit(world, found[0]) if len(found) else None
+
+
+def overlapping(
+    world: World,
+    shape: Shape,
+    position: ArrayLike,
+    *,
+    rotation: ArrayLike = _UNTURNED,
+    layers: Layers = None,
+    exclude: Excluded = (),
+    sensors: bool = False,
+) -> list[Entity]:
+    """The entities that a convex shape touches or overlaps, in the order of their slots."""
+    found = _ask(world, AROUND, (shape, position, rotation), 0.0, (layers, exclude, sensors))
+    return [world.storage.entity_at(row) for row in found["row"].tolist()]
+
+
+def closest_point(
+    world: World,
+    point: ArrayLike,
+    *,
+    max_distance: float = math.inf,
+    layers: Layers = None,
+    exclude: Excluded = (),
+    sensors: bool = False,
+) -> Hit | None:
+    """The nearest point of any collider's surface. Inside a convex shape, its distance is negative."""
+    limit = checked.distance("max_distance", max_distance)
+    found = _ask(world, NEAREST, checked.point("point", point), limit, (layers, exclude, sensors))
+    return _hit(world, found[0]) if len(found) else None
+
+
+def explode(
+    world: World,
+    center: ArrayLike,
+    *,
+    radius: float,
+    impulse: float | None = None,
+    speed: float | None = None,
+    layers: Layers = None,
+    exclude: Excluded = (),
+) -> list[Entity]:
+    """Push the dynamic bodies within `radius` away from a point, and return them.
+
+    Give an `impulse` in N·s, or a `speed` in m/s to throw light and heavy bodies alike; a negative one pulls.
+    It acts at each body's nearest point, and falls linearly from the centre to nothing at the radius.
+    """
+    if (impulse is None) == (speed is None):
+        raise ValueError("give either impulse or speed")
+    strength = checked.finite("impulse", impulse) if speed is None else checked.finite("speed", speed)
+    origin, radius = checked.point("center", center), positive("radius", radius)
+    found = _ask(world, AROUND, origin, radius, (layers, exclude, False))
+    store = world.storage.store(RigidBody)
+    rows = found["row"]
+    found = found[
+        store.present[rows] & (store.columns["kind"][rows] == DYNAMIC) & (found["distance"] < radius)
+    ]
+    if not len(found):
+        return []
+    rows = np.ascontiguousarray(found["row"])
+    bodies: RigidBody = store.view_of_many(rows, world.storage.slots.ids[rows])
+    # A body that holds the centre has no near side: it is pushed through its centre of mass.
+    outside, middle = found["distance"] > 0.0, vec(bodies.world_center)
+    away = select(outside, -vec(found["normal"]), unit(middle - origin))
+    sizes = strength * (1.0 - np.maximum(found["distance"], 0.0) / radius)
+    sizes = sizes if speed is None else sizes * store.columns["_mass"][rows]
+    bodies.apply_impulse(as_array(away * sizes), at=as_array(select(outside, vec(found["point"]), middle)))
+    return [world.storage.entity_at(row) for row in rows.tolist()]
+
+
+def deep_overlaps(world: World, *, share: float = 0.25, at_most: int = 1000) -> list[Overlap]:
+    """Pairs that would collide, and overlap by at least this share of the thinner one's width.
+
+    The solver throws such bodies apart, so in a level that has just been loaded they are usually mistakes.
+    The search stops at `at_most` pairs, as n bodies in one place make n²/2 of them.
+    """
+    scene, bodies = present_scene(world), world.storage.store(RigidBody)
+    share, at_most = positive("share", share), int(positive("at_most", at_most))
+    dynamic = bodies.present & (bodies.columns["kind"] == DYNAMIC) & (scene.seen["collider"] != 0)
+    askers, jointed, depths = np.flatnonzero(dynamic).astype(np.int32), _jointed_pairs(world), {}
+    for start in range(0, len(askers), _ASKERS_AT_ONCE):
+        scene.askers = askers[start : start + _ASKERS_AT_ONCE]
+        found = _ask(world, DEEP, ZERO, share)
+        for a, b, gap in zip(*(found[name].tolist() for name in ("asker", "row", "distance")), strict=True):
+            if pair_key(a, b) not in jointed:
+                pair = min(a, b), max(a, b)
+                depths[pair] = max(depths.get(pair, 0.0), -gap)
+        if len(depths) >= at_most:
+            break
+    pairs = sorted(depths)[:at_most]
+    return [Overlap(world.storage.entity_at(a), world.storage.entity_at(b), depths[a, b]) for a, b in pairs]
+
+
+def _jointed_pairs(world: World) -> set[int]:
+    return set(simulation_of(world).bodies.joint_edges.excluded.tolist())
+
+
+class QueryPlugin(Plugin):
+    def build(self, app: App) -> None:
+        # Nothing tells in advance that a game will ask, so only `prepare(everything=True)` loads these.
+        app.use_kernels(catch_up, build_tree, trace_rays, ask, when=lambda _: False)

@@ -1,1 +1,0 @@
-"""Everything that calls OpenGL. It is imported only when something is drawn."""

@@ -1,0 +1,156 @@
+"""The renderer, and the plugin that runs it once a frame."""
+
+from __future__ import annotations
+
+import time
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from ...ecs import App, Plugin, Stage, World
+from .display import open_display
+from .scene.camera import OrbitCamera
+from .scene.canvas import Canvas
+from .scene.components import AppearancePlugin
+from .scene.frame import Lines, joined
+from .scene.gathering import Scene
+from .scene.overlay import DebugOverlay, Label
+from .scene.view import View
+
+_LARGEST_SIDE = 8192  # pixels
+_LABEL_MARGIN = (70, 130)  # canvas units between a pinned label and the edges, where a HUD usually is
+
+
+class Renderer:
+    """Draws worlds in a resizable pygame window or, with `offscreen`, in memory.
+
+    If pygame already has an OpenGL 3.3 window, that is used. Raises OSError where there is no display or no
+    OpenGL. A frame is `draw`, then anything on `canvas`, then `show` or `pixels`.
+    """
+
+    def __init__(
+        self,
+        size: tuple[int, int] | None = None,
+        *,
+        title: str = "Polhode",
+        offscreen: bool = False,
+        quality: Literal["high", "medium", "low"] = "high",
+    ) -> None:
+        if size is not None and not all(1 <= side <= _LARGEST_SIDE for side in size):
+            raise ValueError(f"a picture has 1 to {_LARGEST_SIDE} pixels a side, not {size[0]}×{size[1]}")
+        self.quality = quality
+        """Less than "high" gives up antialiasing and soft shadows, and "low" some resolution too."""
+        self.overlay = DebugOverlay()
+        self._pygame: Any = open_display(size, title, visible=not offscreen)
+        self._fixed_size = (size or (1280, 720)) if offscreen else None
+        from .gl.output import Output
+
+        self._output = Output()
+        self._scene: Scene | None = None
+        self.canvas = Canvas(self.size)
+        """What is drawn on this goes over the present frame."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """In pixels."""
+        return self._fixed_size or self._pygame.display.get_window_size()
+
+    def draw(
+        self, world: World | None, view: View | None = None, *, alpha: float = 1.0, lines: Lines | None = None
+    ) -> None:
+        """Begin a frame with the world, `alpha` of the way through its last tick, and any lines of your own.
+
+        With no view, the world's `Camera` is used. With no world, the frame is blank.
+        """
+        size = self.size
+        self.canvas = Canvas(size)
+        if world is None:
+            self._output.blank(size)
+            return
+        if self._scene is None or self._scene.world is not world:
+            self._scene = Scene(world)
+        view = view or self._scene.camera.view(world, alpha=alpha)
+        picture, labels = self._scene.picture(view, alpha, self.overlay)
+        if lines is not None:
+            picture.overlay = joined([picture.overlay, lines])
+        self._output.paint(picture, view, size, self.quality)
+        for label in labels:
+            _draw_label(self.canvas, label, view, size)
+
+    def show(self) -> None:
+        """Put the frame in the window."""
+        if self._fixed_size:
+            raise TypeError("an offscreen renderer has no window: call pixels()")
+        self._output.present(self._taken_canvas())
+        self._pygame.display.flip()
+
+    def pixels(self) -> np.ndarray:
+        """The frame as [height, width, 3] bytes of red, green and blue, top row first."""
+        return self._output.read(self._taken_canvas())
+
+    def close(self) -> None:
+        """Free what the graphics card holds. The window stays until `pygame.quit()`."""
+        if self._pygame.display.get_init():
+            self._output.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _taken_canvas(self) -> Canvas:
+        canvas, self.canvas = self.canvas, Canvas(self.size)
+        return canvas
+
+
+class RenderPlugin(Plugin):
+    """Makes each `app.advance` end by drawing the world. Then call `renderer.show()`."""
+
+    def __init__(self, renderer: Renderer) -> None:
+        self.renderer = renderer
+        self._camera: OrbitCamera | None = None
+
+    @property
+    def camera(self) -> OrbitCamera:
+        """It is set up from the world as that is when it is first used."""
+        self._camera = self._camera or OrbitCamera(self._world)
+        return self._camera
+
+    def build(self, app: App) -> None:
+        app.add_plugin(AppearancePlugin())
+        self._world = app.world
+        last = time.perf_counter()
+
+        def render(world: World) -> None:
+            nonlocal last
+            before, last = last, time.perf_counter()
+            alpha = app.frame.alpha
+            self.renderer.draw(world, self.camera.view(world, last - before, alpha=alpha), alpha=alpha)
+
+        app.add_system(Stage.RENDER, render)
+
+
+def _draw_label(canvas: Canvas, label: Label, view: View, size: tuple[int, int]) -> None:
+    x, y, depth = view.project(label.point, size)
+    x, y = x / canvas.scale, y / canvas.scale
+    if not label.pinned:
+        if depth > 0:
+            canvas.box(x - 13, y - 13, 26, 26, opacity=0.7, radius=13)
+            canvas.text(
+                label.text, x, y - (label.text == "ω"), size=17, color=label.color, bold=True, align="center"
+            )
+        return
+    middle = np.array([canvas.width, canvas.height]) / 2
+    offset = np.array([x, y - 22]) - middle
+    beyond = max((np.abs(offset) / (middle - _LABEL_MARGIN)).max(), 1e-9)
+    text = label.text
+    if beyond > 1 or depth <= 0:
+        offset /= beyond
+        sideways = abs(offset[0]) >= middle[0] - _LABEL_MARGIN[0] - 1
+        arrow = "←→"[int(offset[0] > 0)] if sideways else "↑↓"[int(offset[1] > 0)]
+        text = f"{arrow} {text}" if arrow == "←" else f"{text} {arrow}"
+    (x, y), width = middle + offset, canvas.measure(text, size=15, bold=True) + 22
+    x = min(max(x, width / 2 + 8), canvas.width - width / 2 - 8)
+    canvas.box(x - width / 2, y - 14, width, 28, opacity=0.72, radius=14)
+    canvas.text(text, x, y, size=15, color=label.color, bold=True, align="center")

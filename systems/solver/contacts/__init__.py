@@ -1,0 +1,4 @@
+"""The contact solver: non-penetration, friction and restitution.
+
+It may import from `state` and `core`.
+"""

@@ -1,0 +1,170 @@
+"""What the solver does to a batch of contacts: load, warm start, solve and store."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ....kernels import any_lane, formula, gather, inline, maximum, minimum, scatter, select, subroutine
+from ....kernels.language.lanes import atomic_max
+from ....kernels.vectors import ZERO, cross, dot, matrix, reciprocal
+from ...state.pairs import NO_POINT
+from ..core.softness import BIAS_RATE, COMPLIANCE, MAX_CORRECTION_SPEED, WarmStart, warm_start_share
+from ..core.tables import BatchIndices, ContactBatch, Solver, lanes_of
+from ..core.twists import Motion, load_motion, store_motion
+from .equations import (
+    POINTS,
+    apply_all,
+    normal_velocities,
+    prepare,
+    solve_friction,
+    solve_normal,
+    solve_rolling,
+    total,
+)
+
+
+@formula
+def _load(solver: Solver, c: ContactBatch, indices: BatchIndices) -> None:
+    contact, interval = gather(solver.pairs.contacts, lanes_of(indices.sources)), 0.5 * solver.h
+    r, across = matrix(contact.frame), cross(contact.normal, contact.tangent)
+    c.a, c.b = lanes_of(indices.a), lanes_of(indices.b)
+    c.normal, c.tangent, c.bitangent = r * contact.normal, r * contact.tangent, r * across
+    c.arm_a, c.arm_b = r * contact.arm_a, r * (contact.arm_b - contact.shift)
+    rise = dot(contact.shift + cross(contact.twist, contact.arm_b), contact.normal)
+    pitch, roll = dot(contact.twist, contact.tangent), dot(contact.twist, across)
+    for i in POINTS:
+        c.along[i], c.across[i] = u, v = contact.along[i], contact.across[i]
+        c.first_separations[i] = c.separations[i] = contact.separations[i] + (rise + (v * pitch - u * roll))
+        c.impulses.normal_impulses[i] = contact.normal_impulses[i] * interval
+    c.impulses.friction_impulse, c.impulses.rolling_impulse = (
+        contact.friction_impulse * interval,
+        contact.rolling_impulse * interval,
+    )
+    c.radius, c.friction, c.rolling = contact.radius, contact.friction, contact.rolling
+    c.belt_along, c.belt_across, c.restitution = contact.belt_along, contact.belt_across, contact.restitution
+    c.steady_load, c.total, c.interval = total(contact.normal_impulses), 0.0, interval
+    c.bouncy, c.rolls = any_lane(contact.restitution > 0.0), any_lane(contact.rolling > 0.0)
+
+
+@formula
+def _note_approach(solver: Solver, c: ContactBatch) -> None:
+    speeds, fastest = normal_velocities(c, load_motion(solver.velocities, c.a, c.b)), 0.0
+    for i in POINTS:
+        fastest = maximum(select(c.separations[i] < 0.5 * NO_POINT, -speeds[i], 0.0), fastest)
+    c.speed = fastest
+
+
+@formula
+def _read_solver_bodies(solver: Solver, c: ContactBatch) -> None:
+    a, b = gather(solver.solver_bodies, c.a), gather(solver.solver_bodies, c.b)
+    c.inverse_mass_a, c.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
+    c.inverse_mass_b, c.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
+    c.tumbling = any_lane(a.tumbling + b.tumbling > 0.0)
+
+
+@subroutine
+def _prepare(solver: Solver, c: ContactBatch) -> None:
+    _read_solver_bodies(solver, c)
+    prepare(c)
+
+
+@inline
+def load_contacts(solver: Solver, index: int) -> None:
+    c = solver.contact_batch[index]
+    _load(solver, c, solver.contacts.indices[index])
+    _note_approach(solver, c)
+    _prepare(solver, c)
+    if c.bouncy:
+        atomic_max(solver.flags, 0, 1)
+
+
+@formula
+def _measure(solver: Solver, c: ContactBatch) -> None:
+    """Separations are linear in the motion, like the impulses, so a rolling ball neither sinks nor slows."""
+    opened = normal_velocities(c, load_motion(solver.changes, c.a, c.b))
+    for i in POINTS:
+        c.separations[i] = c.first_separations[i] + opened[i]
+
+
+@subroutine
+def measure_contacts(solver: Solver, c: ContactBatch) -> None:
+    _measure(solver, c)
+
+
+@inline
+def update_contacts(solver: Solver, c: ContactBatch) -> None:
+    """After positions have been integrated."""
+    _measure(solver, c)
+    if c.tumbling:  # an impulse through a stale inertia would make energy
+        _prepare(solver, c)
+
+
+@formula
+def warm_start_contacts(solver: Solver, c: ContactBatch, warm_start: WarmStart) -> None:
+    impulses, motion = c.impulses, load_motion(solver.velocities, c.a, c.b)
+    normals, rubbing, rolling = (
+        [impulses.normal_impulses[i] for i in POINTS],
+        impulses.friction_impulse,
+        impulses.rolling_impulse,
+    )
+    share = warm_start_share(warm_start, c.steady_load * (0.5 * solver.h), total(normals))
+    motion = apply_all(c, motion, [one * share for one in normals], rubbing * share, rolling * share)
+    store_motion(solver.velocities, c.a, c.b, motion)
+    scale = share + warm_start.continued
+    for i in POINTS:
+        impulses.normal_impulses[i] = normals[i] * scale
+    impulses.friction_impulse, impulses.rolling_impulse = rubbing * scale, rolling * scale
+    c.interval = select(warm_start.continued > 0.0, c.interval * scale, warm_start.interval)
+
+
+@formula
+def _solve_non_penetration(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
+    """A speculative contact may close its gap, vₙ ≥ −s / h. An overlap has a bias only in the soft pass."""
+    rate, soft_mass_scale, targets, mass_scales = 1.0 / solver.h, 1.0 / (1.0 + COMPLIANCE * softness), [], []
+    for i in POINTS:
+        separation = c.separations[i]
+        bias = minimum(separation * (-BIAS_RATE * rate), select(softness > 0.0, MAX_CORRECTION_SPEED, 0.0))
+        # The relax pass leaves an open point alone: the next sub-step must see its full speed, to bounce it.
+        unmet = (c.impulses.normal_impulses[i] == 0.0) & (softness == 0.0)
+        targets.append(select(separation > 0.0, select(unmet, -NO_POINT, separation * -rate), bias))
+        mass_scales.append(select(separation > 0.0, 1.0, soft_mass_scale))
+    return solve_normal(c, c.impulses, motion, targets, mass_scales)
+
+
+@formula
+def _accumulate(c: ContactBatch) -> None:
+    c.total += total([c.impulses.normal_impulses[i] for i in POINTS])
+
+
+@inline
+def solve_contacts(solver: Solver, c: ContactBatch, softness: float) -> None:
+    """`softness` is 0 for the relax pass; otherwise a sub-step ÷ the time that the impulses act over."""
+    motion = _solve_non_penetration(solver, c, load_motion(solver.velocities, c.a, c.b), softness)
+    if softness == 0.0:  # friction has no position to correct, so it needs only the relax pass
+        if c.rolls:
+            motion = solve_rolling(c, c.impulses, motion)
+        motion = solve_friction(c, c.impulses, motion)
+        _accumulate(c)
+    store_motion(solver.velocities, c.a, c.b, motion)
+
+
+@formula
+def store_contacts(solver: Solver, index: int) -> None:
+    c = solver.contact_batch[index]
+    impulses, rate = c.impulses, 1.0 / c.interval
+    normals = [
+        impulses.normal_impulses[i] * rate + 0.0 for i in POINTS
+    ]  # adding 0 turns -0 into +0, for the hash
+    load: Any = 0.0
+    for i in POINTS:
+        load = load + 0.25 * normals[i] * reciprocal(c.normal_masses[i])
+    scatter(
+        solver.pairs.contacts,
+        lanes_of(solver.contacts.indices[index].sources),
+        normal_impulses=normals,
+        friction_impulse=impulses.friction_impulse * rate + ZERO,
+        impulse=c.total + 0.0,
+        rolling_impulse=impulses.rolling_impulse * rate + ZERO,
+        speed=c.speed + 0.0,
+        load=load * minimum(c.steady_load / maximum(total(normals), 1e-30), 1.0) + 0.0,
+    )

@@ -1,0 +1,4 @@
+"""The joint solver.
+
+It may import from `state`, `systems/joints` and `core`.
+"""

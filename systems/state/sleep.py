@@ -1,0 +1,73 @@
+"""Puts islands to sleep once all their bodies have been still for a while."""
+
+from __future__ import annotations
+
+from ...ecs import World
+from ...kernels import inline, kernel, minimum, sqrt
+from ...kernels.vectors import ZERO, conjugate, dot, imaginary, length
+from .bodies import ASLEEP, Bodies, start_pose
+from .changes import stop
+from .islands import ANCHORED, DRIVEN, Islands, label_islands
+from .simulation import simulation
+
+_PATIENCE = 0.5  # s
+_SLOW = 0.02  # m/s at any point of a body 1 m across or more; it goes as the square root of smaller sizes
+_HASTE = 4.0  # a body that is this squared times slower waits this many times less: it could not get away
+_ADRIFT = 1e-6  # m/s: with nothing to rest on, a slow body would never have stopped by itself
+_RESTLESS = 4  # a bit of an island's marks
+
+
+def fall_asleep(world: World) -> None:
+    if world.settings.sleep:
+        simulation(world)
+        settle(world.storage.scratch(Islands).fit())
+
+
+@inline
+def _speed_and_size(bodies: Bodies, row: int) -> tuple[float, float]:
+    """Speed is measured from the poses, so that being pushed out of an overlap counts as motion."""
+    position, rotation = start_pose(bodies, row)
+    collider = bodies.collider[row]
+    radius = bodies.shape_table.colliders[collider].radius if collider >= 0 else 0.5
+    chord = 2.0 * length(imaginary(bodies.rotation[row] * conjugate(rotation)))
+    return (length(bodies.position[row] - position) + chord * radius) / bodies.dt, 2.0 * radius
+
+
+@inline
+def _put_to_sleep(bodies: Bodies, row: int, root: int) -> None:
+    bodies.activity[row], bodies.lists_are_stale = ASLEEP, True
+    bodies.momentum[row], bodies.angular_momentum[row] = ZERO, ZERO
+    bodies.state[row].next_sleeper = row if row == root else bodies.state[root].next_sleeper
+    bodies.state[root].next_sleeper = row
+    stop(bodies, row)
+
+
+@kernel
+def settle(islands: Islands) -> None:
+    bodies, candidates = islands.pairs.bodies, False
+    for i in range(bodies.moving_count):
+        row = bodies.moving[i]
+        state = bodies.state[row]
+        if state.dynamic:
+            speed, size = _speed_and_size(bodies, row)
+            slow = _SLOW * sqrt(minimum(size, 1.0))
+            waited = bodies.dt * (_HASTE if speed * _HASTE * _HASTE < slow else 1.0)
+            state.still_for = minimum(state.still_for + waited, _PATIENCE) if speed < slow else 0.0
+            candidates |= state.still_for >= _PATIENCE
+        else:
+            linear, angular = bodies.momentum[row], bodies.angular_momentum[row]
+            if dot(linear, linear) + dot(angular, angular) == 0.0:
+                _put_to_sleep(bodies, row, row)
+    if not candidates:
+        return
+    label_islands(islands)
+    for i in range(bodies.awake_count):
+        row = bodies.awake[i]
+        root = islands.root[row]
+        adrift = not islands.marks[root] & ANCHORED and _speed_and_size(bodies, row)[0] > _ADRIFT
+        if adrift or bodies.state[row].still_for < _PATIENCE:
+            islands.marks[root] |= _RESTLESS
+    for i in range(bodies.awake_count):
+        row = bodies.awake[i]
+        if not islands.marks[islands.root[row]] & (_RESTLESS | DRIVEN):
+            _put_to_sleep(bodies, row, islands.root[row])
