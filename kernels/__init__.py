@@ -15,14 +15,22 @@ Memory is a `Tables` of `Column`s, whose items are numbers, vectors or `Struct`s
 int64 whatever they are stored as. Indexing a column with lanes of indices gathers or scatters.
 Negative indices do not wrap, and bounds are checked only under NUMBA_BOUNDSCHECK=1.
 
+`vectors` and `elementary_functions` are the standard library of the language.
+
 Importing this package does not import Numba; the first call of a kernel does.
 """
 
-from .language.decorators import Kernel, formula, inline, kernel, load_kernels, subroutine
+from .host.cores import usable_cores
+from .host.files import atomic_write, cache_folder, write_cache_entry
+from .language.decorators import formula, inline, subroutine
 from .language.lanes import (
     WIDTH,
+    Group,
     Number,
     any_lane,
+    atomic_add,
+    atomic_max,
+    atomic_read,
     clamp,
     first_bit,
     floor,
@@ -40,22 +48,36 @@ from .language.lanes import (
     to_f32,
     to_f64,
 )
-from .language.memory import F32, I8, I32, Column, Struct, Tables, Wide, WideInt, allocate
+from .language.memory import F32, I8, I32, Column, Struct, Tables, Wide, WideInt, allocate, as_bytes
+from .runtime.kernel import Kernel, kernel, load_kernels
+from .thread_pool import POOL_KERNELS, SINGLE_THREADED, ThreadPool, WorkRange, claim_work, start_work
 
 __all__ = [
     "F32",
     "I8",
     "I32",
+    "POOL_KERNELS",
+    "SINGLE_THREADED",
     "WIDTH",
     "Column",
+    "Group",
     "Kernel",
     "Number",
     "Struct",
     "Tables",
+    "ThreadPool",
     "Wide",
     "WideInt",
+    "WorkRange",
     "allocate",
     "any_lane",
+    "as_bytes",
+    "atomic_add",
+    "atomic_max",
+    "atomic_read",
+    "atomic_write",
+    "cache_folder",
+    "claim_work",
     "clamp",
     "first_bit",
     "floor",
@@ -74,7 +96,10 @@ __all__ = [
     "select",
     "splat",
     "sqrt",
+    "start_work",
     "subroutine",
     "to_f32",
     "to_f64",
+    "usable_cores",
+    "write_cache_entry",
 ]

@@ -8,7 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from . import Number, clamp, floor, formula, maximum, minimum, select, sqrt
+from .language.decorators import formula
+from .language.lanes import Number, clamp, floor, maximum, minimum, select, sqrt
 from .vectors import Quat, Vec, imaginary, length
 
 # Each constant is split so that its first part times a modest integer is exact.

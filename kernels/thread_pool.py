@@ -8,33 +8,40 @@ Every worker of the pool runs the same kernel, `work(tables, worker)`, as a seri
         for item in range(work.start, work.stop): ...
 
 A phase ends for everyone when its last block is done. Blocks go to whoever claims them first, so nobody
-waits for a worker that has not turned up. Items of one phase must not depend on each other, and all
+waits for a worker that is still asleep. Items of one phase must not depend on each other, and all
 workers must go through the same phases; then the result cannot depend on who did what.
 """
 
 from __future__ import annotations
 
-import os
 import threading
+import timeit
 import weakref
+from functools import cache
 from typing import Any
 
-from . import Column, Kernel, Struct, Tables, allocate, inline, kernel, subroutine
+from .host.cores import usable_cores
+from .language.decorators import inline, subroutine
 from .language.lanes import atomic_add, atomic_max, atomic_read, call_at, pause
+from .language.memory import Column, Struct, Tables, allocate
+from .runtime.kernel import Kernel, kernel
 
 SINGLE_THREADED = -1
 """The worker's number when there is no pool."""
 
 _LINE = 16  # counters a pair of cache lines apart do not slow each other
-_GATE, _INSIDE, _DONE, _CLAIMS = (_LINE * k for k in range(4))
+_EPOCH, _ACTIVE, _DONE, _CLAIMS = (_LINE * k for k in range(4))
 _BLOCKS_EACH = 4  # enough for a fast worker to help out a slow one
-_SPINS_BEFORE_SLEEP = 40_000  # spins, about a millisecond, before an idle worker goes to sleep
+_SPIN_SECONDS = 1e-3  # how long an idle worker spins before it goes to sleep
 _FAILED = 1 << 60  # added to the count of blocks done, which releases every barrier
 
 
 class ThreadPool(Tables):
+    """Worker threads, and the counters by which they claim work and wait at barriers."""
+
     counters: Column[int]
     size: int
+    spins: int  # before an idle worker goes to sleep
     work: int  # the addresses of the kernel and of its tables
     tables: int
 
@@ -46,12 +53,12 @@ class ThreadPool(Tables):
     def resize(self, threads: int) -> None:
         if threads == self._asked:
             return
-        self._signal.dismiss()
+        self._signal.stop()
         self._asked, self._signal = threads, _WakeSignal()
         # More threads than cores would spin at barriers while the ones that they wait for cannot run.
         size = self.size = min(threads, usable_cores())
         self.counters = allocate(int, _CLAIMS + _LINE * _BLOCKS_EACH * size)
-        weakref.finalize(self, self._signal.dismiss)
+        weakref.finalize(self, self._signal.stop)
         for worker in range(1, size):
             arguments = weakref.ref(self), self._signal, worker
             self._signal.threads.append(threading.Thread(target=_work, args=arguments, daemon=True))
@@ -63,15 +70,19 @@ class ThreadPool(Tables):
             work(tables, SINGLE_THREADED)
             return
         if signal.sleeping:
+            self.spins = _spins_before_sleep()
             with signal.condition:
                 signal.condition.notify_all()
-        if not lead(self, work.address, tables._address):
+        if not dispatch(self, work.address, tables.header_address):
             raise RuntimeError(f"the kernel {work.function.__name__} failed: run with one thread to see why")
 
 
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+@cache
+def _spins_before_sleep() -> int:
+    """A spin takes from 1 to 70 ns, depending on the CPU, so time some."""
+    idle, trial = ThreadPool(), 2000
+    idle.counters, idle.spins = allocate(int, _CLAIMS), trial
+    return int(trial * _SPIN_SECONDS / min(timeit.repeat(lambda: run_worker(idle, 1), number=1, repeat=4)))
 
 
 class _WakeSignal:
@@ -81,11 +92,11 @@ class _WakeSignal:
         self.condition = threading.Condition()
         self.threads: list[threading.Thread] = []
         self.sleeping = 0
-        self.dismissed = False
+        self.stopped = False
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         with self.condition:
-            self.dismissed = True
+            self.stopped = True
             self.condition.notify_all()
         for thread in self.threads:
             if thread is not threading.current_thread():
@@ -96,49 +107,53 @@ def _work(reference: weakref.ref[ThreadPool], signal: _WakeSignal, worker: int) 
     while True:
         with signal.condition:
             signal.sleeping += 1
-            if not signal.dismissed:
+            if not signal.stopped:
                 signal.condition.wait()
             signal.sleeping -= 1
         pool = reference()
-        if pool is None or signal.dismissed:
+        if pool is None or signal.stopped:
             return
-        serve(pool, worker)
+        run_worker(pool, worker)
         del pool
 
 
 @kernel
-def lead(pool: ThreadPool, work: int, tables: int) -> bool:
+def dispatch(pool: ThreadPool, work: int, tables: int) -> bool:
+    """Offer a kernel to the workers, take part as worker 0, and wait for the rest. False if it raised."""
     counters = pool.counters
     for i in range(_DONE, len(counters), _LINE):
         counters[i] = 0
     pool.work, pool.tables = work, tables
-    atomic_add(counters, _GATE, 1)  # odd: open
+    atomic_add(counters, _EPOCH, 1)  # an odd epoch means that there is work
     if not call_at(work, tables, 0):
         atomic_max(counters, _DONE, _FAILED)
-    atomic_add(counters, _GATE, 1)
-    while atomic_read(counters, _INSIDE) > 0:
+    atomic_add(counters, _EPOCH, 1)
+    while atomic_read(counters, _ACTIVE) > 0:
         pause()
     return counters[_DONE] < _FAILED
 
 
 @kernel
-def serve(pool: ThreadPool, worker: int) -> None:
-    counters, served, idle = pool.counters, 0, 0
-    while idle < _SPINS_BEFORE_SLEEP:
-        gate = atomic_read(counters, _GATE)
-        if gate & 1 == 0 or gate == served:
+def run_worker(pool: ThreadPool, worker: int) -> None:
+    counters, last_epoch, idle = pool.counters, 0, 0
+    while idle < pool.spins:
+        epoch = atomic_read(counters, _EPOCH)
+        if epoch & 1 == 0 or epoch == last_epoch:
             idle += 1
             pause()
             continue
-        atomic_add(counters, _INSIDE, 1)
-        if atomic_read(counters, _GATE) == gate and not call_at(pool.work, pool.tables, worker):
+        atomic_add(counters, _ACTIVE, 1)
+        if atomic_read(counters, _EPOCH) == epoch and not call_at(pool.work, pool.tables, worker):
             atomic_max(counters, _DONE, _FAILED)
-        atomic_add(counters, _INSIDE, -1)
-        served, idle = gate, 0
+        atomic_add(counters, _ACTIVE, -1)
+        last_epoch, idle = epoch, 0
+
+
+POOL_KERNELS = (dispatch, run_worker)
 
 
 class WorkRange(Struct):
-    """One worker's place in the work."""
+    """The items that a worker has claimed, and its place among the phases."""
 
     start: int
     stop: int

@@ -9,15 +9,15 @@ from typing import Annotated, Any, TypeAlias, overload
 
 import numpy as np
 
-from . import Number, formula, select, sqrt
-from .language.lanes import Group
+from .language.decorators import formula
+from .language.lanes import Group, Number, select, sqrt
 
 
 class Vec(Group):
     """A 3-vector. `a * b` of two vectors multiplies them member by member."""
 
     __slots__ = ("x", "y", "z")
-    _shape = (3,)
+    dimensions = (3,)
 
     def __init__(self, x: Number, y: Number, z: Number) -> None:
         self.x, self.y, self.z = x, y, z
@@ -54,7 +54,7 @@ class Quat(Group):
     """A quaternion. `a * b` turns by b and then by a."""
 
     __slots__ = ("x", "y", "z", "w")  # noqa: RUF023 - the order in memory
-    _shape = (4,)
+    dimensions = (4,)
 
     def __init__(self, x: Number, y: Number, z: Number, w: Number) -> None:
         self.x, self.y, self.z, self.w = x, y, z, w
@@ -81,8 +81,8 @@ class Mat(Group):
     """A 3×3 matrix, by rows. It multiplies vectors, matrices and numbers with `*`."""
 
     __slots__ = ("x", "y", "z")
-    _shape = (3, 3)
-    _row = Vec
+    dimensions = (3, 3)
+    row_type = Vec
 
     def __init__(self, x: Vec, y: Vec, z: Vec) -> None:
         self.x, self.y, self.z = x, y, z
@@ -115,7 +115,7 @@ class Sym(Group):
     """A symmetric 3×3 matrix, such as an inertia tensor. It multiplies vectors and numbers with `*`."""
 
     __slots__ = ("xx", "yy", "zz", "xy", "xz", "yz")  # noqa: RUF023 - the order in memory
-    _shape = (6,)
+    dimensions = (6,)
 
     def __init__(self, xx: Number, yy: Number, zz: Number, xy: Number, xz: Number, yz: Number) -> None:
         self.xx, self.yy, self.zz, self.xy, self.xz, self.yz = xx, yy, zz, xy, xz, yz

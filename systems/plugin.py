@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..ecs import App, ForceAccumulator, Plugin, RigidBody, Stage, Transform, World
-from ..kernels.thread_pool import lead, serve
+from ..kernels import POOL_KERNELS
 from .characters.controller import CharacterPlugin
 from .characters.platforms import PlatformPlugin
 from .colliders.collider import Collider
@@ -76,7 +76,7 @@ class PhysicsPlugin(Plugin):
         app.use_kernels(*pair_search.KERNELS, *update.KERNELS, *solver.KERNELS, find_touches, settle)
         app.use_kernels(sweep_strays, sort_reports)
         app.use_kernels(find_crossings, when=_has_sensors)
-        app.use_kernels(lead, serve, when=lambda _: app.threads > 1)
+        app.use_kernels(*POOL_KERNELS, when=lambda _: app.threads > 1)
 
 
 def _make_tables(world: World) -> None:

@@ -8,15 +8,14 @@ from __future__ import annotations
 import gc
 import importlib
 import multiprocessing
-import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import polhode
-from polhode.kernels import Kernel
-from polhode.kernels import cache as _cache
+from polhode.kernels import Kernel, usable_cores
+from polhode.kernels.runtime import cache as _cache
 
 ROOT = Path(__file__).resolve().parent.parent
 MOST_WORKERS = 4  # each spends seconds on importing Numba and on compiling its own helpers
@@ -41,7 +40,7 @@ def compile_one(name: str) -> None:
 def main() -> None:
     missing = sorted(name for name, function in kernels().items() if not _cache._path(function).exists())
     print(f"compiling {len(missing)} of {len(kernels())} kernels", flush=True)
-    workers = min(os.cpu_count() or 1, MOST_WORKERS)
+    workers = min(usable_cores(), MOST_WORKERS)
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
         list(pool.map(compile_one, missing))
 

@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ...ecs import App, Transform, World
+from ...ecs import Transform, World
 from ...systems import totals
 from ..support.extras import require
 from ..support.files import StrPath, check_writable, replacing
+from .sampler import Sampler
 from .trace import named_bodies
 
 _ENDINGS = (".png", ".svg", ".pdf")
@@ -47,21 +48,16 @@ def _figure(path: StrPath, title: str, size: tuple[float, float]) -> Generator[A
             figure.savefig(scratch, dpi=110)
 
 
-class RunPlot:
+class RunPlot(Sampler):
     """An observer that charts energy, momenta and paths."""
 
     def __init__(self, world: World, ticks: int) -> None:
-        self._start, self._every = world.tick, ticks // _MOST_SAMPLES + 1
         self._times: list[float] = []
         self._totals: list[Any] = []
         self._paths: dict[Any, list[np.ndarray]] = {
             body: [] for body in list(named_bodies(world))[:_MOST_PATHS]
         }
-        self._sample(world)
-
-    def __call__(self, app: App) -> None:
-        if (app.world.tick - self._start) % self._every == 0:
-            self._sample(app.world)
+        super().__init__(world, ticks // _MOST_SAMPLES + 1)
 
     def _sample(self, world: World) -> None:
         self._times.append(world.time)

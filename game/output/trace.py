@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...ecs import App, Query, RigidBody, Transform, World
+from ...ecs import Query, RigidBody, Transform, World
 from ..support.files import StrPath, check_writable, replacing
+from .sampler import Sampler
 from .table import write_csv
 
 _WIDTHS = {"position": 3, "rotation": 4, "velocity": 3, "angular_velocity": 3}
@@ -47,7 +48,7 @@ def check_trace_path(path: StrPath) -> None:
     check_writable(path)
 
 
-class Trace:
+class Trace(Sampler):
     """An observer that keeps the present state, and then that after every `every`-th of the next `ticks`.
 
     It follows the bodies that exist at the start. Once one is despawned its rows hold NaN.
@@ -58,15 +59,11 @@ class Trace:
         self.names = [str(name) for name in bodies.names]
         if rows * (len(bodies) * sum(_WIDTHS.values()) + 2) * 8 > _MOST_BYTES:
             raise ValueError(f"the trace would pass the limit of {_MOST_BYTES >> 30} GiB; raise --every")
-        self._ids, self._every, self._start, self._count = bodies.ids, every, world.tick, 0
+        self._ids, self._count = bodies.ids, 0
         self._times = np.empty(rows)
         self._arrays = {name: np.empty((rows, len(bodies), width)) for name, width in _WIDTHS.items()}
         self._all: Query | None = None
-        self._sample(world)
-
-    def __call__(self, app: App) -> None:
-        if (app.world.tick - self._start) % self._every == 0:
-            self._sample(app.world)
+        super().__init__(world, every)
 
     def _sample(self, world: World) -> None:
         if (bodies := world.query(RigidBody)) is not self._all:  # queries are made anew when entities change

@@ -1,40 +1,27 @@
-"""Writes files so that a failure, or Ctrl-C, leaves the old content in place."""
+"""Writes the files that users name, and says early and clearly when it cannot."""
 
 from __future__ import annotations
 
 import errno
 import os
-import secrets
-import shutil
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
+
+from ...kernels import atomic_write
 
 StrPath = str | os.PathLike[str]
 
 
 @contextmanager
 def replacing(path: StrPath) -> Generator[Path]:
-    """Give a scratch path with the same ending, which replaces `path` if the block ends without an error."""
+    """`atomic_write` for a path that a user gave, which may be unwritable, or a device."""
     check_writable(path)
     if Path(path).exists() and not Path(path).is_file():
         yield Path(path)  # a device or a pipe has no content to lose, and must not be replaced
         return
-    target = Path(path).resolve()  # write through a link, not over it
-    scratch = target.with_name(f".{secrets.token_hex(6)}.partial{Path(path).suffix}")
-    try:
+    with atomic_write(path) as scratch:
         yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, scratch)
-        scratch.replace(target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(scratch)):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_file(path: StrPath, content: bytes | str) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import multiprocessing
-import os
 import signal
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
@@ -14,12 +13,14 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
+from ...kernels import usable_cores
 from ..support.extras import require
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _ATTEMPTS = 3  # a job that takes this many workers down with it is itself the cause
+_MOST_BY_DEFAULT = 60  # Windows cannot wait on more than 63 handles at once
 _CONNECT_SECONDS = 10
 
 
@@ -51,18 +52,12 @@ def spread(
         raise ValueError(f"workers must be at least 1, not {workers}")
     if workers is not None and scheduler is not None:
         raise ValueError("give workers or a scheduler, not both: a cluster brings its own workers")
-    count = min(workers or _cores(), len(jobs))
+    count = min(workers or min(usable_cores(), _MOST_BY_DEFAULT), len(jobs))
     if jobs and scheduler is not None:
         return _on_cluster(function, jobs, scheduler)
     if count > 1:
         return _on_pool(function, jobs, count)
     return ((index, _attempt(function, job)) for index, job in enumerate(jobs))
-
-
-def _cores() -> int:
-    allowed = getattr(os, "sched_getaffinity", None)
-    # Windows cannot wait on more than 63 handles at once.
-    return len(allowed(0)) if allowed else min(os.cpu_count() or 1, 60)
 
 
 def _attempt(function: Callable[[Job], Result], job: Job) -> Result | Failure:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import sys
-import tempfile
 import threading
 import time
 from concurrent.futures import Future, wait
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...kernels.cache import cache_folder
+from ...kernels import cache_folder, write_cache_entry
 from ..mass.properties import exact_sum
 from ..mass.surface import Surface, counted, split_by
 from ..mass.triangles import box_around, inner, longest_side, signed_volumes
@@ -148,10 +147,5 @@ def _read(entry: Path) -> list[Floats]:
 
 
 def _write(entry: Path, pieces: list[Floats]) -> None:
-    """Whole or not at all. A cache that cannot be written only costs time."""
-    with contextlib.suppress(OSError):
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=entry.parent) as folder:
-            draft = Path(folder, entry.name)
-            draft.write_text(json.dumps({"pieces": [p.tolist() for p in pieces], "digest": digest(pieces)}))
-            draft.replace(entry)
+    stored = {"pieces": [piece.tolist() for piece in pieces], "digest": digest(pieces)}
+    write_cache_entry(entry, json.dumps(stored).encode())

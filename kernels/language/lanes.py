@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -29,7 +30,7 @@ class Group:
 
     __slots__: tuple[str, ...] = ()
     __array_ufunc__ = None  # makes `array * group` call the group's __rmul__
-    _shape: tuple[int, ...]
+    dimensions: tuple[int, ...]
 
     def __iter__(self) -> Any:
         return (getattr(self, name) for name in self.__slots__)
@@ -38,10 +39,14 @@ class Group:
         return f"{type(self).__name__}{tuple(self)}"
 
 
-def _compiler() -> Any:
-    from . import instructions
+tracing = SimpleNamespace(instructions=None)
+"""While the compiler traces a formula, it puts here the functions that emit each primitive."""
 
-    return instructions
+
+def _compiler() -> Any:
+    if tracing.instructions is None:
+        raise TypeError("lanes, local structs and atomic operations exist only inside a kernel")
+    return tracing.instructions
 
 
 def _each(function: Any, *groups: Any) -> Any:

@@ -84,7 +84,7 @@ class Grouped:
 
     @property
     def dtype(self) -> np.dtype:
-        return np.dtype((self.leaf.dtype.base, self.group._shape + self.leaf.dtype.shape))
+        return np.dtype((self.leaf.dtype.base, self.group.dimensions + self.leaf.dtype.shape))
 
 
 @dataclass(frozen=True)
@@ -191,9 +191,9 @@ class Tables:
                 setattr(type(self), name, _accessor(name, layout, record.offset(name)))
         self._header = header = allocate(np.int64, max(1, -(-record.dtype.itemsize // 8)))
         self._cells = {code: header.view(np.uint8).data.cast(code) for code in _CODES.values()}
-        self._address = header.ctypes.data
+        self.header_address = header.ctypes.data
         # Named after the class, so that a kernel refuses tables of another kind.
-        setattr(self, address_name(type(self)), self._address)
+        setattr(self, address_name(type(self)), self.header_address)
         for name, layout in record.fields.items():
             if isinstance(layout, Span):
                 setattr(self, name, allocate(layout.item.dtype, 0))
@@ -201,6 +201,11 @@ class Tables:
                 setattr(self, name, layout.tables())
         for name, value in values.items():
             setattr(self, name, value)
+
+    @classmethod
+    def field_names(cls) -> tuple[str, ...]:
+        """The names that kernels see, in the order of their annotations."""
+        return tuple(Record(cls).fields)
 
     def reserve(self, length: int, *names: str, fill: int = 0) -> None:
         """Make these columns at least `length` long, keeping their contents."""

@@ -17,7 +17,13 @@ import xxhash
 from .lanes import Group
 from .memory import Fixed, Grouped, Link, Record, Span, Struct, Tables
 
-_LANGUAGE = ("compiler", "instructions", "lanes", "memory", "numba_types")
+_LANGUAGE = (
+    "language/lanes",
+    "language/memory",
+    "compiler/instructions",
+    "compiler/numba_types",
+    "compiler/numba_backend",
+)
 _LIBRARIES = ("numpy", "math", "builtins", "typing", "operator", "functools", "itertools", "types")
 
 
@@ -40,7 +46,7 @@ def fingerprint(function: FunctionType) -> str:
 
 @cache
 def _language() -> str:
-    files = [Path(__file__).with_name(f"{name}.py") for name in _LANGUAGE]
+    files = [Path(__file__).parents[1] / f"{name}.py" for name in _LANGUAGE]
     return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
 
 
@@ -67,7 +73,7 @@ def _summary(thing: Any) -> tuple[str, list[Any]]:
     if isinstance(thing, FunctionType):
         codes = list(_codes(thing.__code__))
         names = [name for code in codes for name in code.co_names]
-        text += [getattr(thing, "_compiled_as", None), names, thing.__defaults__]
+        text += [getattr(thing, "compiled_as", None), names, thing.__defaults__]
         text += [(c.co_code, [k for k in c.co_consts if not isinstance(k, CodeType)]) for c in codes]
         named += [thing.__globals__[name] for name in names if name in thing.__globals__]
         named += [cell.cell_contents for cell in thing.__closure__ or ()]
@@ -84,7 +90,7 @@ def _summary(thing: Any) -> tuple[str, list[Any]]:
     else:
         text.append(getattr(thing, "_fields", None) or thing.__slots__)
         named += [method for method in vars(thing).values() if isinstance(method, FunctionType)]
-        named += [getattr(thing, "_row", None)]
+        named += [getattr(thing, "row_type", None)]
     constants = [value for value in named if isinstance(value, int | float | str | tuple | Group)]
     named += [type(value) for value in constants]
     return repr((text, constants)), [value for value in named if _is_ours(value)]

@@ -153,7 +153,7 @@ class ShapeTable(Tables):
 
     def __init__(self) -> None:
         super().__init__()
-        self._used: dict[str, int] = dict.fromkeys(self._layouts, 0)
+        self._used: dict[str, int] = dict.fromkeys(self.field_names(), 0)
         self._rows: dict[int, int] = {}
         self._forms: dict[int, _Form] = {}
         self._layer_bits: dict[str, int] = {}

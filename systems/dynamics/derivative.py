@@ -6,8 +6,7 @@ from typing import Any
 
 from ...ecs import InvalidValueError, World
 from ...ecs.body.dynamics import free_axes
-from ...kernels import WIDTH, any_lane, first_bit, formula, kernel, lane_bits, local
-from ...kernels.language.lanes import atomic_max
+from ...kernels import WIDTH, any_lane, atomic_max, first_bit, formula, kernel, lane_bits, local
 from ...kernels.thread_pool import WorkRange, claim_work, start_work
 from ...kernels.vectors import dot, rotation_rate
 from ..state.bodies import Bodies, angular_velocity_of, batches, eight, velocity_of

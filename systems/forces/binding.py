@@ -29,7 +29,7 @@ class ComponentTables(Tables):
         if tables._layout != world.storage.layout_version:
             tables._layout = world.storage.layout_version
             for name, column in store.columns.items():
-                if name.lstrip("_") in tables._layouts:
+                if name.lstrip("_") in tables.field_names():
                     setattr(tables, name.lstrip("_"), column)
         if tables.rows is not store.rows:
             tables.rows = store.rows

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ...kernels import WIDTH, inline, kernel, local, prefetch, subroutine
-from ...kernels.language.lanes import atomic_max
+from ...kernels import WIDTH, atomic_max, inline, kernel, local, prefetch, subroutine
 from ...kernels.thread_pool import WorkRange, claim_work, start_work
 from .contacts.restitution import bounce
 from .contacts.steps import (

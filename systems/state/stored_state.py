@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...geometry.values.value import Value
-from ...kernels.language.memory import as_bytes
+from ...kernels import as_bytes
 from .bodies import ASLEEP, AWAKE, INERT, RESHAPED
 from .pairs import MAX_POINTS, Pairs
 

@@ -9,8 +9,19 @@ from __future__ import annotations
 
 from ....ecs import World
 from ....ecs.body.dynamics import STATIC
-from ....kernels import I32, WIDTH, Column, Tables, allocate, inline, kernel, lane_bits, local, subroutine
-from ....kernels.language.lanes import atomic_add
+from ....kernels import (
+    I32,
+    WIDTH,
+    Column,
+    Tables,
+    allocate,
+    atomic_add,
+    inline,
+    kernel,
+    lane_bits,
+    local,
+    subroutine,
+)
 from ....kernels.thread_pool import WorkRange, claim_work, start_work
 from ....kernels.vectors import Vec
 from ...colliders.aabb_tree import Cursor, next_overlap, start_overlap

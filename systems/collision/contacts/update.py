@@ -17,6 +17,8 @@ from ....kernels import (
     Struct,
     Tables,
     allocate,
+    atomic_add,
+    atomic_max,
     first_bit,
     formula,
     inline,
@@ -26,7 +28,6 @@ from ....kernels import (
     minimum,
     prefetch,
 )
-from ....kernels.language.lanes import atomic_add, atomic_max
 from ....kernels.thread_pool import SINGLE_THREADED, WorkRange, claim_work, start_work
 from ...state.bodies import ASLEEP, AWAKE, batches
 from ...state.changes import sort_bodies, update_lists, wake

@@ -4,8 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....kernels import any_lane, formula, gather, inline, maximum, minimum, scatter, select, subroutine
-from ....kernels.language.lanes import atomic_max
+from ....kernels import (
+    any_lane,
+    atomic_max,
+    formula,
+    gather,
+    inline,
+    maximum,
+    minimum,
+    scatter,
+    select,
+    subroutine,
+)
 from ....kernels.vectors import ZERO, cross, dot, matrix, reciprocal
 from ...state.pairs import NO_POINT
 from ..core.softness import BIAS_RATE, COMPLIANCE, MAX_CORRECTION_SPEED, WarmStart, warm_start_share

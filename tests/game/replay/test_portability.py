@@ -124,7 +124,7 @@ def libm_symbols(code):
 
 
 def test_no_kernel_calls_libm():
-    from polhode.kernels import cache as _cache
+    from polhode.kernels.runtime import cache as _cache
 
     app = App(GamePlugin())
     app.prepare(everything=True)

@@ -7,7 +7,7 @@ every CPU and at every lane width.
 from __future__ import annotations
 
 import math
-import platform
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -16,8 +16,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils, config, types
 
-from .lanes import WIDTH, Group, Symbol
-from .memory import CACHE_LINE, Fixed, Grouped, Layout, Leaf, Link, Record, Span
+from ..language.lanes import WIDTH, Group, Symbol, tracing
+from ..language.memory import CACHE_LINE, Fixed, Grouped, Layout, Leaf, Link, Record, Span
 
 TYPES: dict[str, Any] = {
     "bool": ir.IntType(1),
@@ -36,12 +36,13 @@ _now = SimpleNamespace(context=None, builder=None)  # Numba's compiler lock guar
 
 @contextmanager
 def emitting(context: Any, builder: Any) -> Iterator[None]:
-    before = _now.context, _now.builder
-    _now.context, _now.builder = context, builder
+    """Direct the symbols' operators, and the language's primitives, to this builder."""
+    before = _now.context, _now.builder, tracing.instructions
+    _now.context, _now.builder, tracing.instructions = context, builder, sys.modules[__name__]
     try:
         yield
     finally:
-        _now.context, _now.builder = before
+        _now.context, _now.builder, tracing.instructions = before
 
 
 def llvm_type(kind: str, wide: bool) -> Any:
@@ -183,8 +184,11 @@ def first_bit(bits: Num) -> Num:
 
 
 def pause() -> None:
-    if platform.machine().lower() in ("x86_64", "amd64"):
+    architecture = _now.builder.module.triple.partition("-")[0]
+    if architecture == "x86_64":
         _call("llvm.x86.sse2.pause", ir.VoidType())
+    elif architecture in ("aarch64", "arm64"):
+        _call("llvm.aarch64.isb", ir.VoidType(), _i32(15))  # `yield` does nothing on most cores
 
 
 class Ref(Symbol):
@@ -255,10 +259,10 @@ def flatten(value: Any) -> list[Any]:
 
 
 def assemble(group: Any, leaves: list[Any]) -> Any:
-    if len(group._shape) == 1:
+    if len(group.dimensions) == 1:
         return group(*leaves)
-    width = group._shape[1]
-    return group(*(group._row(*leaves[i : i + width]) for i in range(0, len(leaves), width)))
+    width = group.dimensions[1]
+    return group(*(group.row_type(*leaves[i : i + width]) for i in range(0, len(leaves), width)))
 
 
 def _load(at: Any, layout: Layout) -> Any:
@@ -277,7 +281,9 @@ def _load(at: Any, layout: Layout) -> Any:
             return number if wide else _scalar(number)
         case Grouped(group, leaf):
             size = leaf.dtype.itemsize
-            return assemble(group, [_load(_step(at, size * i), leaf) for i in range(math.prod(group._shape))])
+            return assemble(
+                group, [_load(_step(at, size * i), leaf) for i in range(math.prod(group.dimensions))]
+            )
         case Fixed(item, length):
             return Items(at, _i64(length), item)
         case Span(item):
@@ -366,7 +372,7 @@ def _named_lanes(layout: Layout, lanes: list[Num]) -> Any:
         case Leaf("i32"):
             return Num(_now.builder.bitcast(lanes[0].value, llvm_type("i32", True)), "i32", True)
         case Grouped(group, Leaf("f32")):
-            return assemble(group, lanes[: math.prod(group._shape)])
+            return assemble(group, lanes[: math.prod(group.dimensions)])
         case Fixed(item, length):
             return [_named_lanes(item, lanes[i * item.dtype.itemsize // 4 :]) for i in range(length)]
         case Record():

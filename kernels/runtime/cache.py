@@ -7,33 +7,27 @@ Where the folder cannot be written, every run compiles.
 from __future__ import annotations
 
 import contextlib
-import os
 import pickle
 import sys
 import time
-import uuid
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numba
-import platformdirs
 import xxhash
 from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from .language.sources import fingerprint
+from ..host.files import cache_folder, write_cache_entry
+from ..language.sources import fingerprint
 
 _KEEP_SECONDS = (
     30 * 24 * 3600
 )  # other versions of a kernel may belong to another install, so they stay a while
 _CHECKSUM_BYTES = 16
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("POLHODE_CACHE") or platformdirs.user_cache_dir("polhode", appauthor=False))
 
 
 @cache
@@ -63,15 +57,12 @@ def load(function: Any) -> Any:
 
 
 def compile_and_store(function: Any) -> Any:
-    from .language.compiler import compile_kernel
+    from ..compiler.numba_backend import compile_kernel
 
     result = compile_kernel(function)
     payload, path = serialize.dumps(result._reduce()), _path(function)
+    write_cache_entry(path, xxhash.xxh3_128_digest(payload) + payload)
     with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{uuid.uuid4().hex}")
-        partial.write_bytes(xxhash.xxh3_128_digest(payload) + payload)
-        partial.replace(path)
         for other in path.parent.glob(f"{function.__name__}-*"):
             if time.time() - other.stat().st_mtime > _KEEP_SECONDS:
                 other.unlink()

@@ -16,9 +16,10 @@ from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.core.typing.typeof import typeof_impl
 
+from ..language.lanes import Group
+from ..language.memory import Record, Struct, layout_of
+from ..language.sources import referenced
 from .instructions import Num, emitting
-from .lanes import Group
-from .memory import Record, Struct, layout_of
 from .numba_types import (
     ColumnType,
     GroupType,
@@ -29,7 +30,6 @@ from .numba_types import (
     from_symbol,
     to_symbol,
 )
-from .sources import referenced
 
 _UNARY = ("neg", "invert")
 _BINARY = ("add", "sub", "mul", "truediv", "and_", "or_", "lt", "le", "gt", "ge", "eq", "ne", "getitem")
@@ -115,7 +115,7 @@ def _compile(function: Any, kinds: tuple[Any, ...], role: str) -> Any:
 
 
 def _register_helper(function: Any) -> None:
-    compiled = cache(lambda kinds: _compile(function, kinds, function._compiled_as))
+    compiled = cache(lambda kinds: _compile(function, kinds, function.compiled_as))
 
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
         result = compiled(call.args)
@@ -173,7 +173,7 @@ def _register_language() -> None:
 @cache
 def _register(thing: Any) -> None:
     if isinstance(thing, FunctionType):
-        role = getattr(thing, "_compiled_as", None)
+        role = getattr(thing, "compiled_as", None)
         if role == "formula":
             _register_traced(thing, thing, None)
         elif role is not None:

@@ -11,9 +11,9 @@ from numba.core.datamodel import models
 from numba.core.datamodel.registry import register_default
 from numba.core.pythonapi import NativeValue, unbox
 
+from ..language.lanes import Group
+from ..language.memory import Grouped, Layout, Leaf, Link, Record, address_name
 from .instructions import BYTES, TYPES, Items, Num, Ref, assemble, flatten, llvm_type, unify
-from .lanes import Group
-from .memory import Grouped, Layout, Leaf, Link, Record, address_name
 
 _SCALARS = {"f64": types.float64, "i64": types.int64, "bool": types.boolean}
 
@@ -60,7 +60,9 @@ class _Model(models.PrimitiveModel):
         if isinstance(kind, LanesType):
             bits = llvm_type(layout.kind, True)
         elif isinstance(kind, GroupType):
-            bits = ir.ArrayType(llvm_type(layout.leaf.kind, layout.leaf.wide), math.prod(layout.group._shape))
+            bits = ir.ArrayType(
+                llvm_type(layout.leaf.kind, layout.leaf.wide), math.prod(layout.group.dimensions)
+            )
         else:
             bits = BYTES if isinstance(kind, RefType) else ir.LiteralStructType([BYTES, TYPES["i64"]])
         super().__init__(manager, kind, bits)
