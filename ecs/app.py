@@ -40,8 +40,10 @@ class App:
         """What the last call of `advance` did."""
         self._schedule = Schedule(self.world)
         self._clock = Clock()
-        self._plugins: dict[type[Plugin], Plugin] = {}
-        self._components: dict[str, type[Component]] = {}  # those that a level may use
+        self.plugins: dict[type[Plugin], Plugin] = {}
+        """The plugins that have been added, by class."""
+        self.components: dict[str, type[Component]] = {}
+        """The components that a level may use, by key."""
         self._handlers: list[tuple[type[Event], Callable[[Any], object]]] = []
         self._kernels: list[tuple[tuple[Kernel[..., Any], ...], Callable[[World], object] | None]] = []
         self.on_prepare: list[Callable[[World], object]] = []  # fill caches, and change no state
@@ -67,14 +69,14 @@ class App:
         """Build a plugin, unless the app has one of its class."""
         if not isinstance(plugin, Plugin):
             raise TypeError(f"{plugin!r} is not an instance of a subclass of Plugin")
-        if type(plugin) not in self._plugins:
-            self._plugins[type(plugin)] = plugin
+        if type(plugin) not in self.plugins:
+            self.plugins[type(plugin)] = plugin
             plugin.build(self)
-            self.world._plugin_resources.update(self.world._resources)
+            self.world._plugin_resources.update(self.world.storage.resources)
 
     def register(self, kind: C) -> C:
         """Let levels use a component, under its name in snake_case. It also works as a class decorator."""
-        self._components[self.world._claim_name(kind)._key] = kind
+        self.components[self.world.storage.claim_name(kind).ecs_key] = kind
         return kind
 
     def add_system(

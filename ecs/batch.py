@@ -56,6 +56,6 @@ def _with_values(additions: list[Addition], values: Mapping[Field, Any]) -> list
         if own := {field: value for field, value in values.items() if field.owner is store.kind}:
             cells = cells | {field.name: value for field, value in own.items() if field.set is None}
             given = dict(settings) | own
-            settings = [(f, given[f]) for f in store.kind._fields.values() if f.set and f in given]
+            settings = [(f, given[f]) for f in store.kind.ecs_fields.values() if f.set and f in given]
         changed.append(Addition(store, cells, settings))
     return changed

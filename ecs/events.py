@@ -48,13 +48,13 @@ class Events(Generic[E]):
         raise IndexError(index)
 
     def __getattr__(self, name: str) -> np.ndarray:
-        if name.startswith("_") or name not in self._kind._fields:
+        if name.startswith("_") or name not in self._kind.ecs_fields:
             raise AttributeError(f"these events have no field {name!r}")
-        return self._kind._fields[name].kind.decode_many(self._column(name), self._world)
+        return self._kind.ecs_fields[name].kind.decode_many(self._column(name), self._world)
 
     def involving(self, entity: Any) -> Events[E]:
         """Those that name this entity in any field."""
-        names = [name for name, f in self._kind._fields.items() if isinstance(f.kind, Reference)]
+        names = [name for name, f in self._kind.ecs_fields.items() if isinstance(f.kind, Reference)]
         batches = []
         for batch in self._batches:
             named = np.zeros(len(batch["_tick"]), bool)
@@ -65,12 +65,12 @@ class Events(Generic[E]):
 
     def _column(self, name: str) -> np.ndarray:
         """A field's raw cells: ids for entities."""
-        kind = self._kind._fields[name].kind
+        kind = self._kind.ecs_fields[name].kind
         return np.concatenate([np.zeros((0, *kind.shape), kind.dtype), *(b[name] for b in self._batches)])
 
     def _event(self, batch: Batch, row: int) -> E:
-        event, fields = self._kind._blank(), self._kind._fields
-        event._values = {
+        event, fields = self._kind.ecs_blank(), self._kind.ecs_fields
+        event.ecs_values = {
             n: f.kind.decode(batch[n][row], self._world) for n, f in fields.items() if n in batch
         }
         return event
@@ -90,7 +90,7 @@ class Mailbox:
 
     def post(self, event: Event) -> None:
         cells = {}
-        for name, field in event._fields.items():
+        for name, field in event.ecs_fields.items():
             require_column(field)
             cells[name] = np.empty((1, *field.kind.shape), field.kind.dtype)
             cells[name][0] = encode(field, getattr(event, name), self._world)
@@ -98,7 +98,7 @@ class Mailbox:
 
     def post_batch(self, kind: type[Event], batch: Batch) -> None:
         """Post raw cells, with their `_tick`. The mailbox then owns them."""
-        self.pending.setdefault(self._world._claim_name(kind), []).append(batch)
+        self.pending.setdefault(self._world.storage.claim_name(kind), []).append(batch)
 
     def publish(self) -> None:
         if self.pending or self.published:
@@ -106,10 +106,15 @@ class Mailbox:
 
     def save(self) -> dict[str, Any]:
         boxes = {"pending": self.pending, "published": self.published}
-        return {name: {kind._key: batches[:] for kind, batches in box.items()} for name, box in boxes.items()}
+        return {
+            name: {kind.ecs_key: batches[:] for kind, batches in box.items()} for name, box in boxes.items()
+        }
 
     def load(self, data: dict[str, Any]) -> None:
         self.pending, self.published = (
-            {self._world._class_named(Event, key): list(batches) for key, batches in data[name].items()}
+            {
+                self._world.storage.class_named(Event, key): list(batches)
+                for key, batches in data[name].items()
+            }
             for name in ("pending", "published")
         )

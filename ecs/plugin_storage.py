@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from .events import Mailbox
-from .fields.component import Component, Rows
+from .fields.component import Component, Resource, Rows
+from .fields.declaration import Declared
 from .fields.entity import Entity, Slots
 from .storage.shared_values import SharedValues
 from .storage.store import Store
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from .world import World
 
 T = TypeVar("T")
+D = TypeVar("D", bound=Declared)
 _CAPACITY_STEP = 64  # rows
 
 
@@ -29,6 +31,10 @@ class Storage:
         """Which rows hold entities: `slots.ids` by row, of which the first `slots.used` have been used."""
         self.stores: dict[type[Component], Store] = {}
         """The stores made so far, by component."""
+        self.resources: dict[type[Resource], Resource] = {}
+        """The resources, by kind."""
+        self.named_classes: dict[tuple[int, str], type[Any]] = {}
+        """The components, resources and events that this world has met."""
         self.shared = SharedValues()
         """Texts, tuples and shapes, by the digests that columns hold for them."""
         self.mailbox = Mailbox(world)
@@ -57,8 +63,8 @@ class Storage:
         if kind not in self.stores:
             if not (isinstance(kind, type) and issubclass(kind, Component)):
                 raise TypeError(f"{kind!r} is not a subclass of Component")
-            self.stores[kind] = Store(self._world, self._world._claim_name(kind))
-            kind._watch(self._world)
+            self.stores[kind] = Store(self._world, self.claim_name(kind))
+            kind.ecs_setup(self._world)
         return self.stores[kind]
 
     def columns(self, kind: type[Component]) -> dict[str, np.ndarray]:
@@ -78,6 +84,22 @@ class Storage:
     def entity_at(self, row: int) -> Entity:
         """The handle of the entity in a row."""
         return Entity(self._world, abs(self.slots.ids.item(row)))
+
+    def claim_name(self, kind: type[D]) -> type[D]:
+        """Reserve a class's `ecs_key` in this world. Raises TypeError if another class has it."""
+        holder = self.named_classes.setdefault((id(kind.ecs_classes), kind.ecs_key), kind)
+        if holder is not kind:
+            both = " and ".join(f"{k.__module__}.{k.__qualname__}" for k in (holder, kind))
+            raise TypeError(f"{both} are both called {kind.ecs_key!r} in levels and snapshots: rename one")
+        return kind
+
+    def class_named(self, family: type[D], key: str) -> type[D]:
+        """The subclass of `Component`, `Resource` or `Event` that a snapshot's key stands for."""
+        kind = self.named_classes.get((id(family.ecs_classes), key)) or family.ecs_classes.get(key)
+        if kind is None:
+            what = family.__name__.lower()
+            raise ValueError(f"the snapshot has an unknown {what}, {key!r}: add the plugin that defines it")
+        return kind
 
     def grow(self, capacity: int) -> None:
         """Make room for at least so many entities."""

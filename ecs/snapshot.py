@@ -21,16 +21,20 @@ class Snapshot:
     """The state of a world between two ticks. It never changes, and can be restored any number of times."""
 
     def __init__(self, state: dict[str, Any], shared: dict[int, Any], *, trusted: bool = True) -> None:
-        self._state, self._shared, self._trusted = state, shared, trusted
+        self.state = state
+        """The state as plain data, for code that stores or compares it. Do not change it."""
+        self.shared = shared
+        """The texts, tuples and shapes that its columns refer to, by digest."""
+        self._trusted = trusted
 
     @property
     def tick(self) -> int:
-        return self._state["tick"]
+        return self.state["tick"]
 
     @cached_property
     def hash(self) -> str:
         """Equal for equal states, in any process and on any machine."""
-        return f"{digest(self._state):016x}"
+        return f"{digest(self.state):016x}"
 
 
 def arrays_in(data: Any) -> Iterator[np.ndarray]:
@@ -47,9 +51,11 @@ def capture(world: World) -> Snapshot:
         "epoch": world._epoch if world._tick else (0, 0.0, world.settings.tick_rate),
         "entities": world.storage.slots.save(),
         "components": {
-            kind._key: store.save() for kind, store in world.storage.stores.items() if store.count
+            kind.ecs_key: store.save() for kind, store in world.storage.stores.items() if store.count
         },
-        "resources": {kind._key: resource._save() for kind, resource in world._resources.items()},
+        "resources": {
+            kind.ecs_key: resource.ecs_save() for kind, resource in world.storage.resources.items()
+        },
         "events": world.storage.mailbox.save(),
     }
     return Snapshot(state, world.storage.shared.table)
@@ -72,13 +78,15 @@ def restore(world: World, snapshot: Snapshot) -> None:
 
 
 def _load(world: World, snapshot: Snapshot) -> None:
-    state = snapshot._state
-    components = {world._class_named(Component, key): data for key, data in state["components"].items()}
-    resources = {world._class_named(Resource, key): data for key, data in state["resources"].items()}
+    state = snapshot.state
+    components = {
+        world.storage.class_named(Component, key): data for key, data in state["components"].items()
+    }
+    resources = {world.storage.class_named(Resource, key): data for key, data in state["resources"].items()}
     world.storage.mailbox.load(state["events"])
     if len(state["entities"]["ids"]) > len(world.storage.slots.ids):
         world.storage.grow(len(state["entities"]["ids"]))
-    world.storage.shared.adopt(snapshot._shared)
+    world.storage.shared.adopt(snapshot.shared)
     world.storage.slots.load(state["entities"])
     for kind in components:
         world.storage.store(kind)
@@ -88,15 +96,15 @@ def _load(world: World, snapshot: Snapshot) -> None:
     world._tick, world._epoch = state["tick"], (int(tick), float(time), float(rate))
     world.storage.structure_version += 1
     world.storage.revision += 1
-    for kind in [kind for kind in world._resources if kind not in resources]:
+    for kind in [kind for kind in world.storage.resources if kind not in resources]:
         if kind in world._plugin_resources and not snapshot._trusted:
             resources[kind] = {}  # a later release's plugin has more resources than the file knew of
         else:
-            del world._resources[kind]
+            del world.storage.resources[kind]
     for kind, data in resources.items():
-        if kind not in world._resources:
-            world._resources[world._claim_name(kind)] = kind._blank()
-        world._resources[kind]._load(data, world)
+        if kind not in world.storage.resources:
+            world.storage.resources[world.storage.claim_name(kind)] = kind.ecs_blank()
+        world.storage.resources[kind].ecs_load(data, world)
 
 
 def _verify(world: World) -> None:
@@ -122,12 +130,12 @@ def _verify(world: World) -> None:
                 if len({len(column) for column in batch.values()} | {len(batch["_tick"])}) != 1:
                     raise ValueError(f"its {kind.__name__} events are not valid")
                 _verify_cells(world, kind, batch)
-    for resource in world._resources.values():
-        resource._verify(world)
+    for resource in world.storage.resources.values():
+        resource.ecs_verify(world)
 
 
 def _verify_cells(world: World, kind: type[Component | Event], columns: dict[str, np.ndarray]) -> None:
-    for name, field in kind._fields.items():
+    for name, field in kind.ecs_fields.items():
         if name not in columns:
             continue
         if not _in_range(world, field, columns[name]):

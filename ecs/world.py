@@ -10,7 +10,6 @@ import numpy as np
 
 from .events import Event, Events
 from .fields.component import Component, Resource
-from .fields.declaration import Declared
 from .fields.entity import ROW_MASK, Entity
 from .fields.errors import InvalidValueError
 from .plugin_storage import Storage
@@ -20,7 +19,6 @@ from .storage.structure import attach, check_removal, copies, detach, plan
 
 R = TypeVar("R", bound=Resource)
 E = TypeVar("E", bound=Event)
-D = TypeVar("D", bound=Declared)
 
 
 class World:
@@ -32,9 +30,8 @@ class World:
         """Raw columns, changed rows and scratch data, for plugins that work below the checked views."""
         self._tick = 0
         self._epoch = (0, 0.0, self.settings.tick_rate)  # the tick and time at which this rate took effect
-        self._resources: dict[type[Resource], Resource] = {Settings: self.settings}
+        self.storage.resources[Settings] = self.settings
         self._plugin_resources: set[type[Resource]] = {Settings}
-        self._named_classes: dict[tuple[int, str], type[Any]] = {}
         self._queries: dict[Any, Query] = {}
         self._waiting: list[Callable[[], None]] = []
         self._queries_structure = 0
@@ -113,18 +110,18 @@ class World:
         """Add a resource, or replace the one of its kind."""
         if not isinstance(resource, Resource):
             raise TypeError(f"{resource!r} is not an instance of a subclass of Resource")
-        self._resources[self._claim_name(type(resource))] = resource
+        self.storage.resources[self.storage.claim_name(type(resource))] = resource
         if isinstance(resource, Settings):
             self.settings = resource
         return resource
 
     def resource(self, kind: type[R]) -> R:
-        if kind not in self._resources:
+        if kind not in self.storage.resources:
             raise KeyError(f"this world has no {kind.__name__}: add its plugin, or call add_resource")
-        return self._resources[kind]  # type: ignore[return-value]
+        return self.storage.resources[kind]  # type: ignore[return-value]
 
     def has_resource(self, kind: type[Resource]) -> bool:
-        return kind in self._resources
+        return kind in self.storage.resources
 
     def emit(self, event: Event) -> None:
         """Post an event. It is published when `Stage.EVENTS` next begins."""
@@ -135,22 +132,6 @@ class World:
     def events(self, kind: type[E]) -> Events[E]:
         """The events last published. A system that looks once a tick sees each exactly once."""
         return Events(self, kind, self.storage.mailbox.published.get(kind, []))
-
-    # The names under which levels and snapshots know classes.
-
-    def _claim_name(self, kind: type[D]) -> type[D]:
-        holder = self._named_classes.setdefault((id(kind._classes), kind._key), kind)
-        if holder is not kind:
-            both = " and ".join(f"{k.__module__}.{k.__qualname__}" for k in (holder, kind))
-            raise TypeError(f"{both} are both called {kind._key!r} in levels and snapshots: rename one")
-        return kind
-
-    def _class_named(self, family: type[D], key: str) -> type[D]:
-        kind = self._named_classes.get((id(family._classes), key)) or family._classes.get(key)
-        if kind is None:
-            what = family.__name__.lower()
-            raise ValueError(f"the snapshot has an unknown {what}, {key!r}: add the plugin that defines it")
-        return kind
 
     # Structural changes.
 
@@ -171,7 +152,7 @@ class World:
             raise refusals[0]
 
     def _add(self, entity: Entity, components: Iterable[Component]) -> None:
-        _, label = entity._row, str(entity)
+        _, label = entity.row, str(entity)
         given = copies(components, label)
         additions = plan(self, entity, given, label)
         if self.storage.deferring:
@@ -180,7 +161,7 @@ class World:
             attach(entity, additions)
 
     def _remove(self, entity: Entity, kinds: tuple[type[Component], ...]) -> None:
-        row, stores = entity._row, [self.storage.store(kind) for kind in kinds]
+        row, stores = entity.row, [self.storage.store(kind) for kind in kinds]
         check_removal(entity, kinds)
         if self.storage.deferring:
             self._wait(entity, partial(self._remove, entity, kinds))
@@ -194,7 +175,7 @@ class World:
         elif entity.alive:
             for watcher in self.storage.before_despawn:
                 watcher(entity)
-            detach(entity._row, self.storage.stores.values())
+            detach(entity.row, self.storage.stores.values())
             self.storage.slots.release(entity.id, self._tick)
             self.storage.structure_version += 1
 

@@ -100,17 +100,6 @@ class Level:
         """A problem placed at one of the level's values, such as `("expect", 0, "at")`."""
         return self._outline.problem(path, message, at_key=at_key, warning=warning)
 
-    def _finish_shapes(self, app: App, overrides: Mapping[str, Any]) -> None:
-        """Make a variant's hulls and meshes now, so that a copy from `_portable` has them."""
-        if FINISHED_SHAPES.search(self.text) or FINISHED_SHAPES.search(repr([self.overrides, overrides])):
-            Spawner(self.with_overrides(overrides)._outline, self._shapes, app).read_colliders()
-
-    def _portable(self) -> Level:
-        """A copy for another machine: it holds the shapes finished so far, and opens no files."""
-        portable = copy.copy(self)
-        portable._shapes = self._shapes.sealed()
-        return portable
-
     def __getstate__(self) -> tuple[Any, ...]:
         return self.text, self._document.name, self._shapes, self.path, self.overrides
 
@@ -129,3 +118,26 @@ def load_level(level: str | os.PathLike[str], *, overrides: Mapping[str, Any] | 
     loaded = Level.__new__(Level)
     loaded._set_up(Document.read(path), ShapeStore(path.absolute().parent), path, overrides or {})
     return loaded
+
+
+def spelling(level: Level, path: KeyPath) -> str | None:
+    """A value as it was typed."""
+    return level._document.spelling(path)
+
+
+def finish_shapes(level: Level, app: App, overrides: Mapping[str, Any]) -> None:
+    """Make a variant's hulls and meshes now, so that a copy from `portable` has them."""
+    if FINISHED_SHAPES.search(level.text) or FINISHED_SHAPES.search(repr([level.overrides, overrides])):
+        Spawner(level.with_overrides(overrides)._outline, level._shapes, app).read_colliders()
+
+
+def finished_digests(level: Level) -> list[int]:
+    """The digests of the hulls and meshes made so far, ascending."""
+    return sorted(shape.digest for shape in level._shapes.finished.values())
+
+
+def portable(level: Level) -> Level:
+    """A copy for another machine: it holds the shapes finished so far, and opens no files."""
+    twin = copy.copy(level)
+    twin._shapes = level._shapes.sealed()
+    return twin

@@ -106,7 +106,7 @@ def write_fixtures(folder: Path) -> None:
                 "hash": app.hash(),
                 "positions": {e.name: e[Transform].position.tolist() for e in named if Transform in e},
                 "components": {
-                    e.name: " ".join(k for k, kind in app._components.items() if kind in e) for e in named
+                    e.name: " ".join(k for k, kind in app.components.items() if kind in e) for e in named
                 },
             }
     write_file(folder / "facts.json", json.dumps({"physics_version": PHYSICS_VERSION, **facts}) + "\n")

@@ -20,7 +20,7 @@ class ForceAccumulator(Component):
     """Forces gathered for the coming tick, which then clears them. `ConstantForce` is for standing ones."""
 
     requires: ClassVar = (Transform,)
-    _accumulates: ClassVar = True
+    ecs_accumulates: ClassVar = True
     force: Vec3 = field((0.0, 0.0, 0.0), doc="At the centre of mass, in N.")
     torque: Vec3 = field((0.0, 0.0, 0.0), doc="About the centre of mass, in N·m.")
     # What depends on the orientation waits here for the torque system, so that it turns with the body.
@@ -36,7 +36,7 @@ class ForceAccumulator(Component):
 
         `space` is the frame of both the force and the point, unless `at_space` names another for the point.
         """
-        view = self._bound()
+        view = self.ecs_bound_view()
         force, columns = checked_vector(view, "force", force), view.store.columns
         in_body = is_body(space)
         arm = None if at is None else body_arm(view, at, at_space or space)
@@ -51,7 +51,7 @@ class ForceAccumulator(Component):
 
     def apply_torque(self, torque: Any, *, space: Space = "world") -> None:
         """Add a torque for one tick."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         torque, columns = checked_vector(view, "torque", torque), view.store.columns
         columns["_body_torque" if is_body(space) else "torque"][view.index] += as_array(torque)
         if is_body(space):
@@ -67,7 +67,7 @@ def is_body(space: str) -> bool:
 
 def checked_vector(view: View, name: str, value: Any) -> Vec:
     """One finite vector, or one for each entity of the view."""
-    like: Field = ForceAccumulator._fields["force"]
+    like: Field = ForceAccumulator.ecs_fields["force"]
     return vec(view.check(like, value, name))
 
 

@@ -207,7 +207,7 @@ class RigidBody(Component):
     """
 
     requires: ClassVar = (Transform, ForceAccumulator, StateDerivative)
-    _not_in_levels: ClassVar = ("momentum", "angular_momentum")
+    ecs_not_in_levels: ClassVar = ("momentum", "angular_momentum")
     kind: Literal["dynamic", "kinematic", "static"] = special("dynamic", structural=True)
     # A spawn sets these in this order: what resists motion first, and then the motion.
     mass: float | None = special(
@@ -270,7 +270,7 @@ class RigidBody(Component):
 
     def _validate(self) -> None:
         """Only a plain value can contradict itself, so writes to the world are spared this."""
-        given = self._values
+        given = self.ecs_values
         for names in (("velocity", "momentum"), ("angular_velocity", "angular_momentum")):
             moving = sum(name in given and any(given[name].tolist()) for name in names)  # whole numbers
             if moving and given.get("kind") == "static":
@@ -278,14 +278,14 @@ class RigidBody(Component):
             if moving == 2:
                 raise InvalidValueError(f"give {names[0]} or {names[1]}, not both", "RigidBody")
 
-    def _copy(self) -> Component:
-        copy = super()._copy()
-        if self._view is not None:  # its velocities say the same
-            del copy._values["momentum"], copy._values["angular_momentum"]
+    def ecs_copy(self) -> Component:
+        copy = super().ecs_copy()
+        if self.ecs_view is not None:  # its velocities say the same
+            del copy.ecs_values["momentum"], copy.ecs_values["angular_momentum"]
         return copy
 
     @classmethod
-    def _changed(cls, world: World, rows: Rows, what: str) -> None:
+    def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         if what in (ADDED, "kind"):
             reweigh(world, rows)
 
@@ -293,18 +293,18 @@ class RigidBody(Component):
         self, impulse: Any, *, at: Any = None, space: Space = "world", at_space: Space | None = None
     ) -> None:
         """Change a dynamic body's momenta at once, by an impulse in N·s at a point or at its centre."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         impulse = in_world(view, checked_vector(view, "impulse", impulse), space)
         arm = ZERO if at is None else in_world(view, body_arm(view, at, at_space or space), "body")
         self._kick(impulse, cross(arm, impulse))
 
     def apply_angular_impulse(self, impulse: Any, *, space: Space = "world") -> None:
         """Change a dynamic body's angular momentum at once."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         self._kick(ZERO, in_world(view, checked_vector(view, "impulse", impulse), space))
 
     def _kick(self, linear: Vec, angular: Vec) -> None:
-        view = self._bound()
+        view = self.ecs_bound_view()
         world, rows, columns = view.world, view.rows, view.store.columns
         dynamic = select(_cell(world, rows, "kind") == DYNAMIC, 1.0, 0.0)
         kicked = {
@@ -324,17 +324,17 @@ class RigidBody(Component):
     @property
     def asleep(self) -> Any:
         """Whether it has come to rest and is left out of the ticks. A static body is never asleep."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         asleep = view.world.storage.asleep(view.rows)
         return bool(asleep) if isinstance(view.rows, int) else asleep
 
     def wake(self) -> None:
         """Wake it, and with the next tick its whole island. Doing so in every tick keeps it awake."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         view.store.notify(view.rows, "asleep")
 
     def _pose(self) -> tuple[Vec, Quat]:
-        view = self._bound()
+        view = self.ecs_bound_view()
         pose = view.world.storage.columns(Transform)
         return vec(pose["position"][view.index]), quat(pose["rotation"][view.index])
 
@@ -346,7 +346,7 @@ class RigidBody(Component):
 
     def velocity_at(self, point: Any, *, space: Space = "world") -> np.ndarray:
         """ṗ = v + ω × r: the velocity of a point of the body."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         arm = in_world(view, body_arm(view, point, space), "body")
         return as_array(vec(self.velocity) + cross(vec(self.angular_velocity), arm))
 

@@ -41,8 +41,8 @@ class Transform(Component):
 
     def interpolated(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:
         """Position and rotation a fraction `alpha` through the last tick. A set pose does not glide."""
-        view = self._bound()
-        position, rotation, start, turn = (view.store.columns[name][view.index] for name in self._fields)
+        view = self.ecs_bound_view()
+        position, rotation, start, turn = (view.store.columns[name][view.index] for name in self.ecs_fields)
         a, b = quat(turn), quat(rotation)
         overlap = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w
         weight = select(overlap == 0.0, 0.0, 1.0 - alpha)
@@ -50,7 +50,7 @@ class Transform(Component):
         return position + (start - position) * np.asarray(weight)[..., None], as_array(blend)
 
     @classmethod
-    def _changed(cls, world: World, rows: Rows, what: str) -> None:
+    def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         from .rigid_body import pose_changed
 
         if what not in (ADDED, REMOVED):

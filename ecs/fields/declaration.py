@@ -82,23 +82,23 @@ class Field:
     def __get__(self, instance: Declared | None, _: type | None = None) -> Any:
         if instance is None:
             return self
-        if instance._view is not None:
-            return instance._view.read(self)
+        if instance.ecs_view is not None:
+            return instance.ecs_view.read(self)
         try:
-            return instance._values[self.name]
+            return instance.ecs_values[self.name]
         except KeyError:
-            return instance._values.setdefault(self.name, self.check(copy.deepcopy(self.default)))
+            return instance.ecs_values.setdefault(self.name, self.check(copy.deepcopy(self.default)))
 
     def __set__(self, instance: Declared, value: Any) -> None:
-        if instance._view is not None:
-            instance._view.write(self, value)
+        if instance.ecs_view is not None:
+            instance.ecs_view.write(self, value)
             return
-        before = dict(instance._values)
-        instance._values[self.name] = self.check(value)
+        before = dict(instance.ecs_values)
+        instance.ecs_values[self.name] = self.check(value)
         try:
             instance._validate()
         except ValueError:
-            instance._values = before
+            instance.ecs_values = before
             raise
 
 
@@ -121,7 +121,8 @@ def special(default: Any = MISSING, **options: Any) -> Any:
     - `dtype`: of the column. `transient`: left out of snapshots and hashes, and reset by a restore.
     - `set(world, rows, checked)` does the writing; `rows` is one row or an array of them. With
       `get(world, rows)` as well, there is no column. `guard(world, rows, checked)` may refuse a write.
-    - `convert(value)`: applied before the check. `structural`: a write must also pass every `_fits`.
+    - `convert(value)`: applied before the check.
+    - `structural`: a write must also pass every `ecs_check_siblings`.
     - `constant`: it cannot be written once the component is in a world.
     """
     return Field(default, **options)
@@ -131,32 +132,38 @@ def special(default: Any = MISSING, **options: Any) -> Any:
 class Declared:
     """Turns annotations into fields, and gives the class a checking constructor."""
 
-    __slots__ = ("_values", "_view")
-    _fields: ClassVar[dict[str, Field]] = {}
-    _public: ClassVar[dict[str, Field]] = {}
+    __slots__ = ("ecs_values", "ecs_view")
+    ecs_fields: ClassVar[dict[str, Field]] = {}
+    """The declared fields, by name."""
+    ecs_public_fields: ClassVar[dict[str, Field]] = {}
+    """Those whose names do not start with `_`."""
+    ecs_not_in_levels: ClassVar[tuple[str, ...]] = ()
+    """Fields that a level may not set."""
     _required: ClassVar[tuple[str, ...]] = ()
-    _key: ClassVar[str]  # the name in levels and snapshots
-    _classes: ClassVar[dict[str, type[Any]]]  # of each family, for restoring a snapshot in a new process
+    ecs_key: ClassVar[str]
+    """The name in levels and snapshots: by default, the class's in snake_case."""
+    ecs_classes: ClassVar[dict[str, type[Any]]]
+    """Every component, resource or event class by key, for restoring a snapshot in a new process."""
 
     def __init_subclass__(cls) -> None:
         if Declared in cls.__bases__:
-            cls._classes = {}
+            cls.ecs_classes = {}
             return
-        cls._fields = dict(cls._fields)
+        cls.ecs_fields = dict(cls.ecs_fields)
         for name, hint in inspect.get_annotations(cls).items():
             if "ClassVar" not in str(hint):
                 given = vars(cls).get(name, MISSING)
-                made = cls._fields[name] = given if isinstance(given, Field) else Field(given)
+                made = cls.ecs_fields[name] = given if isinstance(given, Field) else Field(given)
                 made.name, made.owner = name, cls
                 setattr(cls, name, made)
-        cls._public = {name: f for name, f in cls._fields.items() if not name.startswith("_")}
-        cls._required = tuple(name for name, f in cls._public.items() if f.default is MISSING)
+        cls.ecs_public_fields = {name: f for name, f in cls.ecs_fields.items() if not name.startswith("_")}
+        cls._required = tuple(name for name, f in cls.ecs_public_fields.items() if f.default is MISSING)
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__).lower()
-        cls._key = vars(cls).get("_key", words)
-        cls._classes[cls._key] = cls
+        cls.ecs_key = vars(cls).get("ecs_key", words)
+        cls.ecs_classes[cls.ecs_key] = cls
 
     def __init__(self, *positional: Any, **named: Any) -> None:
-        fields, title = self._public, type(self).__name__
+        fields, title = self.ecs_public_fields, type(self).__name__
         given = dict(zip(fields, positional, strict=False), **named)
         if len(given) != len(positional) + len(named):
             raise TypeError(f"{title} takes each of {', '.join(fields) or 'no fields'} at most once")
@@ -166,16 +173,18 @@ class Declared:
         for name in self._required:
             if name not in given:
                 raise TypeError(f"{title} needs a value for {name!r}")
-        self._view: View | None = None
-        self._values: dict[str, Any] = {name: fields[name].check(value) for name, value in given.items()}
+        self.ecs_view: View | None = None
+        """The `world`, `store` and `rows` that this reads and writes, or None for a plain value."""
+        self.ecs_values: dict[str, Any] = {name: fields[name].check(value) for name, value in given.items()}
+        """What a plain value was given, by field."""
         self._validate()
 
     @classmethod
-    def _blank(cls) -> Self:
+    def ecs_blank(cls) -> Self:
         """An instance with nothing given, and nothing checked."""
         blank = cls.__new__(cls)
-        object.__setattr__(blank, "_view", None)
-        object.__setattr__(blank, "_values", {})
+        object.__setattr__(blank, "ecs_view", None)
+        object.__setattr__(blank, "ecs_values", {})
         return blank
 
     def validate(self) -> None:
@@ -197,6 +206,6 @@ class Declared:
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
-        values = {name: getattr(self, name) for name in self._public}
+        values = {name: getattr(self, name) for name in self.ecs_public_fields}
         shown = (f"{k}={v.tolist() if isinstance(v, np.ndarray) else v!r}" for k, v in values.items())
         return f"{type(self).__name__}({', '.join(shown)})"

@@ -42,13 +42,14 @@ class Entity:
         return self.world.storage.slots.holds(self.id)
 
     @property
-    def _row(self) -> int:
+    def row(self) -> int:
+        """Its row in every raw column."""
         if not self.alive:
             raise DeadEntityError(f"{self} has been despawned")
         return self.id & ROW_MASK
 
     def __contains__(self, kind: type[Component]) -> bool:
-        row, store = self._row, self.world.storage.stores.get(kind)
+        row, store = self.row, self.world.storage.stores.get(kind)
         return store is not None and bool(store.present[row])
 
     def __getitem__(self, kind: type[C]) -> C:

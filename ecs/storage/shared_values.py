@@ -23,7 +23,7 @@ class SharedValues:
         return self.table[key]
 
     def keep(self, value: Any) -> int:
-        key = value._digest if isinstance(value, Value) else digest(value)
+        key = value.digest if isinstance(value, Value) else digest(value)
         self.table.setdefault(key, value)
         return key
 

@@ -32,7 +32,7 @@ class Store:
         self.present = np.zeros(0, bool)
         self.defaults: dict[str, Any] = {}
         self._rows: np.ndarray | None = None
-        for name, field in kind._fields.items():
+        for name, field in kind.ecs_fields.items():
             require_column(field)
             if field.get is None:
                 default = field.default
@@ -42,7 +42,7 @@ class Store:
     @cached_property
     def columns(self) -> dict[str, np.ndarray]:
         """Made on first use, so that a component that nothing has takes no memory."""
-        fields = {name: self.kind._fields[name] for name in self.defaults}
+        fields = {name: self.kind.ecs_fields[name] for name in self.defaults}
         empty = {name: np.zeros((0, *f.kind.shape), f.dtype or f.kind.dtype) for name, f in fields.items()}
         return {name: self._lengthened(name, column) for name, column in empty.items()}
 
@@ -94,7 +94,7 @@ class Store:
     def notify(self, rows: Rows, what: str) -> None:
         self.revision += 1
         self.world.storage.revision += 1
-        self.kind._changed(self.world, rows, what)
+        self.kind.ecs_changed(self.world, rows, what)
         for watcher in self.watchers:
             watcher(rows, what)
 
@@ -108,7 +108,7 @@ class Store:
         return slice(int(self.rows[0]), int(self.rows[-1]) + 1) if self.count else slice(0, 0)
 
     def save(self) -> dict[str, Any]:
-        span, fields = self._span(), self.kind._fields
+        span, fields = self._span(), self.kind.ecs_fields
         columns = {name: c[span].copy() for name, c in self.columns.items() if not fields[name].transient}
         return {"first": span.start, "present": self.present[span].copy(), "columns": columns}
 

@@ -35,7 +35,7 @@ def copies(components: Iterable[Component], label: str) -> Given:
         if type(component) in given:
             raise InvalidValueError("is given twice", type(component).__name__, entity=label)
         try:
-            given[type(component)] = component._copy()
+            given[type(component)] = component.ecs_copy()
         except ValueError as error:
             raise _labelled(error, label) from None
     return given
@@ -45,22 +45,22 @@ def plan(world: World, entity: Entity | None, given: Given, label: str) -> list[
     """Check an addition, with all that it brings along, and encode it, so that `attach` cannot fail."""
     given, queue = dict(given), list(given.values())
     for component in queue:
-        for other in (*component._brings(), *component.requires):
+        for other in (*component.ecs_companions(), *component.requires):
             kind = other if isinstance(other, type) else type(other)
             if kind not in given and (entity is None or kind not in entity):
-                given[kind] = other._blank() if isinstance(other, type) else other
+                given[kind] = other.ecs_blank() if isinstance(other, type) else other
                 queue.append(given[kind])
                 if given[kind] is not other and kind._required:
                     raise TypeError(f"{label}: its {type(component).__name__} needs a {kind.__name__} too")
     try:
         check_fit(world, entity, given)
-        return [_addition(world, given[kind]) for kind in sorted(given, key=lambda kind: kind._key)]
+        return [_addition(world, given[kind]) for kind in sorted(given, key=lambda kind: kind.ecs_key)]
     except ValueError as error:
         raise _labelled(error, label) from None
 
 
 def _addition(world: World, component: Component) -> Addition:
-    fields, values, store = component._fields, component._values, world.storage.store(type(component))
+    fields, values, store = component.ecs_fields, component.ecs_values, world.storage.store(type(component))
     if not values:
         return Addition(store, {}, [])
     cells = {n: encode(fields[n], v, world) for n, v in values.items() if fields[n].set is None}
@@ -70,7 +70,7 @@ def _addition(world: World, component: Component) -> Addition:
         for name, field in fields.items()
         if field.set
         and name in values
-        and (name in component._always_set or not field.is_default(values[name]))
+        and (name in component.ecs_always_set or not field.is_default(values[name]))
     ]
     return Addition(store, cells, settings)
 
@@ -89,7 +89,7 @@ def check_fit(world: World, entity: Entity | None, given: Given) -> None:
     )
     components |= given
     for component in components.values():
-        component._fits(components.get)
+        component.ecs_check_siblings(components.get)
 
 
 def attach(entity: Entity, additions: list[Addition]) -> None:
@@ -114,6 +114,6 @@ def check_removal(entity: Entity, kinds: tuple[type[Component], ...]) -> None:
 
 
 def detach(row: int, stores: Iterable[Store]) -> None:
-    for store in sorted((s for s in stores if s.present[row]), key=lambda store: store.kind._key):
+    for store in sorted((s for s in stores if s.present[row]), key=lambda store: store.kind.ecs_key):
         if store.present[row]:  # it may be named twice
             store.drop(row)

@@ -28,7 +28,7 @@ def encode(field: Field, value: Any, world: World) -> Any:
 
 def bind(kind: type[Component], view: View) -> Component:
     component = kind.__new__(kind)
-    object.__setattr__(component, "_view", view)
+    object.__setattr__(component, "ecs_view", view)
     return component
 
 
@@ -99,7 +99,7 @@ class View:
     def _write_cells(self, field: Field, cells: Any) -> Rows | None:
         """Returns the rows that have changed, or None if none has: only those wake anything."""
         kind, column = self.store.kind, self.store.columns[field.name]
-        if kind._accumulates:
+        if kind.ecs_accumulates:
             _put(column, self.index, cells)
             return self.rows
         before = _take(column, self.index)
@@ -135,7 +135,7 @@ class OneView(View):
         self.rows = self.index = entity.id & ROW_MASK
 
     def verify(self) -> None:
-        if not self.store.present[self.entity._row]:
+        if not self.store.present[self.entity.row]:
             raise KeyError(f"{self.entity} no longer has a {self.store.kind.__name__}")
 
     def read(self, field: Field) -> Any:

@@ -10,7 +10,7 @@ import typer
 from ...ecs import App
 from ..gameplay.game_plugin import GamePlugin
 from ..replay.playback import Playback, verify
-from ..replay.player import Replay, ReplayPlayer
+from ..replay.player import Replay, ReplayPlayer, recording_of
 from ..replay.verdict import Divergence, Verdict
 from ..window import require_drawing
 from . import CHECK_FAILED
@@ -46,9 +46,9 @@ def command(
             raise ValueError("--watch does not verify, so it takes no --json, --rewind-every or --max-drift")
         _watch(ReplayPlayer(replay, app=app, level=None if level is None else open_level(level, sets)))
         return
-    playback = Playback(replay._recording, app, None if level is None else open_level(level, sets))
+    playback = Playback(recording_of(replay), app, None if level is None else open_level(level, sets))
     for note in playback.notes:
-        tell(f"{replay._recording.name}: note: {note}")
+        tell(f"{recording_of(replay).name}: note: {note}")
     with progress("ticks", replay.last_tick) as report:
         verdict = verify(playback, rewind_every=rewind_every, report=report)
     close_enough = max_drift is not None and verdict.drift.distance <= max_drift

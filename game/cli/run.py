@@ -13,7 +13,7 @@ from ...ecs import App
 from ..gameplay.loading import load_app
 from ..gameplay.runner import EventLog, report_of, run_ticks, tick_count
 from ..input.actions import Controls
-from ..input.script import InputScript
+from ..input.script import InputScript, script_warnings
 from ..output.plots import RunPlot, check_plot_path
 from ..output.trace import Trace, check_trace_path
 from ..replay.recorder import Recorder
@@ -96,7 +96,7 @@ def command(
 
     if save:
         save_snapshot(app, save, level=loaded)
-    for warning in script._warnings(world) if script and count else ():
+    for warning in script_warnings(script, world) if script and count else ():
         tell(f"{inputs}: warning: {warning}")
     if trace and tracer:
         tracer.save(trace)

@@ -52,7 +52,9 @@ class Measures:
                 return _of_entity(app, world[".".join(words[:count])], words[count:])
         if words[0] in _OF_THE_RUN:
             return lambda: self._of_run(words[0]), words[1:]
-        resources = {kind._key: kind for kind in world._resources if not kind._key.startswith("_")}
+        resources = {
+            kind.ecs_key: kind for kind in world.storage.resources if not kind.ecs_key.startswith("_")
+        }
         if words[0] in resources:
             return lambda: world.resource(resources[words[0]]), words[1:]
         if name in world:
@@ -75,12 +77,12 @@ def _of_entity(app: App, entity: Entity, words: list[str]) -> tuple[Callable[[],
     first = words[0]
     if first == "alive":
         return lambda: entity.alive, words[1:]
-    kind = RigidBody if first == "speed" else _SHORT.get(first) or app._components.get(first)
+    kind = RigidBody if first == "speed" else _SHORT.get(first) or app.components.get(first)
     if kind is None:
-        known = ["speed", "alive", *_SHORT, *(key for key, kind in app._components.items() if kind in entity)]
+        known = ["speed", "alive", *_SHORT, *(key for key, kind in app.components.items() if kind in entity)]
         raise ValueError(f"{entity} has no {describe(first)}; {suggest(first, known)}")
     if kind not in entity:
-        raise ValueError(f"{entity} has no {kind._key}")
+        raise ValueError(f"{entity} has no {kind.ecs_key}")
     steps = (
         ["velocity", "length", *words[1:]] if first == "speed" else words if first in _SHORT else words[1:]
     )
@@ -115,7 +117,9 @@ def _step(value: Any, step: str) -> Any:
     if step not in _fields_of(value):
         raise ValueError(f"there is no field {describe(step)}; {suggest(step, _fields_of(value))}")
     found = getattr(value, step)
-    in_degrees = step in value._public and value._public[step].angle and isinstance(found, float)
+    in_degrees = (
+        step in value.ecs_public_fields and value.ecs_public_fields[step].angle and isinstance(found, float)
+    )
     return math.degrees(found) if in_degrees else found
 
 
@@ -123,4 +127,7 @@ def _fields_of(value: Any) -> list[str]:
     if not isinstance(value, Declared):
         return []
     kind = type(value)
-    return [*kind._public, *(n for n in dir(kind) if n[0] != "_" and isinstance(getattr(kind, n), property))]
+    return [
+        *kind.ecs_public_fields,
+        *(n for n in dir(kind) if n[0] != "_" and isinstance(getattr(kind, n), property)),
+    ]

@@ -93,7 +93,7 @@ class EventLog:
 
     def __call__(self, app: App) -> None:
         world = app.world
-        published = {kind._key: kind for kind in world.storage.mailbox.published}
+        published = {kind.ecs_key: kind for kind in world.storage.mailbox.published}
         for key, sides in _EVENT_SIDES.items():
             if key in published:
                 events = world.events(published[key])

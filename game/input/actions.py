@@ -45,17 +45,17 @@ class Input(Resource):
     def __repr__(self) -> str:
         return f"Input({self._now})"
 
-    def _save(self) -> dict[str, Any]:
+    def ecs_save(self) -> dict[str, Any]:
         return {"now": self._now, "before": self._before}
 
-    def _load(self, data: dict[str, Any], world: World) -> None:
+    def ecs_load(self, data: dict[str, Any], world: World) -> None:
         self._now, self._before = (
             {name: checked_value(name, value) for name, value in data.get(key, {}).items()}
             for key in ("now", "before")
         )
 
     @classmethod
-    def _blank(cls) -> Input:
+    def ecs_blank(cls) -> Input:
         return cls()
 
 

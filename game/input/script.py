@@ -60,18 +60,6 @@ class InputScript:
             raise LevelError(document.problem(*fault) for fault in faults)
         return script
 
-    def _warnings(self, world: World) -> Iterator[str]:
-        """After a run: what had no chance to act."""
-        rate, asked = world.settings.tick_rate, sorted(world.resource(Input)._asked)
-        played = (step.action for step in self._steps if step.start.ticks(rate) < world.tick)
-        for action in dict.fromkeys(played):
-            if action not in asked:
-                hint = f"; {suggest(action, asked)}" if asked else ""
-                yield f"no system read the action {describe(action)}{hint}"
-
-    def _last_tick(self, rate: float) -> int:
-        return max((tick for _, tick, _ in self._changes(rate)), default=0)
-
     def _changes(self, rate: float) -> Iterator[tuple[str, int, float]]:
         """Action, tick and value. A later change of the same tick replaces an earlier one."""
         ends: dict[str, int] = {}
@@ -85,6 +73,26 @@ class InputScript:
                 ends[action] = start + max(length.ticks(rate), 1)
         for action, end in ends.items():
             yield action, end, 0.0
+
+
+def script_warnings(script: InputScript, world: World) -> Iterator[str]:
+    """After a run: what had no chance to act."""
+    rate, asked = world.settings.tick_rate, sorted(world.resource(Input)._asked)
+    played = (step.action for step in script._steps if step.start.ticks(rate) < world.tick)
+    for action in dict.fromkeys(played):
+        if action not in asked:
+            hint = f"; {suggest(action, asked)}" if asked else ""
+            yield f"no system read the action {describe(action)}{hint}"
+
+
+def last_change(script: InputScript, rate: float) -> int:
+    """The last tick at which the script changes an action."""
+    return max((tick for _, tick, _ in script._changes(rate)), default=0)
+
+
+def script_data(script: InputScript) -> list[Any]:
+    """The script as plain data, for hashing."""
+    return list(script._steps)
 
 
 def _parse(entries: Any) -> tuple[list[_Step], list[tuple[KeyPath, str]]]:

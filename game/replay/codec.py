@@ -21,7 +21,7 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.values.value import Value, value_from_data
+from ...geometry.values.value import Value, value_from_data, value_to_data
 
 MAX_STRUCTURE_BYTES = 64 * 2**20  # of JSON in a record; as Python objects it takes up to 25 times that
 
@@ -96,11 +96,11 @@ class Packer:
 
     def _value(self, value: Value | Sealed) -> Any:
         name = (
-            (value.kind, value.digest) if isinstance(value, Sealed) else (type(value).__name__, value._digest)
+            (value.kind, value.digest) if isinstance(value, Sealed) else (type(value).__name__, value.digest)
         )
         if name in self._values:
             return {"r": self._values[name]}
-        data = self._node(value.data if isinstance(value, Sealed) else value._to_data(), None)
+        data = self._node(value.data if isinstance(value, Sealed) else value_to_data(value), None)
         self._values[name] = len(self._values)
         return {"v": [*name, data]}
 

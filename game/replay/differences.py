@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...ecs.fields.entity import ROW_MASK
-from ...geometry.values.value import Value
+from ...geometry.values.value import Value, value_to_data
 from .codec import Sealed, byte_rows
 from .layout import State
 from .origin import printable
@@ -200,11 +200,11 @@ class Comparison:
 
 
 def _content(value: Value | Sealed) -> tuple[str, dict[str, Any]]:
-    return (value.kind, value.data) if isinstance(value, Sealed) else (type(value).__name__, value._to_data())
-
-
-def _digest(value: Value | Sealed) -> int:
-    return value.digest if isinstance(value, Sealed) else value._digest
+    return (
+        (value.kind, value.data)
+        if isinstance(value, Sealed)
+        else (type(value).__name__, value_to_data(value))
+    )
 
 
 def _first_difference(a: Any, b: Any, path: str, same: set[Any] | None = None) -> tuple[str, Any, Any] | None:
@@ -212,7 +212,7 @@ def _first_difference(a: Any, b: Any, path: str, same: set[Any] | None = None) -
     same = set() if same is None else same  # values may hold each other many times over
     if isinstance(a, Value | Sealed) and isinstance(b, Value | Sealed):
         (kind, ours), (other, theirs) = _content(a), _content(b)
-        if _digest(a) == _digest(b) or (id(a), id(b)) in same:
+        if a.digest == b.digest or (id(a), id(b)) in same:
             return None
         same.add((id(a), id(b)))
         return _first_difference(ours, theirs, path, same) if kind == other else (path, kind, other)

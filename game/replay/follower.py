@@ -23,10 +23,14 @@ class _Latest:
 
 def fingerprint(world: World) -> tuple[Any, ...]:
     """Changes with every write, spawn or restore made from Python, and costs far less than a hash."""
-    plain = [each._save() for each in world._resources.values() if type(each)._save is Resource._save]
+    plain = [
+        each.ecs_save()
+        for each in world.storage.resources.values()
+        if type(each).ecs_save is Resource.ecs_save
+    ]
     writes = sum(store.revision for store in world.storage.stores.values())
     posted = sum(map(len, world.storage.mailbox.pending.values()))
-    return world.storage.structure_version, writes, posted, len(world._resources), digest(plain)
+    return world.storage.structure_version, writes, posted, len(world.storage.resources), digest(plain)
 
 
 class Follower:

@@ -43,7 +43,7 @@ class History:
             self.drop(tick)
         earlier = self.at_or_before(tick)
         large: list[np.ndarray] = []
-        own_bytes = share(snapshot._state, earlier and earlier._state, large)
+        own_bytes = share(snapshot.state, earlier and earlier.state, large)
         self._kept[tick] = _Kept(snapshot, large, own_bytes)
         self.ticks.insert(bisect_left(self.ticks, tick), tick)
         self.bytes += own_bytes

@@ -37,7 +37,7 @@ class State:
 
     @classmethod
     def of(cls, snapshot: Snapshot, world: World) -> State:
-        return cls(snapshot._state, snapshot._shared, layout_of(world))
+        return cls(snapshot.state, snapshot.shared, layout_of(world))
 
     @property
     def tick(self) -> int:
@@ -50,10 +50,10 @@ class State:
 
 def layout_of(world: World) -> Layout:
     layout: Layout = {family: {} for family in _FAMILIES}
-    for kind in (*world._named_classes.values(), *world._resources):
+    for kind in (*world.storage.named_classes.values(), *world.storage.resources):
         family = next(name for name, base in _FAMILIES.items() if issubclass(kind, base))
-        stored = {name: f for name, f in kind._fields.items() if not f.transient and f.get is None}
-        layout[family][kind._key] = {name: _meaning(field.kind) for name, field in stored.items()}
+        stored = {name: f for name, f in kind.ecs_fields.items() if not f.transient and f.get is None}
+        layout[family][kind.ecs_key] = {name: _meaning(field.kind) for name, field in stored.items()}
     return layout
 
 
@@ -75,10 +75,10 @@ def checked_tick(tick: Any) -> int:
 
 def hash_within(layout: Layout, snapshot: Snapshot, world: World) -> str:
     """The hash that the state would have without the kinds and fields that are not in `layout`."""
-    state = snapshot._state
+    state = snapshot.state
 
     def known(family: str, key: str, values: dict[str, Any]) -> dict[str, Any]:
-        declared = world._class_named(_FAMILIES[family], key)._fields
+        declared = world.storage.class_named(_FAMILIES[family], key).ecs_fields
         return {n: v for n, v in values.items() if n in layout[family][key] or n not in declared}
 
     def listed(family: str, kinds: dict[str, Any]) -> list[tuple[str, Any]]:
@@ -108,9 +108,9 @@ def encodes_otherwise(layout: Layout, shared: dict[int, Any], world: World) -> b
         return True
     for family in ("components", "events"):
         for key, fields in layout[family].items():
-            known = world._named_classes.get((id(_FAMILIES[family]._classes), key))
-            kind = known or _FAMILIES[family]._classes.get(key)
-            for name, field in kind._fields.items() if kind else ():
+            known = world.storage.named_classes.get((id(_FAMILIES[family].ecs_classes), key))
+            kind = known or _FAMILIES[family].ecs_classes.get(key)
+            for name, field in kind.ecs_fields.items() if kind else ():
                 was = fields.get(name)
                 if isinstance(was, list) and (_meaning(field.kind) or [])[: len(was)] != was:
                     return True
@@ -118,7 +118,7 @@ def encodes_otherwise(layout: Layout, shared: dict[int, Any], world: World) -> b
 
 
 def _key_of(value: Any) -> int:
-    return value._digest if isinstance(value, Value) else digest(value)
+    return value.digest if isinstance(value, Value) else digest(value)
 
 
 def fitted(stored: State, world: World) -> Snapshot:
@@ -133,12 +133,12 @@ def fitted(stored: State, world: World) -> Snapshot:
         count = len(data["present"])
         if data["present"].shape != (count,) or not 0 <= checked_tick(data["first"]) <= entities - count:
             raise ValueError(f"its {key} components do not match its entities")
-        kind, was = world._class_named(Component, key), stored.layout["components"][key]
+        kind, was = world.storage.class_named(Component, key), stored.layout["components"][key]
         data["columns"] = _fitted_columns(kind, data["columns"], count, was, moved)
     _add_required(state["components"], entities, world)
     for box in state["events"].values():
         for key, batches in box.items():
-            kind, was = world._class_named(Event, key), stored.layout["events"][key]
+            kind, was = world.storage.class_named(Event, key), stored.layout["events"][key]
             box[key] = [_fitted_batch(kind, batch, was, moved, world) for batch in batches]
     checked_tick(state["tick"])
     return Snapshot(state, {0: None} | {keys[key]: value for key, value in values.items()}, trusted=False)
@@ -148,7 +148,7 @@ def _fitted_columns(
     kind: type[Declared], columns: dict[str, Any], count: int, was: dict[str, Any], moved: dict[int, int]
 ) -> dict[str, np.ndarray]:
     fitting = {}
-    for name, field in kind._fields.items():
+    for name, field in kind.ecs_fields.items():
         if name not in columns:
             continue
         column, dtype = columns[name], field.dtype or field.kind.dtype
@@ -171,7 +171,7 @@ def _fitted_batch(
 ) -> dict[str, np.ndarray]:
     (count,) = batch["_tick"].shape
     columns = _fitted_columns(kind, batch, count, was, moved)
-    for name, field in kind._fields.items():
+    for name, field in kind.ecs_fields.items():
         if name not in was and field.default is not MISSING:
             cell = encode(field, field.check(field.default), world)
             columns[name] = np.full((count, *field.kind.shape), cell, field.kind.dtype)
@@ -180,15 +180,15 @@ def _fitted_batch(
 
 def _add_required(components: dict[str, Any], entities: int, world: World) -> None:
     """Bring along, with their defaults, the components that have become required since."""
-    queue = [world._class_named(Component, key) for key in components]
+    queue = [world.storage.class_named(Component, key) for key in components]
     stored = set(components)
     for kind in queue:
-        data = components[kind._key]
+        data = components[kind.ecs_key]
         for other in kind.requires:
-            if other._key in stored:
+            if other.ecs_key in stored:
                 continue
             blank = {"first": 0, "present": np.zeros(entities, bool), "columns": {}}
-            span = components.setdefault(other._key, blank)["present"][data["first"] :][
+            span = components.setdefault(other.ecs_key, blank)["present"][data["first"] :][
                 : len(data["present"])
             ]
             if (data["present"] & ~span).any():

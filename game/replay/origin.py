@@ -48,7 +48,7 @@ class Origin:
 
 
 def _own_plugins(app: App) -> list[str]:
-    return [kind.__name__ for kind in app._plugins if not kind.__module__.startswith("polhode.")]
+    return [kind.__name__ for kind in app.plugins if not kind.__module__.startswith("polhode.")]
 
 
 def printable(text: object) -> str:

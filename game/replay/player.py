@@ -89,6 +89,11 @@ class Replay:
         return diverge(self._recording, other._recording, new_app or (lambda: App(GamePlugin())))
 
 
+def recording_of(replay: Replay) -> Recording:
+    """The contents of the replay's file."""
+    return replay._recording
+
+
 class ReplayPlayer:
     """Plays a replay in `app`, which it feeds the recorded inputs in place of any others."""
 

@@ -61,20 +61,20 @@ class Recorder(Follower):
         last = self._last if self._last and self._last.tick == recording.last_tick else None
         if last and last.tick not in recording.keyframes:
             recording.keyframes[last.tick] = self._kept(last, self._keyframe(last))
-        outcome = last._state["resources"].get(Outcome._key, {}).get("result") if last else None
+        outcome = last.state["resources"].get(Outcome.ecs_key, {}).get("result") if last else None
         recording.end = {"hash": last and last.hash, "outcome": outcome}
         self._note_layout()
         recording.save(self._path)
 
     def _start_over(self, start: Snapshot) -> None:
         self._stop_stream()
-        self._recording = Recording(self._name, self._origin, start._state, short_hash(start.hash))
+        self._recording = Recording(self._name, self._origin, start.state, short_hash(start.hash))
         self._last: Snapshot | None = start  # the state at the recording's end, where that is known
         self._edit: Snapshot | None = None  # counts only once a tick follows it
         self._actions: dict[str, float] = {}
-        self._newest = start._state
+        self._newest = start.state
         self._kinds = -1
-        self._kept(start, start._state)
+        self._kept(start, start.state)
         self._note_layout()
 
     def _stop_stream(self) -> None:
@@ -99,7 +99,7 @@ class Recorder(Follower):
     def _ticked(self, state: Snapshot) -> None:
         recording, tick = self._recording, state.tick
         if self._edit is not None:
-            recording.edits[tick - 1] = self._kept(self._edit, self._edit._state)
+            recording.edits[tick - 1] = self._kept(self._edit, self._edit.state)
             self._edit = None
         actions = actions_of(self._app.world)
         for action in actions | self._actions:
@@ -125,16 +125,16 @@ class Recorder(Follower):
 
     def _note_layout(self) -> None:
         world = self._app.world
-        if self._kinds != len(world._named_classes):
-            self._kinds, self._recording.layout = len(world._named_classes), layout_of(world)
+        if self._kinds != len(world.storage.named_classes):
+            self._kinds, self._recording.layout = len(world.storage.named_classes), layout_of(world)
 
     def _keyframe(self, state: Snapshot) -> dict[str, Any]:
         """The state without events and the engine's caches, which are most of its size."""
-        world, data = self._app.world, state._state
+        world, data = self._app.world, state.state
         resources = {
             key: values
             for key, values in data["resources"].items()
-            if world._class_named(Resource, key)._save is Resource._save
+            if world.storage.class_named(Resource, key).ecs_save is Resource.ecs_save
         }
         return {name: data[name] for name in ("tick", "entities", "components")} | {"resources": resources}
 
@@ -148,7 +148,7 @@ class Recorder(Follower):
             keyframes[state.tick] = self._kept(state, keyframe)
 
     def _kept(self, state: Snapshot, data: dict[str, Any]) -> dict[str, Any]:
-        self._recording.shared.update(State(data, state._shared, {}).used())
+        self._recording.shared.update(State(data, state.shared, {}).used())
         share(data, self._newest, [])
         self._newest = data
         return data

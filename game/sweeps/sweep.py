@@ -16,6 +16,7 @@ from typing import Any
 from ...ecs import App, Plugin
 from ...geometry.values.value import digest
 from ...levels import Level, LevelError
+from ...levels.level import finish_shapes, finished_digests, portable
 from ...levels.schema.overrides import as_data
 from ..gameplay.game_plugin import GamePlugin
 from ..gameplay.loading import LevelLike, as_level, load_app
@@ -23,7 +24,7 @@ from ..gameplay.measures import Measures
 from ..gameplay.outcome import result_of
 from ..gameplay.runner import run_ticks, tick_count
 from ..input.actions import Controls
-from ..input.script import InputScript
+from ..input.script import InputScript, script_data
 from ..output.plots import check_plot_path, plot_sweep
 from ..output.table import write_csv
 from ..support.files import StrPath, check_writable
@@ -74,7 +75,7 @@ def sweep(
     if output is not None and Path(output).resolve() in given:
         raise ValueError(f"{output} is one of the sweep's inputs; name another file for the CSV")
     script = inputs if inputs is None or isinstance(inputs, InputScript) else InputScript.read(inputs)
-    run = _Run(source._portable(), script, tuple(plugins), ticks, seconds, wanted)
+    run = _Run(portable(source), script, tuple(plugins), ticks, seconds, wanted)
     _rehearse(source, run, variants)
 
     journal = _Journal(output, run.fingerprint())
@@ -146,8 +147,8 @@ class _Run:
     def fingerprint(self) -> int:
         """Changes with whatever could change a row, but for the code of users' plugins."""
         level, plugins = self.level, [type(plugin).__qualname__ for plugin in self.plugins]
-        shapes = sorted(shape._digest for shape in level._shapes.finished.values())
-        options = [self.inputs and self.inputs._steps, plugins, self.ticks, self.seconds, self.measures]
+        shapes = finished_digests(level)
+        options = [self.inputs and script_data(self.inputs), plugins, self.ticks, self.seconds, self.measures]
         return digest([version("polhode"), level.text, level.overrides, shapes, options])
 
 
@@ -156,7 +157,7 @@ def _rehearse(source: Level, run: _Run, variants: Sequence[Row]) -> None:
     reader = App(GamePlugin(), *run.plugins)
     for variant in variants:
         with suppress(LevelError):
-            source._finish_shapes(reader, variant)
+            finish_shapes(source, reader, variant)
     errors: list[ValueError] = []
     for variant in variants:
         try:

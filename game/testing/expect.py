@@ -12,13 +12,14 @@ from typing import Any
 
 from ...ecs import App, Entity, Event, Plugin, RigidBody
 from ...levels import Level, LevelError, Problem
+from ...levels.level import spelling
 from ...levels.schema.expect import CONSERVED, KEYS
 from ...levels.yaml.problems import describe, suggest
 from ..gameplay.loading import LevelLike, as_level, load_app
 from ..gameplay.measures import Measures
 from ..gameplay.runner import DEFAULT_SECONDS, tick_count
 from ..input.actions import Controls
-from ..input.script import InputScript
+from ..input.script import InputScript, last_change
 from ..support.files import StrPath
 from .conditions import Condition, at_rest, conserved, events_seen, is_number, requirement
 
@@ -129,9 +130,7 @@ class _Reader:
 
     def _entity(self, key: str) -> Entity | None:
         world, given = self._app.world, self._item[key]
-        name = (
-            given if isinstance(given, str) else self._level._document.spelling(("expect", self._index, key))
-        )
+        name = given if isinstance(given, str) else spelling(self._level, ("expect", self._index, key))
         if name and name in world:
             return world[name]
         hint = suggest(name or "", filter(None, world.query().names))
@@ -142,9 +141,11 @@ class _Reader:
         world, item, entity = self._app.world, self._item, entities.get("entity")
         given = item[key]
         if key == "event":
-            if not isinstance(given, str) or given not in Event._classes:
-                raise ValueError(f"unknown event {describe(given)}; {suggest(str(given), Event._classes)}")
-            return events_seen(world, Event._classes[given], [*entities.values()], item.get("count", _SOME))
+            if not isinstance(given, str) or given not in Event.ecs_classes:
+                raise ValueError(f"unknown event {describe(given)}; {suggest(str(given), Event.ecs_classes)}")
+            return events_seen(
+                world, Event.ecs_classes[given], [*entities.values()], item.get("count", _SOME)
+            )
         if key == "conserved":
             within = item.get("within", _DEFAULT_WITHIN)
             if given not in CONSERVED:
@@ -218,7 +219,7 @@ def check_expectations(
     Controls.of(app).play(script)
     rate = world.settings.tick_rate
     ends = [each.last for each in pending if each.last is not None]
-    settled = max([script._last_tick(rate), *(each.first for each in pending)]) + math.ceil(
+    settled = max([last_change(script, rate), *(each.first for each in pending)]) + math.ceil(
         DEFAULT_SECONDS * rate
     )
     end = max([*ends, settled if len(ends) < len(pending) else 0])

@@ -12,6 +12,7 @@ from typing import Literal
 
 from ...ecs import App, Plugin
 from ...levels import Level, LevelError, bundled_levels, load_level
+from ...levels.level import finish_shapes, portable
 from ..gameplay.game_plugin import GamePlugin
 from ..input.script import InputScript
 from ..replay.player import Replay
@@ -82,8 +83,8 @@ def pack_test(plugins: Sequence[Plugin], path: Path) -> Parcel | Result:
         if isinstance(parcel.content, Replay):
             return parcel
         with suppress(LevelError):  # the run will tell
-            parcel.content._finish_shapes(App(GamePlugin(), *plugins), {})
-        return replace(parcel, content=parcel.content._portable())
+            finish_shapes(parcel.content, App(GamePlugin(), *plugins), {})
+        return replace(parcel, content=portable(parcel.content))
     except (ValueError, OSError) as error:
         return Result(str(path), "error", str(error))
 

@@ -117,6 +117,16 @@ class Mesh(Shape):
         return mesh
 
 
+def surface_of(mesh: Mesh) -> Surface:
+    """The mesh's triangles, repaired for weighing."""
+    return mesh._surface
+
+
+def envelope_of(mesh: Mesh) -> Hull | None:
+    """The hull around a decomposed mesh's pieces."""
+    return mesh._envelope
+
+
 @lru_cache(maxsize=32)
 def _decomposed(mesh: Mesh) -> Mesh:
     """Cached by content, so that a hundred chairs share one set of pieces."""
@@ -124,7 +134,7 @@ def _decomposed(mesh: Mesh) -> Mesh:
 
     mesh.mass_properties()  # a mesh that cannot be weighed is refused before the long wait
     whole = copy.copy(mesh)
-    vars(whole).pop("_digest", None)
+    vars(whole).pop("digest", None)
     pieces = decompose(mesh.vertices, mesh._surface)
     vars(whole).update(pieces=pieces, _envelope=envelope(pieces))
     return whole

@@ -40,14 +40,20 @@ class Value:
         return cls(**data)
 
     @cached_property
-    def _digest(self) -> int:
+    def digest(self) -> int:
+        """A hash of the content, the same in every process. Columns hold it in place of the value."""
         return digest([type(self).__name__, self._to_data()])
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Value) and self._digest == other._digest
+        return isinstance(other, Value) and self.digest == other.digest
 
     def __hash__(self) -> int:
-        return self._digest
+        return self.digest
+
+
+def value_to_data(value: Value) -> dict[str, Any]:
+    """What is stored of a value."""
+    return value._to_data()
 
 
 def value_from_data(kind: str, data: dict[str, Any]) -> Value:
@@ -86,7 +92,7 @@ def _feed(update: Any, data: Any) -> None:
         for item in data:
             _feed(update, item)
     elif isinstance(data, Value):
-        update(b"v%d:" % data._digest)
+        update(b"v%d:" % data.digest)
     elif data is None or isinstance(data, int | bytes):
         update(b"c%a:" % (data,))
     elif isinstance(data, np.generic):

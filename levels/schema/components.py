@@ -2,7 +2,7 @@
 
 A component may adjust that with three class attributes:
 
-- `_not_in_levels`: fields that are results or running state, which a level cannot give.
+- `ecs_not_in_levels`: fields that are results or running state, which a level cannot give.
 - `_level_points`: fields that hold points in the world, which a `repeat` moves along with each copy.
 - `_from_level(**keys)`: called in place of the constructor, where a key's unit depends on another key.
 """
@@ -53,10 +53,10 @@ def form_of(kind: type[Declared]) -> Record:
     """Reads a component or a resource into the keyword arguments for `maker(kind)`."""
     if kind is Transform:
         return POSE
-    hidden = getattr(kind, "_not_in_levels", ())
+    hidden = kind.ecs_not_in_levels
     keys = {
         name: _key(field.hint, field.default, field.doc, {**field.bounds, "degrees": field.angle})
-        for name, field in kind._public.items()
+        for name, field in kind.ecs_public_fields.items()
         if name not in hidden and (field.get is None or field.set is not None)
     }
     return Record(keys, doc=summary(kind))

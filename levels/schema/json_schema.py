@@ -22,7 +22,7 @@ def level_schema(app: App) -> dict[str, Any]:
         "prefab": text | {"description": "Start from this prefab; the entity's own keys override its keys."},
         "repeat": REPEAT.schema(),
     }
-    for key, kind in app._components.items():
+    for key, kind in app.components.items():
         form = ColliderForm({}, ShapeStore(None), dynamic=False) if kind is Collider else form_of(kind)
         keys[key] = {"description": summary(kind), "anyOf": [form.schema(), {"type": "boolean"}]}
     entity = {"$ref": "#/definitions/entity"}

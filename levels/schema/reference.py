@@ -19,7 +19,7 @@ def level_reference(app: App) -> str:
         _section("`settings`", "", form_of(Settings).keys),
         _section("`repeat`", REPEAT.doc, REPEAT.keys),
     ]
-    for name, kind in app._components.items():
+    for name, kind in app.components.items():
         sections.append(
             _section(f"`{name}`", summary(kind), PART_KEYS if kind is Collider else form_of(kind).keys)
         )

@@ -51,7 +51,7 @@ class Spawner:
     """Spawns one level into one app. After a fault it carries on, to find the others."""
 
     def __init__(self, outline: Outline, shapes: ShapeStore, app: App) -> None:
-        self.outline, self.world, self.kinds = outline, app.world, app._components
+        self.outline, self.world, self.kinds = outline, app.world, app.components
         self.faults: dict[Fault, None] = {}
         self.materials = {name: self._material(name) for name in outline.materials}
         self.colliders = [ColliderForm(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)]
@@ -146,7 +146,7 @@ class Spawner:
         own = {name: item for name, item in value.items() if name in names}
         try:
             for name, item in form_of(kind).read(own).items():
-                draft.own[kind._fields[name]] = item
+                draft.own[kind.ecs_fields[name]] = item
         except InvalidError as error:
             self._note(error.under("entities", draft.entry.item, key))
             self._unsound.add(draft.entry.item)
@@ -213,14 +213,14 @@ class Spawner:
     def _refused(self, entry: Entry, error: ValueError, kind: type[Component] | None = None) -> None:
         owner = error.owner if isinstance(error, InvalidValueError) else ""
         owners = [key for key in entry.keys if key in self.kinds and self.kinds[key].__name__ == owner]
-        path: KeyPath = ("entities", entry.item, *(owners[:1] or ([kind._key] if kind else [])))
+        path: KeyPath = ("entities", entry.item, *(owners[:1] or ([kind.ecs_key] if kind else [])))
         given = entry.keys.get(str(path[-1]))
         self._note(InvalidError([blame(error, given if isinstance(given, dict) else ())]).under(*path))
         self._unsound.add(entry.item)
 
     def _link(self, draft: _Draft) -> None:
         entry = draft.entry
-        for later in sorted(draft.waiting, key=lambda later: later.kind._key):
+        for later in sorted(draft.waiting, key=lambda later: later.kind.ecs_key):
             if (component := self._finish(later, entry)) is not None:
                 try:
                     draft.entity.add(component)
@@ -244,7 +244,7 @@ class Spawner:
                 return built(maker(later.kind), arguments)
         except InvalidError as error:
             faults = error.faults
-        self._note(InvalidError(faults).under("entities", entry.item, later.kind._key))
+        self._note(InvalidError(faults).under("entities", entry.item, later.kind.ecs_key))
         self._unsound.add(entry.item)
         return None
 

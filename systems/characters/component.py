@@ -22,7 +22,7 @@ _VELOCITIES: dict[str, Any] = {"at_least": -FASTEST, "at_most": FASTEST}
 class Character(Component):
     """A capsule that walks, jumps and climbs steps. Its transform is its centre, and its own y is up."""
 
-    _not_in_levels: ClassVar = ("grounded", "ground", "ground_normal")
+    ecs_not_in_levels: ClassVar = ("grounded", "ground", "ground_normal")
 
     radius: float = field(0.3, **_SIZES, doc="In m.")
     height: float = field(1.8, **_SIZES, doc="From end to end, in m.")
@@ -71,10 +71,10 @@ class Character(Component):
                 f"not {self.height:g}"
             )
 
-    def _brings(self) -> tuple[Component, ...]:
+    def ecs_companions(self) -> tuple[Component, ...]:
         return RigidBody(kind="kinematic"), Collider(Capsule(self.radius, self.height))
 
-    def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
+    def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         body, collider = sibling(RigidBody), sibling(Collider)
         if body is not None and body.kind != "kinematic":
             raise ValueError(f"a character's rigid body must be of kind kinematic, not {body.kind}")
@@ -82,7 +82,7 @@ class Character(Component):
             raise ValueError("a character's collider must begin with its capsule; leave it out to get one")
 
     @classmethod
-    def _changed(cls, world: World, rows: Rows, what: str) -> None:
+    def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         if what == "free_velocity":
             world.storage.columns(cls)["grounded"][rows] = False
         elif what in (ADDED, "radius", "height"):

@@ -48,10 +48,10 @@ class Platform(Component):
         if any(abs(x) > LONGEST for point in self.path for x in point):
             raise ValueError(f"path must lie within {LONGEST:g} m of the origin")
 
-    def _brings(self) -> tuple[Component, ...]:
+    def ecs_companions(self) -> tuple[Component, ...]:
         return (RigidBody(kind="kinematic"),)
 
-    def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
+    def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         body = sibling(RigidBody)
         if body is not None and body.kind != "kinematic":
             raise ValueError(f"a platform's rigid body must be of kind kinematic, not {body.kind}")

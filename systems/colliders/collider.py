@@ -42,7 +42,7 @@ class Collider(Component):
         else:
             parts = [shape] if isinstance(shape, Part) else list(shape)
             parts = [replace(part, **options) for part in Compound(parts).parts] if options else parts
-        self._view, self._values = None, {"_compound": compound_of(parts)}
+        self.ecs_view, self.ecs_values = None, {"_compound": compound_of(parts)}
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -75,12 +75,12 @@ class Collider(Component):
             many = isinstance(old, np.ndarray)
             self._compound = [Compound(change(c.parts)) for c in old] if many else Compound(change(old.parts))  # type: ignore[assignment]
         except ValueError as error:
-            raise (error if self._view is None else self._view.blame(error, name)) from None
+            raise (error if self.ecs_view is None else self.ecs_view.blame(error, name)) from None
 
-    def _copy(self) -> Component:
-        return self if self._view is None else Collider(self.parts)
+    def ecs_copy(self) -> Component:
+        return self if self.ecs_view is None else Collider(self.parts)
 
-    def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
+    def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         body = sibling(RigidBody)
         if body is not None and body.kind == "dynamic":
             mass = self._compound.for_dynamic_body.mass_properties.mass
@@ -91,7 +91,7 @@ class Collider(Component):
                 )
 
     @classmethod
-    def _changed(cls, world: World, rows: Rows, what: str) -> None:
+    def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         if what == REMOVED:
             if world.storage.store(RigidBody).present[rows]:
                 set_mass_source(world, rows, "_shape_mass", [None])
@@ -99,7 +99,7 @@ class Collider(Component):
             _weigh(world, rows, ADDED)
 
     @classmethod
-    def _watch(cls, world: World) -> None:
+    def ecs_setup(cls, world: World) -> None:
         world.storage.store(RigidBody).watchers.insert(0, lambda rows, what: _weigh(world, rows, what))
 
     def __repr__(self) -> str:
@@ -120,7 +120,7 @@ def _weigh(world: World, rows: Rows, what: str) -> None:
             colliders.columns["_compound"][row] = world.storage.shared.keep(compound)
             colliders.notify(row, "_compound")  # so that its pieces are packed
         mass = compound.mass_properties if _has_volume(compound, bodies.columns["kind"][row]) else None
-        if (mass._digest if mass else 0) != bodies.columns["_shape_mass"][row]:
+        if (mass.digest if mass else 0) != bodies.columns["_shape_mass"][row]:
             set_mass_source(world, row, "_shape_mass", [mass])
 
 

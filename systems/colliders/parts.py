@@ -54,7 +54,7 @@ class Part(Value):
             raise ValueError(f"sensor must be true or false, not {reprlib.repr(self.sensor)}")
         vars(self).update(
             position=_numbers("position", self.position, _ORIGIN),
-            rotation=_unit_quaternion(self.rotation),
+            rotation=unit_quaternion(self.rotation),
             density=positive("density", self.density),
             friction=_coefficient("friction", self.friction, math.inf),
             restitution=_coefficient("restitution", self.restitution, 1.0),
@@ -138,7 +138,7 @@ def _numbers(field: str, value: Any, default: tuple[float, ...]) -> tuple[float,
     return tuple(float(x) + 0.0 for x in items)
 
 
-def _unit_quaternion(value: Any) -> tuple[float, ...]:
+def unit_quaternion(value: Any) -> tuple[float, ...]:
     q = _numbers("rotation", value, _UNTURNED)
     squared = math.fsum(x * x for x in q)
     if squared < 1e-24:

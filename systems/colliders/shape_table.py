@@ -163,9 +163,9 @@ class ShapeTable(Tables):
 
     def add(self, compound: Compound) -> int:
         """The compound's row of `colliders`."""
-        row = self._rows.get(compound._digest)
+        row = self._rows.get(compound.digest)
         if row is None:
-            row = self._rows[compound._digest] = self._pack(compound)
+            row = self._rows[compound.digest] = self._pack(compound)
         return row
 
     def layer_mask(self, names: Iterable[str] | None) -> int:
@@ -200,7 +200,7 @@ class ShapeTable(Tables):
             layers, collides_with = layers | layer, collides_with | mask
             material = (part.friction, part.restitution, part.rolling_friction, part.surface_velocity)
             for shape in getattr(part.shape, "pieces", ()) or (part.shape,):
-                form = self._form(shape)
+                form = self.form(shape)
                 position, low, high = _placed(form, part)
                 placed = any(position) or part.rotation[3] != 1.0 or any(part.rotation[:3])
                 pieces.append(
@@ -226,13 +226,13 @@ class ShapeTable(Tables):
             "colliders", [(center, half, radius, thickness, layers, collides_with, *run, *flags)]
         )
 
-    def _form(self, shape: Shape) -> _Form:
+    def form(self, shape: Shape) -> _Form:
         if not isinstance(shape, Hull | Mesh | Heightfield):
             return _primitive(shape)
-        if shape._digest not in self._forms:
+        if shape.digest not in self._forms:
             form = self._pack_hull(shape) if isinstance(shape, Hull) else self._pack_mesh(shape)
-            self._forms[shape._digest] = form
-        return self._forms[shape._digest]
+            self._forms[shape.digest] = form
+        return self._forms[shape.digest]
 
     def _pack_hull(self, hull: Hull) -> _Form:
         middle = np.array([math.fsum(column) for column in hull.vertices.T.tolist()]) / len(hull.vertices)

@@ -17,7 +17,7 @@ from .events import ContactBegin, ContactEnd, SensorEnter, SensorExit
 
 _SOURCES = ("a", "b", "point", "normal", "impulse", "speed")  # of each event's fields, in order
 _EVENTS = [
-    (event, [*zip(event._fields, _SOURCES, strict=False), ("_tick", "tick")])
+    (event, [*zip(event.ecs_fields, _SOURCES, strict=False), ("_tick", "tick")])
     for event in (ContactBegin, ContactEnd, SensorEnter, SensorExit)
 ]
 _FLUSH = 1e-6  # of the thinner body: surfaces this near touch even if neither pushes
@@ -39,7 +39,7 @@ def report_contacts(world: World) -> None:
         outbox, start = world.storage.scratch(Outbox), 0
         if len(outbox.sorted) < count:
             outbox.reserve(count, "sorted")
-        ends = sort_reports(outbox, world._tick)
+        ends = sort_reports(outbox, world.tick)
         for (event, sources), end in zip(_EVENTS, ends, strict=True):
             if end > start:
                 rows = np.frombuffer(outbox.sorted[start:end].tobytes(), outbox.sorted.dtype)  # a fast copy

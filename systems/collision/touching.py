@@ -33,7 +33,7 @@ def contacts_of(entity: Entity) -> list[Contact]:
     It lists the entities between whose `ContactBegin` and `ContactEnd` it is, and that still exist. One that
     pushes in several places, as a mesh's floor and wall may, has a contact for each.
     """
-    sim, row, found = simulation_of(entity.world), entity._row, []
+    sim, row, found = simulation_of(entity.world), entity.row, []
     bodies = sim.look()
     for pair, side in _pairs_of(sim.pairs, row):
         ids, b = pair["ids"].tolist(), pair["rows"][1]
@@ -45,7 +45,7 @@ def contacts_of(entity: Entity) -> list[Contact]:
                 point = center + rotate(frame, vec(patch["arm_b"]))
                 normal = rotate(frame, vec(patch["normal"])) * (1.0 if side else -1.0)
                 found.append(Contact(other, as_array(point), as_array(normal) + 0.0, force))
-    return sorted(found, key=lambda contact: contact.other._row)
+    return sorted(found, key=lambda contact: contact.other.row)
 
 
 def _pairs_of(pairs: Pairs, row: int) -> Iterator[tuple[Any, int]]:

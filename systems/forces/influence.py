@@ -50,7 +50,7 @@ class Influence(Component):
             if wake_near_changes(Influences.of(world, cls)):
                 sim.touch([], DISTURBED)
 
-        wake.__name__ = f"wake_by_{cls._key}"
+        wake.__name__ = f"wake_by_{cls.ecs_key}"
         store.watchers.append(note)
         app.register(cls)
         app.add_system(Stage.COLLISION, wake, when=cls)

@@ -12,6 +12,7 @@ import numpy as np
 from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Mesh, Shape, Sphere
 from ...geometry.mass.properties import exact_sum
 from ...geometry.mass.triangles import Labels, inner
+from ...geometry.shapes.mesh import envelope_of, surface_of
 from ...geometry.values.validation import Floats
 from ...kernels.elementary_functions import sincos
 
@@ -87,8 +88,8 @@ def _surface(shape: Shape) -> tuple[Floats, tuple[float, float, float], float]:
         return _drum(isinstance(shape, Cone)), (shape.radius, shape.height / 2, shape.radius), 0.0
     if isinstance(shape, Hull):
         facets = shape.vertices[shape.triangles]
-    elif isinstance(shape, Mesh) and shape._surface.closed:
-        facets = shape.vertices[shape._surface.triangles]
+    elif isinstance(shape, Mesh) and surface_of(shape).closed:
+        facets = shape.vertices[surface_of(shape).triangles]
     elif isinstance(shape, Mesh):
         facets = np.concatenate([piece.vertices[piece.triangles] for piece in shape.decomposed().pieces])
     else:
@@ -98,7 +99,7 @@ def _surface(shape: Shape) -> tuple[Floats, tuple[float, float, float], float]:
 
 def _exposed(shape: Shape, corners: Floats, center: Floats) -> Floats:
     """The faces that meet a flow. Those of a cup hide each other, and its hull is then nearer the truth."""
-    hull = shape._envelope if isinstance(shape, Mesh) else None
+    hull = envelope_of(shape) if isinstance(shape, Mesh) else None
     if hull is None:
         return corners
     around = hull.vertices[hull.triangles] - center

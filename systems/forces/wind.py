@@ -96,7 +96,7 @@ class Weather(Tables):
             self.air.streams, self.air.density = allocate(Stream, store.count), settings.air_density
             for index, row in enumerate(store.rows.tolist()):
                 velocity, size, gust, period, seed = (
-                    store.columns[name][row].tolist() for name in Wind._public
+                    store.columns[name][row].tolist() for name in Wind.ecs_public_fields
                 )
                 waves = gust_waves(vec(velocity), gust, period, (settings.seed, seed))
                 self.air.streams[index] = row, velocity, size, gust > 0, waves

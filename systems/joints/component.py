@@ -65,9 +65,9 @@ class Joint(Component):
     Anchors and the axis are given in the world, as the bodies stand when the joint is added.
     """
 
-    _not_in_levels: ClassVar = ("angle", "broken")
+    ecs_not_in_levels: ClassVar = ("angle", "broken")
     _level_points: ClassVar = ("anchor", "anchor_b")
-    _always_set: ClassVar = ("anchor", "anchor_b", "axis")
+    ecs_always_set: ClassVar = ("anchor", "anchor_b", "axis")
 
     kind: Literal["fixed", "ball", "hinge", "slider", "distance", "spring"] = special(constant=True)
     b: Entity = special(constant=True, doc="The body that it holds.")
@@ -149,7 +149,7 @@ class Joint(Component):
     @property
     def travel(self) -> Any:
         """How far a slider has run along its axis, or the length of a distance joint or spring, in m."""
-        view = self._bound()
+        view = self.ecs_bound_view()
         return _placement(view.world, view.rows).travel()
 
     @property
@@ -178,10 +178,10 @@ class Joint(Component):
                 raise InvalidValueError("are lengths, which cannot be below 0", "Joint", name)
         if kind == "spring" and self.stiffness is None:
             raise ValueError("a spring needs a stiffness")
-        if "axis" in getattr(self, "_values", ()):
+        if "axis" in getattr(self, "ecs_values", ()):
             _check_axis(self.axis)
 
-    def _fits(self, sibling: Callable[[type[Any]], Any]) -> None:
+    def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         for name, body in (("a", self.a), ("b", self.b)):
             if body is not None and not body.alive:
                 raise InvalidValueError(f"{body} has been despawned", "Joint", name)
@@ -189,12 +189,12 @@ class Joint(Component):
             if body is not None and not (body.world.storage.deferring or Transform in body):
                 raise InvalidValueError(f"{body} is no body: it has no transform", "Joint", name)
 
-    def _copy(self) -> Component:
-        copy, values = Joint.__new__(Joint), super()._copy()._values
+    def ecs_copy(self) -> Component:
+        copy, values = Joint.__new__(Joint), super().ecs_copy().ecs_values
         given_b = values.get("anchor_b")
-        copy._view, copy._values = None, values | {"axis": self.axis, "_just_placed": True}
+        copy.ecs_view, copy.ecs_values = None, values | {"axis": self.axis, "_just_placed": True}
         anchor = given_b if self.anchor is None and self.kind not in ("distance", "spring") else self.anchor
-        copy._values |= {"anchor": anchor, "anchor_b": anchor if given_b is None else given_b}
+        copy.ecs_values |= {"anchor": anchor, "anchor_b": anchor if given_b is None else given_b}
         return copy
 
     @classmethod

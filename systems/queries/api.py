@@ -21,7 +21,7 @@ from ...geometry.values.validation import Floats, positive
 from ...kernels import select
 from ...kernels.vectors import IDENTITY, ZERO, Quat, Vec, as_array, rotate, unit, vec
 from ..colliders.aabb_tree_building import build_tree
-from ..colliders.parts import _unit_quaternion
+from ..colliders.parts import unit_quaternion
 from ..colliders.shape_table import SPHERE
 from ..state.bodies import pair_key
 from ..state.simulation import simulation_of
@@ -182,7 +182,7 @@ def _ask(
             raise ValueError(
                 f"shape must be a Sphere, Box, Capsule, Cylinder, Cone or Hull, not {probe[0]!r}"
             )
-        form, rotation = scene.bodies.shape_table._form(probe[0]), Quat(*_unit_quaternion(probe[2]))
+        form, rotation = scene.bodies.shape_table.form(probe[0]), Quat(*unit_quaternion(probe[2]))
         origin = checked.point("position", probe[1]) + rotate(rotation, form.middle)
         question.kind, question.shape, question.half = form.kind, form.row, Vec(*form.half)
         question.rounding, question.inner, question.outer = form.rounding, form.inner, form.outer

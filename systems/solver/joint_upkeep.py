@@ -37,12 +37,12 @@ class _Upkeep:
         self._orphans: list[int] = []  # rows of joints whose body went before they arrived
         self._store.watchers.append(self._changed)
         world.storage.store(Transform).watchers.append(self._pose_changed)
-        self._sim._after_restore.append(self._outdate)
+        self._sim.after_restore.append(self._outdate)
         world.storage.before_despawn.append(self._release)
         self._outdate()
 
     def _outdate(self) -> None:
-        self._sim._relink = self._relink
+        self._sim.relink = self._relink
 
     def _changed(self, rows: Rows, what: str) -> None:
         columns, sim = self._store.columns, self._sim

@@ -61,7 +61,7 @@ def solve(world: World) -> None:
     if bodies.free_count == bodies.moving_count:
         return
     _fit(solver)
-    if sim._newly_placed:
+    if sim.newly_placed:
         world.storage.scratch(InitialWarmStart).guess()
     if jointed := bodies.joint_edges.count:
         bind_joints(solver.joint_columns, world)

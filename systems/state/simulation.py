@@ -47,14 +47,14 @@ class Simulation(Resource):
         self.pairs = Pairs(bodies=self.bodies, pair_count=1, contact_count=1)
         self.pairs.reserve(WIDTH, "pairs", "contacts", "active", "near")
         self._layout = -1
-        self._dirty = False  # `changes` has something in it
+        self.dirty = False  # `changes` has something in it
         self._unpacked: list[Rows] = []  # rows whose collider has changed
         self._conditions: tuple[Any, ...] = ()  # the settings under which the sleepers fell asleep
-        self._boxes_wanted = True  # some entity may have `needs_box`
-        self._newly_placed = False  # some entity was spawned or moved from outside before this tick's pairs
-        self._restores = 0
-        self._relink: Callable[[], None] | None = None  # set while `links` are out of date
-        self._after_restore: list[Callable[[], None]] = []
+        self.boxes_wanted = True  # some entity may have `needs_box`
+        self.newly_placed = False  # some entity was spawned or moved from outside before this tick's pairs
+        self.restores = 0
+        self.relink: Callable[[], None] | None = None  # set while `links` are out of date
+        self.after_restore: list[Callable[[], None]] = []
         watch = {
             kind: world.storage.store(kind).watchers
             for kind in (Transform, RigidBody, ForceAccumulator, Collider)
@@ -76,7 +76,7 @@ class Simulation(Resource):
         if self._layout != self._world.storage.layout_version:
             self._bind()
         self.bodies.changes[rows] |= change
-        self._dirty = True
+        self.dirty = True
 
     def _collider_changed(self, rows: Rows, _: str) -> None:
         self._unpacked.append(rows)
@@ -101,18 +101,18 @@ class Simulation(Resource):
             ]
             bodies.collider[rows] = np.array(packed, np.int32)[which]
             self._unpacked = []
-        if self._relink:
-            relink, self._relink = self._relink, None
+        if self.relink:
+            relink, self.relink = self.relink, None
             relink()
         return bodies
 
     def update(self, sort: bool = True) -> None:
         """Take in what has changed. Only systems of a tick may call this."""
         bodies = self.look()
-        if self._dirty:
+        if self.dirty:
             self.make_room()
-            self._boxes_wanted |= take_in_changes(self.pairs)
-            self._dirty = False
+            self.boxes_wanted |= take_in_changes(self.pairs)
+            self.dirty = False
         if sort and (bodies.lists_are_stale or self.pairs.active_is_stale):
             sort_bodies(self.pairs, False)
 
@@ -155,12 +155,12 @@ class Simulation(Resource):
         bodies.reserve(capacity + WIDTH, "moving", "awake", "free")
         self._layout = world.storage.layout_version
 
-    def _save(self) -> dict[str, Any]:
+    def ecs_save(self) -> dict[str, Any]:
         if self._layout != self._world.storage.layout_version:
             self._bind()
         return save_state(self.pairs, self._world.storage.slots.used) | {"conditions": self._conditions}
 
-    def _load(self, data: dict[str, Any], world: World) -> None:
+    def ecs_load(self, data: dict[str, Any], world: World) -> None:
         if not hasattr(self, "_world"):
             raise ValueError("the snapshot needs an app that has the PhysicsPlugin")
         self._bind()
@@ -169,25 +169,25 @@ class Simulation(Resource):
         self.bodies.rows = rows
         self._set_conditions(tuple(data.get("conditions", ())))
         self._unpacked = [np.arange(len(self.bodies.ids))]
-        self._dirty = self._boxes_wanted = self.bodies.lists_are_stale = True
-        self._restores += 1
-        for watcher in self._after_restore:
+        self.dirty = self.boxes_wanted = self.bodies.lists_are_stale = True
+        self.restores += 1
+        for watcher in self.after_restore:
             watcher()
 
-    def _verify(self, world: World) -> None:
+    def ecs_verify(self, world: World) -> None:
         verify_state(self.pairs, world.storage.slots.used, world.storage.store(Collider).present)
 
 
 def simulation(world: World) -> Simulation:
     """The world's simulation with every change taken in, for a system of the tick."""
-    sim: Any = world._resources[Simulation]
-    if sim._dirty or sim._layout != world.storage.layout_version:
+    sim: Any = world.storage.resources[Simulation]
+    if sim.dirty or sim._layout != world.storage.layout_version:
         sim.update()
     return sim
 
 
 def simulation_of(world: World) -> Simulation:
     """The world's simulation as it stands, for code that may run between ticks."""
-    if Simulation not in world._resources:
+    if Simulation not in world.storage.resources:
         raise TypeError("this needs a world whose app has the PhysicsPlugin")
     return world.resource(Simulation)

@@ -82,8 +82,8 @@ class BroadPhase(Tables):
             self.reserve(capacity, "outgrown", "seekers", "seeking", "disturbing", "low", "high", "items")
             for tree in (self.static.tree, self.others.tree):
                 tree.reserve(capacity, "place", fill=-1)
-        if self._restores != self._sim._restores:
-            self._restores = self._sim._restores
+        if self._restores != self._sim.restores:
+            self._restores = self._sim.restores
             self._rebuild(True)
 
     def _rebuild(self, all_of_them: bool = False) -> None:
@@ -98,9 +98,9 @@ class BroadPhase(Tables):
         self._keep_up()
         update_lists(self.pairs)
         bodies.thread_pool.run(check_boxes, self, bodies.moving_count > MANY_BODIES)
-        seekers, placed, worn = replace_boxes(self, sim._boxes_wanted)
-        sim._newly_placed = placed > 0
-        sim._boxes_wanted = False
+        seekers, placed, worn = replace_boxes(self, sim.boxes_wanted)
+        sim.newly_placed = placed > 0
+        sim.boxes_wanted = False
         if worn:
             self._rebuild()
         if seekers:

@@ -64,7 +64,7 @@ class Bodies:
             if key in self._runs:
                 continue
             entity, start = world.storage.entity_at(row), len(self._table) + len(made)
-            given = entity[Appearance]._copy() if Appearance in entity else Appearance()
+            given = entity[Appearance].ecs_copy() if Appearance in entity else Appearance()
             assert isinstance(given, Appearance)
             motion = entity[RigidBody].kind if RigidBody in entity else "static"
             parts = entity[Collider].parts if given.visible and given.opacity != 0 else ()

@@ -26,7 +26,7 @@ class Poses:
         self.rotation = np.zeros((world.storage.slots.used + 1, 4))
         self.rotation[:, 3] = 1
         if len(placed):
-            index = placed[Transform]._bound().index
+            index = placed[Transform].ecs_bound_view().index
             self.position[index], self.rotation[index] = placed[Transform].interpolated(alpha)
 
     def points(self, slots: np.ndarray | int, local: object) -> np.ndarray:

@@ -23,7 +23,7 @@ def test_this_format_has_stored_files():
 
 def assert_whole(app, facts):
     for name, keys in facts["components"].items():
-        assert all(app._components[key] in app.world[name] for key in keys.split()), name
+        assert all(app.components[key] in app.world[name] for key in keys.split()), name
 
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
@@ -135,7 +135,7 @@ def test_new_digests_leave_the_keyframes_to_check(first_release):
 
 
 def test_a_class_that_is_not_imported_is_asked_for(first_release, monkeypatch):
-    monkeypatch.delitem(Component._classes, "robot")
+    monkeypatch.delitem(Component.ecs_classes, "robot")
     app = App(GamePlugin())
     before = app.hash()
     with pytest.raises(ValueError, match=r"old\.snapshot: .*'robot': add the plugin"):

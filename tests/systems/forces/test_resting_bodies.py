@@ -24,7 +24,7 @@ def stand(app, shape, x=0, y=0, z=0, body=None, **options):
 
 
 def sleeps(app, entity):
-    return simulation_of(app.world).look().activity[entity._row] == ASLEEP
+    return simulation_of(app.world).look().activity[entity.row] == ASLEEP
 
 
 @pytest.mark.parametrize(
