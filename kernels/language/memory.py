@@ -183,9 +183,6 @@ class Tables:
 
     _layouts: dict[str, Any]
 
-    def field_names(self) -> list[str]:
-        return list(self._layouts)
-
     def __init__(self, **values: Any) -> None:
         record = Record(type(self))
         if "_layouts" not in vars(type(self)):
