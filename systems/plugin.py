@@ -11,7 +11,7 @@ from .collision.broad_phase import pair_search
 from .collision.broad_phase.pair_search import find_pairs
 from .collision.contacts import update
 from .collision.contacts.update import choose_movers, find_contacts
-from .collision.continuous import Sweep, stop_tunnelling, sweep_strays
+from .collision.continuous import ContinuousCollision, solve_continuous, stop_tunnelling
 from .collision.reports import Outbox, find_crossings, find_touches, report_contacts, sort_reports
 from .dynamics.derivative import derivative, differentiate
 from .dynamics.integrators import Integrator
@@ -74,7 +74,7 @@ class PhysicsPlugin(Plugin):
             begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4")
         )
         app.use_kernels(*pair_search.KERNELS, *update.KERNELS, *solver.KERNELS, find_touches, settle)
-        app.use_kernels(sweep_strays, sort_reports)
+        app.use_kernels(solve_continuous, sort_reports)
         app.use_kernels(find_crossings, when=_has_sensors)
         app.use_kernels(*POOL_KERNELS, when=lambda _: app.threads > 1)
 
@@ -82,7 +82,7 @@ class PhysicsPlugin(Plugin):
 def _make_tables(world: World) -> None:
     """Working out their layouts takes milliseconds, which the first tick should not have to wait for."""
     simulation_of(world).look()
-    for tables in (Sweep, Outbox, InitialWarmStart, solver_of):
+    for tables in (ContinuousCollision, Outbox, InitialWarmStart, solver_of):
         world.storage.scratch(tables)
 
 

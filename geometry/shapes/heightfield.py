@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..values.validation import LONGEST, Floats, Indices, frozen, length, lengths, numbers
-from .primitives import Shape
+from .shape import Shape
 
 MAX_IMAGE_SIDE = 4097  # pixels, as the largest usual terrain export: 33 million triangles
 

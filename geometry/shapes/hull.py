@@ -27,7 +27,7 @@ from ..mass.triangles import (
     signed_volumes,
 )
 from ..values.validation import SHORTEST, Floats, Indices, coordinates, frozen, indices, scale_factors
-from .primitives import Shape
+from .shape import Shape
 
 Face = tuple[int, ...]
 
@@ -150,15 +150,15 @@ def _merge(points: Floats, triangles: Indices, normals: Floats, flatness: float)
                     taken[other] = True
                     group.append(other)
         members = [tuple(corners[member]) for member in group]
-        outline = _outline(members) if len(group) > 1 else None
-        faces += [outline] if outline and _is_convex(points, outline, normals[seed], flatness) else members
+        boundary = _boundary(members) if len(group) > 1 else None
+        faces += [boundary] if boundary and _is_convex(points, boundary, normals[seed], flatness) else members
     # A vertex that only two faces share lies along their common edge.
     uses = Counter(chain.from_iterable(faces))
     return [tuple(corner for corner in face if uses[corner] > 2) for face in faces]
 
 
-def _outline(triangles: list[Face]) -> Face | None:
-    """The boundary of a patch, if it is one loop."""
+def _boundary(triangles: list[Face]) -> Face | None:
+    """The boundary of a set of triangles, if it is one loop."""
     edges = {edge for triangle in triangles for edge in _edges(triangle)}
     rim = sorted((start, end) for start, end in edges if (end, start) not in edges)
     following = dict(rim)

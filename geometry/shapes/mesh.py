@@ -16,7 +16,7 @@ from ..mass.triangles import area_vectors, box_around, mass_by_tetrahedra, weld
 from ..mass.voxels import checked_resolution, mass_by_voxels
 from ..values.validation import Floats, Indices, coordinates, frozen, indices, positive, scale_factors
 from .hull import Hull
-from .primitives import Shape
+from .shape import Shape
 
 _TRIPLES = "a list of three whole numbers for each triangle"
 _WAY_OUT = "Mend it, use a hull, or weigh it by voxels"

@@ -9,39 +9,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...geometry import (
-    Box,
-    Capsule,
-    Cone,
-    Cylinder,
-    Heightfield,
-    Hull,
-    Mesh,
-    Plane,
-    Shape,
-    Sphere,
-    load_mesh,
-    load_points,
-)
+from ...geometry import Heightfield, Hull, Mesh, Shape, load_mesh, load_points
+from ...geometry.shapes.primitive import Dimension, primitives
 from ...geometry.values.value import digest
 from ..yaml.problems import describe, suggest
 from .validators import VECTOR, Either, Fault, InvalidError, Key, Many, Number, Row, Text, built, omission
 
 _LENGTH = Number(above=0)
-_RADIUS = Key(_LENGTH, "m.", required=True)
-_TURNED = {"radius": _RADIUS, "height": Key(_LENGTH, "From end to end, along y, m.", required=True)}
 _SCALE = Key(Either(Number(), VECTOR), "One factor, or one for each axis; a negative one mirrors.", 1)
 _MESH_FILE = Key(Text(), "An OBJ, STL, PLY, glTF or GLB file, relative to the level.")
 
+
+def _key(dimension: Dimension) -> Key:
+    lengths = _LENGTH if dimension.axes == 1 else Either(Row([_LENGTH] * dimension.axes), _LENGTH)
+    return Key(lengths, dimension.doc, required=True)
+
+
 SHAPE_KEYS: dict[str, dict[str, Key]] = {
-    "sphere": {"radius": _RADIUS},
-    "box": {
-        "size": Key(Either(Row([_LENGTH] * 3), _LENGTH), "Full lengths, m; one makes a cube.", required=True)
-    },
-    "capsule": _TURNED,
-    "cylinder": _TURNED,
-    "cone": _TURNED,
-    "plane": {},
+    **{it.key: {name: _key(dimension) for name, dimension in it.dimensions.items()} for it in primitives()},
     "hull": {"points": Key(Many(VECTOR), "The hull wraps these, m."), "file": _MESH_FILE, "scale": _SCALE},
     "mesh": {
         "vertices": Key(Many(VECTOR), "m."),
@@ -63,14 +48,7 @@ SHAPE_KEYS: dict[str, dict[str, Key]] = {
     },
 }
 
-_PRIMITIVES: dict[str, Callable[..., Shape]] = {
-    "sphere": Sphere,
-    "box": Box,
-    "capsule": Capsule,
-    "cylinder": Cylinder,
-    "cone": Cone,
-    "plane": Plane,
-}
+_PRIMITIVES: dict[str, Callable[..., Shape]] = {it.key: it.shape for it in primitives()}
 # For each shape that may come from a file: its class, and the keys that a file stands in for.
 _INLINE: dict[str, tuple[Callable[..., Shape], tuple[str, ...]]] = {
     "hull": (Hull, ("points",)),

@@ -10,7 +10,7 @@ from ...kernels import clamp, formula, inline, kernel, local, subroutine
 from ...kernels.elementary_functions import cos
 from ...kernels.vectors import ZERO, Vec, conjugate, cross, dot, length, matrix, reciprocal, rotate, unrotate
 from ..colliders.aabb_tree_building import build_tree
-from ..queries.scene import catch_up, present_scene
+from ..queries.scene import present_scene, refresh_scene
 from ..queries.search import Best
 from ..state.bodies import (
     DISTURBED,
@@ -24,7 +24,7 @@ from ..state.bodies import (
 )
 from ..state.simulation import simulation_of
 from .component import Character
-from .moves import Slide, give_way, slide, walk
+from .moves import Slide, depenetrate, slide, walk
 from .shape_casts import GRAZE, SKIN, Characters, Mover, expected_pose, find_ground, level
 
 _SLOPE_TOLERANCE = 1e-5  # of a cosine: a ramp built at exactly `max_slope` can be climbed
@@ -40,8 +40,14 @@ def _prepare(characters: Characters, mover: Mover, row: int) -> None:
     mover.half_side, mover.step_height = 0.5 * characters.height[row] - radius, characters.step_height[row]
     mover.steepest = cos(characters.max_slope[row]) - _SLOPE_TOLERANCE
     mover.walk = level(mover, characters.velocity[row])
-    mover.lookahead, mover.ignored, mover.carrier, mover.carry, mover.held_back = 0.0, -1, -1, ZERO, ZERO
-    capsule = bodies.shape_table.pieces[bodies.shape_table.colliders[bodies.collider[row]].first]
+    mover.lookahead, mover.ignored, mover.carrier, mover.carry, mover.carrier_correction = (
+        0.0,
+        -1,
+        -1,
+        ZERO,
+        ZERO,
+    )
+    capsule = bodies.shape_table.children[bodies.shape_table.colliders[bodies.collider[row]].first]
     search.layers, search.own_layers, search.sensors = capsule.collides_with, capsule.layer, False
     search.limit, search.margin, search.nearest = 1.0, GRAZE * mover.skin, False
 
@@ -53,7 +59,7 @@ def _point_velocity(bodies: Bodies, row: int, point: Vec) -> Vec:
 
 @formula
 def _belt_velocity(bodies: Bodies, mover: Mover) -> Vec:
-    belt, normal = bodies.shape_table.pieces[mover.ground.piece].surface_velocity, mover.ground.normal
+    belt, normal = bodies.shape_table.children[mover.ground.child].surface_velocity, mover.ground.normal
     return belt - normal * dot(belt, normal)
 
 
@@ -63,7 +69,7 @@ def _ground_velocity(bodies: Bodies, mover: Mover) -> Vec:
 
 
 @subroutine
-def _mobility(bodies: Bodies, row: int, point: Vec, direction: Vec) -> float:
+def _inverse_effective_mass(bodies: Bodies, row: int, point: Vec, direction: Vec) -> float:
     """The speed that a point of a dynamic body gains along a direction from a unit impulse there."""
     lever, locks = cross(point - center_of(bodies, row), direction), bodies.locks[row]
     turning = locked_inverse_inertia(frame_of(bodies, row), bodies.inverse_moments[row], locks) * lever
@@ -86,7 +92,9 @@ def _ride(characters: Characters, mover: Mover) -> None:
     row, mover.carrier = ground.row, ground.row
     if kind_of(bodies, row) == DYNAMIC:
         # It follows a sinking body a tick late: leading it down would drive it, with no limit to the force.
-        mover.held_back = mover.up * max(-dot(_point_velocity(bodies, row, ground.point), mover.up), 0.0)
+        mover.carrier_correction = mover.up * max(
+            -dot(_point_velocity(bodies, row, ground.point), mover.up), 0.0
+        )
     foot = mover.position - mover.up * (mover.half_side + mover.radius)
     position, rotation = expected_pose(characters, mover, row, False)
     arm = foot - bodies.position[row]
@@ -124,7 +132,7 @@ def _push(characters: Characters, mover: Mover, pushed: Best) -> None:
     height = clamp(dot(center_of(bodies, row) - mover.position, mover.up), -reach, reach)
     point = mover.position + level(mover, pushed.point - mover.position) + mover.up * height
     closing = dot(mover.walk + mover.carry - _point_velocity(bodies, row, point), ahead)
-    force = closing * reciprocal(_mobility(bodies, row, point, ahead) * characters.dt)
+    force = closing * reciprocal(_inverse_effective_mass(bodies, row, point, ahead) * characters.dt)
     if force > 0.0:
         _press(characters, row, point, ahead * min(force, characters.push_force[mover.row]))
 
@@ -141,18 +149,20 @@ def _weigh_on_ground(characters: Characters, mover: Mover, gained: float) -> Non
     mass, load = characters.mass[row], characters.load[row]
     weight = max(-mass * bodies.gravity_scale[row] * dot(characters.gravity, mover.up), 0.0)
     if kind_of(bodies, ground.row) == DYNAMIC:
-        share = 1.0 / (1.0 + mass * _mobility(bodies, ground.row, ground.point, mover.up))
+        share = 1.0 / (1.0 + mass * _inverse_effective_mass(bodies, ground.row, ground.point, mover.up))
         load = max(load + share * (weight - load + mass * gained / characters.dt), 0.0)
         _press(characters, ground.row, ground.point, mover.up * -load)
     characters.load[row] = load if kind_of(bodies, ground.row) == DYNAMIC else weight
 
 
 @inline
-def _kick_off(characters: Characters, mover: Mover, speed: float) -> None:
+def _push_off(characters: Characters, mover: Mover, speed: float) -> None:
     bodies, ground = characters.scene.bodies, mover.ground
     if kind_of(bodies, ground.row) == DYNAMIC:
-        mobility = 1.0 / characters.mass[mover.row] + _mobility(bodies, ground.row, ground.point, mover.up)
-        _press(characters, ground.row, ground.point, mover.up * (-speed / (mobility * characters.dt)))
+        inverse_mass = 1.0 / characters.mass[mover.row] + _inverse_effective_mass(
+            bodies, ground.row, ground.point, mover.up
+        )
+        _press(characters, ground.row, ground.point, mover.up * (-speed / (inverse_mass * characters.dt)))
 
 
 @subroutine
@@ -199,7 +209,7 @@ def _tick(characters: Characters, mover: Mover) -> None:
     mover.lookahead = characters.dt
 
     if jump > 0.0 and ground.row >= 0:
-        _kick_off(characters, mover, jump)
+        _push_off(characters, mover, jump)
         velocity, ground.row = _ground_velocity(bodies, mover) + mover.up * jump, -1
     elif jump > 0.0 and characters.grounded[row]:  # it is wedged, or its ground has only just gone
         velocity += mover.up * jump
@@ -207,7 +217,7 @@ def _tick(characters: Characters, mover: Mover) -> None:
     if ground.row >= 0:
         ridden = velocity
         _ride(characters, mover)
-    give_way(characters, mover)
+    depenetrate(characters, mover)
     walk(characters, mover, pushed)
     if pushed.row >= 0:
         _push(characters, mover, pushed)
@@ -274,4 +284,4 @@ class CharacterPlugin(Plugin):
     def build(self, app: App) -> None:
         app.register(Character)
         app.add_system(Stage.GAMEPLAY, move_characters, when=Character, last=True)
-        app.use_kernels(catch_up, build_tree, plan_moves, when=Character)
+        app.use_kernels(refresh_scene, build_tree, plan_moves, when=Character)

@@ -7,7 +7,17 @@ from ...kernels import Struct, formula, inline, local, minimum, sqrt, subroutine
 from ...kernels.vectors import ZERO, Vec, cross, dot, length, unit
 from ..queries.search import Best
 from ..state.bodies import kind_of
-from .shape_casts import GRAZE, Characters, Ground, Mover, find_ground, find_intrusion, is_gentle, level, move
+from .shape_casts import (
+    GRAZE,
+    Characters,
+    Ground,
+    Mover,
+    find_ground,
+    find_penetration,
+    is_gentle,
+    level,
+    move,
+)
 
 _MAX_SLIDES = 5  # three planes make a corner, and two more allow for rounded ones
 _MAX_PUSH_OUTS = 4  # in a tick; whatever overlap is left waits for the next
@@ -51,12 +61,12 @@ def slide(characters: Characters, mover: Mover, travel: Vec, result: Slide, land
 
 
 @inline
-def give_way(characters: Characters, mover: Mover) -> None:
+def depenetrate(characters: Characters, mover: Mover) -> None:
     """Get out of what has moved into the character. It slides, so that it is never pressed through a wall."""
     result = local(Slide)
     result.velocity = ZERO
     for _ in range(_MAX_PUSH_OUTS):
-        if not find_intrusion(characters, mover):
+        if not find_penetration(characters, mover):
             return
         normal, depth = mover.hit.normal, -mover.hit.distance
         way_out = (

@@ -1,4 +1,4 @@
-"""How a character feels its way: sweeps of its capsule, and what counts as ground.
+"""A character's shape casts, and what counts as ground.
 
 The capsule keeps a skin's width from everything, so that the solver, to which it is immovable, has nothing
 to push. Others are taken where they will be when the tick ends, as far as that is sure.
@@ -23,12 +23,12 @@ from ..queries.search import (
     improves,
     keep,
     next_body,
-    next_piece,
+    next_child,
     probe_extent,
     set_round_probe,
     start_best,
 )
-from ..queries.shape_casts import strike
+from ..queries.shape_casts import cast_proxy
 from ..state.bodies import Bodies, angular_velocity_of, center_of, kind_of, velocity_of
 
 SKIN = 1 / 30
@@ -38,8 +38,8 @@ GRAZE = 0.02
 
 _FASTEST_OBSTACLE = 30.0  # m/s: a faster one is noticed only once it is near
 _UNDERFOOT = 2.0  # skins: how far below a falling character the ground catches it
-_FEELER = 0.1  # of the skin: the radius of the small ball that feels for the top of a ledge
-_FEELER_OFFSETS = (0.01, 0.25, 0.5)  # of the radius, beyond the edge: the later ones reach past a bevel
+_SMALL_BALL = 0.1  # of the skin: the radius of the small ball that is cast to find the top of a ledge
+_LEDGE_OFFSETS = (0.01, 0.25, 0.5)  # of the radius, beyond the edge: the later ones reach past a bevel
 _FLOOR_FIRST = 0.2  # of the skin: ground that can be stood on wins over steep ground that is this much nearer
 
 
@@ -73,7 +73,7 @@ class Characters(Tables):
 
 class Ground(Struct):
     row: int  # -1 for none
-    piece: int
+    child: int
     point: Vec  # where the capsule touches
     normal: Vec  # of the surface, which at an edge is not that of the touch
     top: Vec  # a point of that surface
@@ -96,9 +96,9 @@ class Mover(Struct):
     ignored: int  # a row, or -1
     carrier: int  # the row that it stood on when the tick began, or -1
     carry: Vec  # m/s, which it gets from that
-    held_back: Vec  # m/s, added to the carrier's velocity
+    carrier_correction: Vec  # m/s, added to the carrier's velocity
     ground: Ground
-    hit: Best  # of the last sweep
+    hit: Best  # of the last cast
     search: Search
 
 
@@ -132,7 +132,7 @@ def expected_pose(characters: Characters, mover: Mover, row: int, trust_heavy: b
         return bodies.position[row], bodies.rotation[row]
     velocity = velocity_of(bodies, row)
     if row == mover.carrier:
-        velocity += mover.held_back
+        velocity += mover.carrier_correction
     elif (characters.present[row] and row > mover.row) or (
         kind == DYNAMIC and not (trust_heavy and bodies.mass[row] > characters.mass[mover.row])
     ):
@@ -162,14 +162,14 @@ def _enter_next(characters: Characters, mover: Mover, trust_heavy: bool) -> bool
 
 
 @subroutine
-def _sweep_probe(characters: Characters, mover: Mover, start: Vec, travel: Vec, handicap: float) -> float:
+def _cast_probe(characters: Characters, mover: Mover, start: Vec, travel: Vec, handicap: float) -> float:
     """The share of `travel` that is free. In choosing `mover.hit`, steep surfaces count `handicap` later."""
     shape_table, search, gap, free = characters.scene.bodies.shape_table, mover.search, local(Gap), 1.0
     start_best(mover.hit, 2.0 + handicap)
     _begin(mover, start, travel)
     while _enter_next(characters, mover, False):
-        while next_piece(shape_table, search):
-            share = strike(shape_table, search, travel, GRAZE * mover.skin, gap)
+        while next_child(shape_table, search):
+            share = cast_proxy(shape_table, search, travel, GRAZE * mover.skin, gap)
             if share != MISS:
                 free, rank = min(free, share), share + (0.0 if is_gentle(mover, gap.normal) else handicap)
                 if improves(mover.hit, search, rank):
@@ -186,36 +186,36 @@ def _use_capsule(mover: Mover) -> None:
 def move(characters: Characters, mover: Mover, travel: Vec) -> float:
     """Go straight until something is in the way, which is then `mover.hit`. Returns the share gone."""
     _use_capsule(mover)
-    share = _sweep_probe(characters, mover, mover.position, travel, 0.0)
+    share = _cast_probe(characters, mover, mover.position, travel, 0.0)
     mover.position += travel * share
     return share
 
 
 @subroutine
-def find_intrusion(characters: Characters, mover: Mover) -> bool:
+def find_penetration(characters: Characters, mover: Mover) -> bool:
     """Make `mover.hit` the deepest thing within the skin that the character must give way to."""
     bodies, search, gap = characters.scene.bodies, mover.search, local(Gap)
     _use_capsule(mover)
     start_best(mover.hit, -2.0 * GRAZE * mover.skin)
     _begin(mover, mover.position, ZERO)
-    gap.rough = False
+    gap.approximate = False
     while _enter_next(characters, mover, True):
         light = (
             kind_of(bodies, search.row) == DYNAMIC and bodies.mass[search.row] <= characters.mass[mover.row]
         )
-        while next_piece(bodies.shape_table, search):
-            closest(bodies.shape_table, search.solid, search.probe, ZERO, 0.0, gap)
+        while next_child(bodies.shape_table, search):
+            closest(bodies.shape_table, search.proxy, search.probe, ZERO, 0.0, gap)
             if (is_gentle(mover, gap.normal) or not light) and improves(mover.hit, search, gap.distance):
                 keep(mover.hit, search, gap.distance, gap.point, gap.normal)
     return mover.hit.row >= 0
 
 
 @subroutine
-def _feel(characters: Characters, mover: Mover, point: Vec, above: float, below: float) -> bool:
+def _cast_small_ball(characters: Characters, mover: Mover, point: Vec, above: float, below: float) -> bool:
     """Lower a small ball from above a point to below it. Returns whether it came down on something."""
-    size = _FEELER * mover.skin
+    size = _SMALL_BALL * mover.skin
     set_round_probe(mover.search.probe, mover.axes, 0.0, size, size)
-    share = _sweep_probe(characters, mover, point + mover.up * above, mover.up * -(above + below), 0.0)
+    share = _cast_probe(characters, mover, point + mover.up * above, mover.up * -(above + below), 0.0)
     return 0.0 < share < 1.0
 
 
@@ -226,11 +226,13 @@ def _is_ledge(characters: Characters, mover: Mover, outward: Vec) -> bool:
     if dot(mover.walk, outward) >= 0.0:
         # Not climbing it: on stairs it holds, but over a drop the character falls, and does not roll round.
         beside = ground.point + outward * (0.25 * mover.radius)
-        if not _feel(characters, mover, beside, mover.skin, reach):
+        if not _cast_small_ball(characters, mover, beside, mover.skin, reach):
             return False
-    for offset in _FEELER_OFFSETS:
+    for offset in _LEDGE_OFFSETS:
         beyond = ground.point - outward * (offset * mover.radius)
-        if _feel(characters, mover, beyond, reach, mover.skin) and is_gentle(mover, mover.hit.normal):
+        if _cast_small_ball(characters, mover, beyond, reach, mover.skin) and is_gentle(
+            mover, mover.hit.normal
+        ):
             ground.normal, ground.top = mover.hit.normal, mover.hit.point
             return True
     return False
@@ -240,8 +242,8 @@ def _is_ledge(characters: Characters, mover: Mover, outward: Vec) -> bool:
 def _look_down(characters: Characters, mover: Mover, reach: float) -> float:
     ground, hit, handicap = mover.ground, mover.hit, _FLOOR_FIRST * mover.skin / reach
     _use_capsule(mover)
-    share = _sweep_probe(characters, mover, mover.position, mover.up * -reach, handicap)
-    ground.row, ground.piece, ground.normal = hit.row, hit.piece, hit.normal
+    share = _cast_probe(characters, mover, mover.position, mover.up * -reach, handicap)
+    ground.row, ground.child, ground.normal = hit.row, hit.child, hit.normal
     ground.point = ground.top = hit.point
     steep = hit.row >= 0 and not is_gentle(mover, hit.normal)
     if steep and not _is_ledge(characters, mover, unit(level(mover, hit.normal))):

@@ -1,4 +1,4 @@
-"""Builds the trees of `_tree.py` from the top down, and edits them one item at a time."""
+"""Builds the trees of `aabb_tree.py` from the top down, and edits them one item at a time."""
 
 from __future__ import annotations
 

@@ -118,7 +118,7 @@ def _weigh(world: World, rows: Rows, what: str) -> None:
         if bodies.columns["kind"][row] == DYNAMIC and compound.for_dynamic_body is not compound:
             compound = compound.for_dynamic_body
             colliders.columns["_compound"][row] = world.storage.shared.keep(compound)
-            colliders.notify(row, "_compound")  # so that its pieces are packed
+            colliders.notify(row, "_compound")  # so that its convex pieces are packed
         mass = compound.mass_properties if _has_volume(compound, bodies.columns["kind"][row]) else None
         if (mass.digest if mass else 0) != bodies.columns["_shape_mass"][row]:
             set_mass_source(world, row, "_shape_mass", [mass])

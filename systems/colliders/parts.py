@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry import Box, Capsule, Cone, Cylinder, MassProperties, Mesh, Shape, Sphere
+from ...geometry import MassProperties, Mesh, Shape
 from ...geometry.mass.properties import DEFAULT_DENSITY
+from ...geometry.shapes.primitive import primitive_of
 from ...geometry.values.validation import LONGEST, Floats, positive
 from ...geometry.values.value import Value
 
@@ -114,9 +115,10 @@ class Compound(Value):
 def compound_of(parts: list[Part]) -> Compound:
     """Equal colliders of one simple shape share a compound, so it is hashed and weighed only once."""
     part = parts[0] if len(parts) == 1 else None
-    if type(part) is not Part or not isinstance(part.shape, Sphere | Box | Capsule | Cylinder | Cone):
+    if type(part) is not Part or primitive_of(part.shape) is None:
         return Compound(parts)
-    content = [getattr(value, name) for value in (part.shape, part) for name in value.__dataclass_fields__]
+    values: Any = (part.shape, part)
+    content = [getattr(value, name) for value in values for name in value.__dataclass_fields__]
     key = (type(part.shape), *(item for item in content if item is not part.shape))
     if len(_recent) >= _REMEMBERED:
         _recent.clear()

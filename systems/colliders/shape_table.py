@@ -1,4 +1,4 @@
-"""Colliders packed for kernels. It is only a cache: it holds no state, and its order decides nothing."""
+"""The shape table: colliders packed for kernels. It is only a cache, and its order decides nothing."""
 
 from __future__ import annotations
 
@@ -9,41 +9,40 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from ...geometry import Box, Capsule, Cone, Cylinder, Heightfield, Hull, Mesh, Plane, Shape, Sphere
+from ...geometry import Heightfield, Hull, Mesh, Shape
 from ...geometry.mass.triangles import area_vectors
+from ...geometry.shapes.primitive import primitive_of
 from ...kernels import I32, WIDTH, Column, Struct, Tables, Wide, WideInt, allocate
 from ...kernels.vectors import Quat, Vec, WideVec, as_array, cross, dot, length, matrix, rotate, unit, vec
 from .aabb_tree import FAR, Node
 from .aabb_tree_building import tree_nodes
+from .kinds import HEIGHTFIELD, HULL, KIND_OF, MESH, PLANE
 from .parts import Compound, Part
-
-# Kinds of piece, from round to flat. A sphere is a rounded point, and a capsule a rounded line along y.
-SPHERE, CAPSULE, HULL, CONE, CYLINDER, BOX, TRIANGLE, PLANE, MESH, HEIGHTFIELD = range(10)
 
 MAX_LAYERS = 63  # a bit each, in a positive int64
 EVERY_LAYER = (1 << MAX_LAYERS) - 1
 _MAX_EDGES = 256  # past this many, trying every edge of a hull is slower than GJK
 
 
-class Packed(Struct):
+class PackedCollider(Struct):
     """A collider, in its entity's frame."""
 
     center: Vec  # of the box around it
     half: Vec  # of that box; FAR if it is unbounded
     radius: float  # of a ball around it, about the entity's origin
-    thickness: float  # the least full width of its thinnest solid piece; FAR if it has only surfaces
+    thickness: float  # the least full width of its thinnest solid child; FAR if it has only surfaces
     layers: int  # a bit for each layer that a part is on
     collides_with: int  # and for each that a part collides with
-    first: I32  # of its run of pieces
+    first: I32  # of its run of children
     count: I32
-    root: I32  # of the tree over its pieces, if it has several
+    root: I32  # of the tree over its children, if it has several
     unbounded: bool  # it holds a plane
     solid: bool  # it has parts that are not sensors
     sensor: bool  # it has parts that are
-    simple: bool  # it is one convex piece, or one plane
+    simple: bool  # it is one convex child, or one plane
 
 
-class Piece(Struct):
+class ChildShape(Struct):
     """A part, or one hull of a part that was cut into several."""
 
     position: Vec  # in the entity's frame
@@ -121,8 +120,8 @@ class Triangle(Struct):
     c: I32
 
 
-class _Form(NamedTuple):
-    """What pieces of the same shape share. `low` and `high` bound it about `middle`."""
+class _Geometry(NamedTuple):
+    """What children of the same shape share. `low` and `high` bound it about `middle`."""
 
     kind: int
     half: tuple[float, float, float]
@@ -138,8 +137,8 @@ class _Form(NamedTuple):
 class ShapeTable(Tables):
     """Every collider that a world has used."""
 
-    colliders: Column[Packed]
-    pieces: Column[Piece]
+    colliders: Column[PackedCollider]
+    children: Column[ChildShape]
     hulls: Column[PackedHull]
     blocks: Column[Block]
     edges: Column[EdgeBlock]
@@ -155,7 +154,7 @@ class ShapeTable(Tables):
         super().__init__()
         self._used: dict[str, int] = dict.fromkeys(self.field_names(), 0)
         self._rows: dict[int, int] = {}
-        self._forms: dict[int, _Form] = {}
+        self._geometries: dict[int, _Geometry] = {}
         self._layer_bits: dict[str, int] = {}
 
     def __len__(self) -> int:
@@ -192,7 +191,7 @@ class ShapeTable(Tables):
 
     def _pack(self, compound: Compound) -> int:
         self._admit_layers(compound.parts)
-        pieces, lows, highs = [], [], []
+        children, lows, highs = [], [], []
         radius, thickness, layers, collides_with, kinds = 0.0, FAR, 0, 0, set()
         solid = not all(part.sensor for part in compound.parts)
         for number, part in enumerate(compound.parts):
@@ -200,41 +199,42 @@ class ShapeTable(Tables):
             layers, collides_with = layers | layer, collides_with | mask
             material = (part.friction, part.restitution, part.rolling_friction, part.surface_velocity)
             for shape in getattr(part.shape, "pieces", ()) or (part.shape,):
-                form = self.form(shape)
-                position, low, high = _placed(form, part)
+                geometry = self.geometry(shape)
+                position, low, high = _placed(geometry, part)
                 placed = any(position) or part.rotation[3] != 1.0 or any(part.rotation[:3])
-                pieces.append(
-                    (position, part.rotation, form.half, form.rounding, form.inner, form.outer, form.kind)  # noqa: RUF005
-                    + (form.row, number, part.sensor, placed, layer, mask, *material)
-                )
+                core = (geometry.half, geometry.rounding, geometry.inner, geometry.outer)
+                identity = (geometry.kind, geometry.row, number, part.sensor, placed, layer, mask)
+                children.append((position, part.rotation, *core, *identity, *material))
                 lows.append(low)
                 highs.append(high)
-                kinds.add(form.kind)
-                radius = max(radius, (length(Vec(*position)) if placed else 0.0) + form.outer + form.rounding)
+                kinds.add(geometry.kind)
+                radius = max(
+                    radius, (length(Vec(*position)) if placed else 0.0) + geometry.outer + geometry.rounding
+                )
                 if part.sensor != solid:
-                    thickness = min(thickness, 2 * form.inner)
+                    thickness = min(thickness, 2 * geometry.inner)
         low, high, root = lows[0], highs[0], -1
-        if len(pieces) > 1:
+        if len(children) > 1:
             root = self._append("nodes", tree_nodes(np.array(lows), np.array(highs)))
             low, high = np.min(lows, axis=0).tolist(), np.max(highs, axis=0).tolist()
         center = tuple((a + b) / 2 for a, b in zip(low, high, strict=True))
         half = tuple((b - a) / 2 for a, b in zip(low, high, strict=True))
-        run = (self._append("pieces", pieces), len(pieces), root)
+        run = (self._append("children", children), len(children), root)
         sensor = any(part.sensor for part in compound.parts)
-        flags = (PLANE in kinds, solid, sensor, len(pieces) == 1 and max(kinds) <= PLANE)
+        flags = (PLANE in kinds, solid, sensor, len(children) == 1 and not kinds & {MESH, HEIGHTFIELD})
         return self._append(
             "colliders", [(center, half, radius, thickness, layers, collides_with, *run, *flags)]
         )
 
-    def form(self, shape: Shape) -> _Form:
+    def geometry(self, shape: Shape) -> _Geometry:
         if not isinstance(shape, Hull | Mesh | Heightfield):
             return _primitive(shape)
-        if shape.digest not in self._forms:
-            form = self._pack_hull(shape) if isinstance(shape, Hull) else self._pack_mesh(shape)
-            self._forms[shape.digest] = form
-        return self._forms[shape.digest]
+        if shape.digest not in self._geometries:
+            geometry = self._pack_hull(shape) if isinstance(shape, Hull) else self._pack_mesh(shape)
+            self._geometries[shape.digest] = geometry
+        return self._geometries[shape.digest]
 
-    def _pack_hull(self, hull: Hull) -> _Form:
+    def _pack_hull(self, hull: Hull) -> _Geometry:
         middle = np.array([math.fsum(column) for column in hull.vertices.T.tolist()]) / len(hull.vertices)
         points = hull.vertices - middle
         corners, every = [Vec(*point) for point in points.tolist()], vec(points)
@@ -261,9 +261,9 @@ class ShapeTable(Tables):
         row = self._append("hulls", [tuple(n for name, r in runs for n in (self._append(name, r), len(r)))])
         low, high, outer = vec(points.min(axis=0)), vec(points.max(axis=0)), float(length(every).max())
         half = tuple(np.abs(points).max(axis=0).tolist())
-        return _Form(HULL, half, 0.0, float(width) / 2, outer, low, high, row, vec(middle))
+        return _Geometry(HULL, half, 0.0, float(width) / 2, outer, low, high, row, vec(middle))
 
-    def _pack_mesh(self, mesh: Mesh | Heightfield) -> _Form:
+    def _pack_mesh(self, mesh: Mesh | Heightfield) -> _Geometry:
         points = mesh.vertices
         areas = vec(area_vectors(points, mesh.triangles))
         triangles = np.ascontiguousarray(mesh.triangles[dot(areas, areas) > 0.0])
@@ -273,7 +273,7 @@ class ShapeTable(Tables):
         row = self._append("meshes", [tuple(self._append(name, rows) for name, rows in runs)])
         kind = MESH if isinstance(mesh, Mesh) else HEIGHTFIELD
         low, high = map(vec, mesh.bounds)
-        return _Form(kind, (0.0, 0.0, 0.0), 0.0, FAR, float(length(vec(points)).max()), low, high, row)
+        return _Geometry(kind, (0.0, 0.0, 0.0), 0.0, FAR, float(length(vec(points)).max()), low, high, row)
 
 
 def _in_lanes(rows: np.ndarray) -> np.ndarray:
@@ -295,36 +295,24 @@ def _edge_blocks(hull: Hull, planes: np.ndarray) -> np.ndarray:
     return blocks
 
 
-def _primitive(shape: Shape) -> _Form:
-    match shape:
-        case Box(size=(x, y, z)):
-            kind, half, rounding = BOX, (x / 2, y / 2, z / 2), 0.0
-            inner, outer = min(half), math.sqrt(x * x + y * y + z * z) / 2
-        case Sphere(radius=r):
-            kind, half, rounding, inner, outer = SPHERE, (0.0, 0.0, 0.0), r, r, 0.0
-        case Capsule(radius=r, height=h):
-            kind, half, rounding, inner, outer = CAPSULE, (0.0, h / 2 - r, 0.0), r, r, h / 2 - r
-        case Cylinder(radius=r, height=h):
-            kind, half, rounding = CYLINDER, (r, h / 2, r), 0.0
-            inner, outer = min(r, h / 2), math.sqrt(r * r + h * h / 4)
-        case Cone(radius=r, height=h):
-            kind, half, rounding = CONE, (r, h / 2, r), 0.0
-            inner, outer = min(h / 2, r * h / math.sqrt(r * r + h * h)), math.sqrt(r * r + h * h / 4)
-        case Plane():
-            kind, half, rounding, inner, outer = PLANE, (FAR, FAR, FAR), 0.0, FAR, FAR
-        case _:
-            raise ValueError(f"a {type(shape).__name__} is not a shape that can collide")
+def _primitive(shape: Shape) -> _Geometry:
+    primitive = primitive_of(shape)
+    if primitive is None:
+        raise ValueError(f"a {type(shape).__name__} is not a shape that can collide")
+    kind, (half, rounding, inner, outer) = KIND_OF[primitive.key], primitive.core(shape)
+    if kind == PLANE:
+        half, inner, outer = (FAR, FAR, FAR), FAR, FAR
     x, y, z = half[0] + rounding, half[1] + rounding, half[2] + rounding
-    return _Form(kind, half, rounding, inner, outer, Vec(-x, -y, -z), Vec(x, y, z))
+    return _Geometry(kind, half, rounding, inner, outer, Vec(-x, -y, -z), Vec(x, y, z))
 
 
-def _placed(form: _Form, part: Part) -> tuple[tuple[float, ...], ...]:
-    """A piece's position in the entity's frame, and the lowest and highest corner of a box around it."""
-    low, high, middle = form.low, form.high, form.middle
-    if any(part.rotation[:3]) and form.kind != PLANE:
+def _placed(geometry: _Geometry, part: Part) -> tuple[tuple[float, ...], ...]:
+    """A child's position in the entity's frame, and the lowest and highest corner of a box around it."""
+    low, high, middle = geometry.low, geometry.high, geometry.middle
+    if any(part.rotation[:3]) and geometry.kind != PLANE:
         rotation = Quat(*part.rotation)
         center, half = rotate(rotation, (low + high) * 0.5), abs(matrix(rotation)) * ((high - low) * 0.5)
-        reach = form.outer + form.rounding
+        reach = geometry.outer + geometry.rounding
         low = vec(np.maximum(as_array(center - half), -reach))
         high = vec(np.minimum(as_array(center + half), reach))
         middle = rotate(rotation, middle)

@@ -1,10 +1,10 @@
-"""The last guard against tunnelling, for what the contacts could not foresee or could not hold.
+"""Continuous collision: stops the tunnelling that speculative contacts could not foresee or could not hold.
 
 Contacts are made for the motion that is expected. A body that was struck, that ricocheted or that was forced
-into a wall has moved otherwise, so its real path is swept against the static and kinematic bodies. It is
-swept shrunken, which lets it slide over floors and seams, and is put back in front of whatever it hits. Its
+into a wall has moved otherwise, so its real path is cast against the static and kinematic bodies. It is
+cast shrunken, which lets it slide over floors and seams, and is put back in front of whatever it hits. Its
 momentum is left alone, since the next tick should find it touching, and stop or bounce it. If it has to be
-held back again instead, the hit is inelastic.
+clamped again instead, the hit is inelastic.
 """
 
 from __future__ import annotations
@@ -15,34 +15,35 @@ from ...kernels import Struct, Tables, formula, inline, kernel, local, maximum, 
 from ...kernels.elementary_functions import turn
 from ...kernels.vectors import ONES, ZERO, Vec, dot, length, rotate, unit
 from ..colliders.aabb_tree import Cursor, next_overlap, start_overlap
-from ..colliders.shape_table import CAPSULE, CONE, HEIGHTFIELD, HULL, SPHERE, ShapeTable
+from ..colliders.kinds import BOX, CONE, CYLINDER, HEIGHTFIELD, ROUNDED, SPHERE
+from ..colliders.shape_table import ShapeTable
 from ..state.bodies import Bodies, is_dynamic, pair_key, start_pose, velocity_of
 from .broad_phase.pair_search import BroadPhase
 from .contacts.contact_cache import is_excluded
-from .contacts.update import STRAY, NarrowPhase
-from .narrow_phase.convex_proxy import Placed, Solid, pose_at, touching, triangle_normal
+from .contacts.update import SAFE_FRACTION, NarrowPhase
+from .narrow_phase.convex_proxy import ConvexProxy, MovingCollider, pose_at, touching, triangle_normal
 from .narrow_phase.distance import closest, separation_along
 from .narrow_phase.gjk import Gap
-from .narrow_phase.midphase import Pairs, next_pair, sensors_among, start_pairs
-from .narrow_phase.time_of_impact import NEVER, first_touch
+from .narrow_phase.midphase import ProxyPairs, next_pair, sensors_among, start_pairs
+from .narrow_phase.time_of_impact import NEVER, time_of_impact
 from .reports import as_it_moved
 
-_SHRINK = 0.4  # of a solid's half width: what is taken off all round it for the sweep
-_CORE = 0.2  # of its half width: the radius of the ball that is swept where that will not do
+_SHRINK = 0.4  # of a proxy's half width: what is taken off all round it for the cast
+_CORE = 0.2  # of its half width: the radius of the ball that is cast where that will not do
 _CLEAR = 0.02  # of its half width: how far in front of an obstacle it is put, so that it does not hit again
 _WITH_KINEMATIC = 2  # tries. Static bodies have the last word, so nothing is pressed through a wall
 _TRIES = 6  # those, the three walls of a corner, and one that finds it clear
-_WHIRLING = 1.0  # rad in a tick: a spin that contacts cannot follow
+_FAST_SPIN = 1.0  # rad in a tick: a spin that contacts cannot follow
 _WEDGED = 0.5  # of its momenta are left to a body that finds no way out, or gravity would wind it up in place
 
 
 class _Hit(Struct):
     time: float
     row: int  # of the obstacle
-    push: Vec  # what puts the body back in front of it
+    offset: Vec  # what puts the body back in front of it
 
 
-class Sweep(Tables):
+class ContinuousCollision(Tables):
     broad: BroadPhase
     narrow: NarrowPhase
 
@@ -51,35 +52,37 @@ class Sweep(Tables):
 
 
 def stop_tunnelling(world: World) -> None:
-    sweep = world.storage.scratch(Sweep)
-    sweep.narrow.fit()
-    sweep_strays(sweep)
+    continuous = world.storage.scratch(ContinuousCollision)
+    continuous.narrow.fit()
+    solve_continuous(continuous)
 
 
 @formula
-def _shrink(solid: Solid) -> None:
-    kind, cut = solid.kind, _SHRINK * solid.inner
-    # Only the support function is asked of a hull or cone, and that scales with the axes.
-    scaled = (kind == HULL) | (kind == CONE)
-    solid.axes = solid.axes * select(scaled, 1.0 - _SHRINK, 1.0)
-    solid.half = select(scaled | (kind <= CAPSULE), solid.half, solid.half - ONES * cut)
-    solid.rounding = solid.rounding * (1.0 - _SHRINK)
+def _shrink(proxy: ConvexProxy) -> None:
+    kind, cut = proxy.kind, _SHRINK * proxy.inner
+    # Only the support function is asked of the other kinds, and that scales with the axes.
+    scaled = (kind & (ROUNDED | BOX | CYLINDER)) == 0
+    proxy.axes = proxy.axes * select(scaled, 1.0 - _SHRINK, 1.0)
+    proxy.half = select(scaled | ((kind & ROUNDED) != 0), proxy.half, proxy.half - ONES * cut)
+    proxy.rounding = proxy.rounding * (1.0 - _SHRINK)
 
 
 @formula
-def _reduce_to_core(solid: Solid) -> None:
+def _reduce_to_core(proxy: ConvexProxy) -> None:
     """It lies at the centroid, since a cone whose bulk is through a mesh is pushed out on the far side."""
-    solid.position = solid.position - solid.axes.y * select(solid.kind == CONE, 0.5 * solid.half.y, 0.0)
-    solid.kind, solid.half, solid.outer, solid.rounding = SPHERE, ZERO, 0.0, _CORE * solid.inner
+    proxy.position = proxy.position - proxy.axes.y * select(proxy.kind == CONE, 0.5 * proxy.half.y, 0.0)
+    proxy.kind, proxy.half, proxy.outer, proxy.rounding = SPHERE, ZERO, 0.0, _CORE * proxy.inner
 
 
 @inline
-def _sweep_solid(shape_table: ShapeTable, wall: Solid, solid: Solid, whole: bool) -> tuple[float, Vec]:
-    """When the solid hits the wall, and the push that it needs at the end."""
-    small, gap, near = local(Solid), local(Gap), touching(wall, solid)
-    gap.rough, allowed = False, 0.0
+def _cast_proxy(
+    shape_table: ShapeTable, wall: ConvexProxy, proxy: ConvexProxy, whole: bool
+) -> tuple[float, Vec]:
+    """When the proxy hits the wall, and the push that it needs at the end."""
+    small, gap, near = local(ConvexProxy), local(Gap), touching(wall, proxy)
+    gap.approximate, allowed = False, 0.0
     for attempt in range(0 if whole else 1, 2):
-        pose_at(solid, 0.0, small)
+        pose_at(proxy, 0.0, small)
         if attempt == 0:
             _shrink(small)
         else:
@@ -88,37 +91,39 @@ def _sweep_solid(shape_table: ShapeTable, wall: Solid, solid: Solid, whole: bool
         if gap.distance > near:
             break
     if gap.distance > near:
-        time = first_touch(shape_table, wall, small, near, gap)
+        time = time_of_impact(shape_table, wall, small, near, gap)
     else:
         time, allowed = 0.0, gap.distance - near  # it is in there already, and must only go no deeper
     buried = (
-        shape_table.pieces[wall.piece].kind == HEIGHTFIELD and dot(gap.normal, triangle_normal(wall)) < 0.0
+        shape_table.children[wall.child].kind == HEIGHTFIELD and dot(gap.normal, triangle_normal(wall)) < 0.0
     )
     if time > 1.0 or buried:
         return NEVER, ZERO
-    later_wall, later = local(Solid), local(Solid)
+    later_wall, later = local(ConvexProxy), local(ConvexProxy)
     pose_at(wall, 1.0, later_wall)
     pose_at(small, 1.0, later)
     # The plane of the impact turns with the wall.
     normal = rotate(turn(wall.turn * (1.0 - time)), gap.normal)
     beyond = allowed - separation_along(shape_table, later_wall, later, normal)
-    return time if beyond > 0.0 else NEVER, normal * (beyond + _CLEAR * solid.inner)
+    return time if beyond > 0.0 else NEVER, normal * (beyond + _CLEAR * proxy.inner)
 
 
 @inline
-def _sweep_against(bodies: Bodies, other: int, body: Placed, whole: bool, hit: _Hit) -> None:
-    pairs = local(Pairs)
+def _cast_against(bodies: Bodies, other: int, body: MovingCollider, whole: bool, hit: _Hit) -> None:
+    pairs = local(ProxyPairs)
     start_pairs(bodies.shape_table, as_it_moved(bodies, other), body, 0.0, pairs)
     while next_pair(bodies.shape_table, pairs):
         if not sensors_among(bodies.shape_table, pairs.a, pairs.b):
-            time, push = _sweep_solid(bodies.shape_table, pairs.a, pairs.b, whole)
+            time, offset = _cast_proxy(bodies.shape_table, pairs.a, pairs.b, whole)
             # The trees offer obstacles in any order, so ties go by row.
             if time < hit.time or (time == hit.time and other < hit.row):
-                hit.time, hit.row, hit.push = time, other, push
+                hit.time, hit.row, hit.offset = time, other, offset
 
 
 @inline
-def _first_hit(broad: BroadPhase, row: int, body: Placed, whole: bool, kinematic: bool, hit: _Hit) -> None:
+def _first_hit(
+    broad: BroadPhase, row: int, body: MovingCollider, whole: bool, kinematic: bool, hit: _Hit
+) -> None:
     bodies, cursor, start = broad.bodies, local(Cursor), body.position + body.center
     reach = ONES * (bodies.shape_table.colliders[body.collider].radius + length(body.center))
     low, high = minimum(start, start + body.travel) - reach, maximum(start, start + body.travel) + reach
@@ -131,20 +136,20 @@ def _first_hit(broad: BroadPhase, row: int, body: Placed, whole: bool, kinematic
             if is_dynamic(bodies, other) or bodies.collider[other] < 0:
                 continue
             if not is_excluded(bodies, pair_key(row, other)):
-                _sweep_against(bodies, other, body, whole, hit)
+                _cast_against(bodies, other, body, whole, hit)
 
 
 @inline
-def _strike_dead(bodies: Bodies, row: int, hit: _Hit) -> None:
-    normal = unit(hit.push * free_axes(bodies.locks[row]))
+def _stop_inelastically(bodies: Bodies, row: int, hit: _Hit) -> None:
+    normal = unit(hit.offset * free_axes(bodies.locks[row]))
     approach = dot(bodies.motion[hit.row].travel / bodies.dt - velocity_of(bodies, row), normal)
     bodies.momentum[row] = bodies.momentum[row] + normal * (maximum(approach, 0.0) * bodies.mass[row])
-    if bodies.motion[row].angle > _WHIRLING:
+    if bodies.motion[row].angle > _FAST_SPIN:
         bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
 
 
 @subroutine
-def _hold_back(broad: BroadPhase, row: int, whole: bool) -> bool:
+def _clamp_motion(broad: BroadPhase, row: int, whole: bool) -> bool:
     """Returns whether the body hit anything."""
     bodies, hit = broad.bodies, local(_Hit)
     for attempt in range(_TRIES):
@@ -152,8 +157,8 @@ def _hold_back(broad: BroadPhase, row: int, whole: bool) -> bool:
         if hit.time > 1.0:
             return attempt > 0
         if bodies.state[row].clamped:
-            _strike_dead(bodies, row, hit)
-        bodies.position[row] = bodies.position[row] + hit.push * free_axes(bodies.locks[row])
+            _stop_inelastically(bodies, row, hit)
+        bodies.position[row] = bodies.position[row] + hit.offset * free_axes(bodies.locks[row])
     bodies.position[row], bodies.rotation[row] = start_pose(bodies, row)
     bodies.momentum[row] = bodies.momentum[row] * _WEDGED
     bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
@@ -169,17 +174,17 @@ def _has_obstacles(bodies: Bodies) -> bool:
 
 
 @kernel
-def sweep_strays(sweep: Sweep) -> None:
-    bodies, sunk = sweep.broad.bodies, sweep.narrow.sunk
+def solve_continuous(continuous: ContinuousCollision) -> None:
+    bodies, sunk = continuous.broad.bodies, continuous.narrow.sunk
     for i in range(bodies.awake_count if _has_obstacles(bodies) else 0):
         row = bodies.awake[i]
         if bodies.collider[row] < 0:
             continue
-        limit = STRAY * bodies.shape_table.colliders[bodies.collider[row]].thickness
+        limit = SAFE_FRACTION * bodies.shape_table.colliders[bodies.collider[row]].thickness
         moved = bodies.position[row] - start_pose(bodies, row)[0]
         off = moved - bodies.motion[row].travel
-        strayed = dot(off, off) > limit * limit
+        deflected = dot(off, off) > limit * limit
         # A contact gives way to a body that is heavy enough, at once or little by little.
         forced = bodies.constrained[row] and (dot(moved, moved) > limit * limit or sunk[row])
-        bodies.state[row].clamped = (strayed or forced) and _hold_back(sweep.broad, row, strayed)
+        bodies.state[row].clamped = (deflected or forced) and _clamp_motion(continuous.broad, row, deflected)
         sunk[row] = False

@@ -11,8 +11,8 @@ from ...kernels.vectors import conjugate, rotate
 from ..state.bodies import Bodies, center_of, start_pose
 from ..state.pairs import CONTACT_BEGIN, CONTACT_END, SENSOR_ENTER, SENSOR_EXIT, Pair, Pairs, Report, report
 from ..state.simulation import simulation, simulation_of
-from .broad_phase.bounds import skin
-from .contacts.collide import Placed, sensed
+from .broad_phase.bounds import speculative_margin
+from .contacts.collide import MovingCollider, sensed
 from .events import ContactBegin, ContactEnd, SensorEnter, SensorExit
 
 _SOURCES = ("a", "b", "point", "normal", "impulse", "speed")  # of each event's fields, in order
@@ -94,19 +94,19 @@ def find_touches(pairs: Pairs) -> bool:
             if pair.used:
                 _begin_if_touching(pairs, pair)
         # It ends only once the gap is clear, so that a body that merely trembles reports nothing.
-        elif pair.gap > 0.0 and pair.gap > 0.5 * skin(pairs.bodies, pair.thickness):
+        elif pair.gap > 0.0 and pair.gap > 0.5 * speculative_margin(pairs.bodies, pair.thickness):
             pair.touching = False
             report(pairs, CONTACT_END, pair.ids[0], pair.ids[1])
     return sensors
 
 
 @formula
-def as_it_moved(bodies: Bodies, row: int) -> Placed:
+def as_it_moved(bodies: Bodies, row: int) -> MovingCollider:
     """A collider at its pose when the tick began, with the motion that it has really made."""
     position, rotation = start_pose(bodies, row)
     center = rotate(rotation, bodies.center[row])
     turn = rotation_vector(bodies.rotation[row] * conjugate(rotation))
-    return Placed(
+    return MovingCollider(
         bodies.collider[row], position, rotation, center, center_of(bodies, row) - (position + center), turn
     )
 

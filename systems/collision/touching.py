@@ -16,11 +16,11 @@ from ..state.simulation import simulation_of
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Contact:
-    """A patch where another entity touches this one."""
+    """A manifold on which another entity touches this one."""
 
     other: Entity
     point: Floats
-    """The middle of the patch."""
+    """The middle of the manifold."""
     normal: Floats
     """The way that the other pushes this one: up, for a floor."""
     force: float
@@ -40,10 +40,10 @@ def contacts_of(entity: Entity) -> list[Contact]:
         other = Entity(entity.world, ids[1 - side])
         if pair["touching"] and ids[side] == entity.id and other.alive:
             center = vec(bodies.position[b]) + rotate(quat(bodies.rotation[b]), vec(bodies.center[b]))
-            for patch, force in _patches(sim.pairs, pair):
-                frame = quat(patch["frame"])
-                point = center + rotate(frame, vec(patch["arm_b"]))
-                normal = rotate(frame, vec(patch["normal"])) * (1.0 if side else -1.0)
+            for manifold, force in _manifolds(sim.pairs, pair):
+                frame = quat(manifold["frame"])
+                point = center + rotate(frame, vec(manifold["arm_b"]))
+                normal = rotate(frame, vec(manifold["normal"])) * (1.0 if side else -1.0)
                 found.append(Contact(other, as_array(point), as_array(normal) + 0.0, force))
     return sorted(found, key=lambda contact: contact.other.row)
 
@@ -57,12 +57,12 @@ def _pairs_of(pairs: Pairs, row: int) -> Iterator[tuple[Any, int]]:
         edge = int(pair["next"][edge & 1])
 
 
-def _patches(pairs: Pairs, pair: Any) -> list[tuple[Any, float]]:
+def _manifolds(pairs: Pairs, pair: Any) -> list[tuple[Any, float]]:
     """Those that push, with their forces. If none does, the nearest: the others may be only on their way."""
-    patches, index = [], int(pair["first"])
+    manifolds, index = [], int(pair["first"])
     for _ in range(pair["used"]):
-        patch: Any = pairs.contacts[index]
-        patches.append((patch, math.fsum(patch["normal_impulses"][: patch["count"]].tolist())))
-        index = int(patch["next"])
-    patches.sort(key=lambda entry: entry[0]["separations"].min())
-    return [entry for entry in patches if entry[1] > 0.0] or patches[:1]
+        manifold: Any = pairs.contacts[index]
+        manifolds.append((manifold, math.fsum(manifold["normal_impulses"][: manifold["count"]].tolist())))
+        index = int(manifold["next"])
+    manifolds.sort(key=lambda entry: entry[0]["separations"].min())
+    return [entry for entry in manifolds if entry[1] > 0.0] or manifolds[:1]

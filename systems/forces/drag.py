@@ -33,7 +33,7 @@ from ..colliders.parts import Compound, Part
 from ..state.bodies import Bodies
 from ..state.simulation import simulation_of
 from .implicit_drag import Stiffness
-from .wetted_surface import Outline, outline_of
+from .wetted_surface import WettedSurface, wetted_surface_of
 
 _RIM_SPEED = 1.6875  # (mean of |r|³)² / (mean of r²)³ across a plate, which makes its spin drag exact
 
@@ -44,7 +44,7 @@ class Panel(Struct):
 
 
 class WetPart(Struct):
-    """An `Outline` in the entity's frame."""
+    """An `WettedSurface` in the entity's frame."""
 
     center: Vec
     axis: Vec
@@ -126,10 +126,12 @@ class WetParts(Tables):
 
     def _pack(self, compound: Compound) -> tuple[int, int, bool]:
         solid = [part for part in compound.parts if not part.sensor] or compound.parts  # as for its mass
-        first, end = self._append("parts", [self._placed(part, outline_of(part.shape)) for part in solid])
-        return first, end, len(solid) == 1 and not len(outline_of(solid[0].shape).panels)
+        first, end = self._append(
+            "parts", [self._placed(part, wetted_surface_of(part.shape)) for part in solid]
+        )
+        return first, end, len(solid) == 1 and not len(wetted_surface_of(solid[0].shape).panels)
 
-    def _placed(self, part: Part, outline: Outline) -> tuple[Any, ...]:
+    def _placed(self, part: Part, outline: WettedSurface) -> tuple[Any, ...]:
         turn, position = matrix(Quat(*part.rotation)), Vec(*part.position)
         center = turn * vec(outline.center)
         spin = turn * Mat(*map(vec, outline.spin)) * transposed(turn)

@@ -3,31 +3,26 @@
 from __future__ import annotations
 
 import math
-from functools import cache, lru_cache
-from itertools import pairwise
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Mesh, Shape, Sphere
+from ...geometry import Hull, Mesh, Shape
 from ...geometry.mass.properties import exact_sum
 from ...geometry.mass.triangles import Labels, inner
 from ...geometry.shapes.mesh import envelope_of, surface_of
+from ...geometry.shapes.primitive import FlowModel, primitive_of
 from ...geometry.values.validation import Floats
-from ...kernels.elementary_functions import sincos
 
-# Typical of each shape at Reynolds numbers from 10⁴ to 10⁵, averaged over the ways that it can face.
-_DRAG_COEFFICIENTS = {Sphere: 0.47, Box: 1.05, Capsule: 0.8, Cylinder: 0.9, Cone: 0.7, Hull: 0.8, Mesh: 1.0}
+_HULL_DRAG, _MESH_DRAG = 0.8, 1.0  # drag coefficients, typical at Reynolds numbers from 10⁴ to 10⁵
 _SKIN = 0.03  # drag along a surface, as a share of drag across it; it is all that slows a ball's spin
-_SIDES = 32  # of the polygon that stands for a circle
-_BALL_SIDES = 16  # fewer on a ball, which has many rings of them
-_RINGS = 4  # from its equator to its pole
 _PARALLEL = 1e-12  # the variance of unit normals that is only rounding
-_MOST_PANELS = 96  # each costs about 2 ns a tick, and with so many a boulder's area is within 3%
+_MAX_PANELS = 96  # each costs about 2 ns a tick, and with so many a boulder's area is within 3%
 _NO_PANELS = np.zeros((0, 2, 3))
 
 
-class Outline(NamedTuple):
+class WettedSurface(NamedTuple):
     """A shape in its own frame.
 
     Along a unit vector u it shows the area `disc` + `tube` |u × ŷ| + `faces` · |u| + Σ |aᵢ · u|.
@@ -51,50 +46,37 @@ class Outline(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def outline_of(shape: Shape) -> Outline:
-    facets, scale, stretch = _surface(shape)
+def wetted_surface_of(shape: Shape) -> WettedSurface:
+    (facets, scale, stretch, area, radius), coefficient = _flow_model(shape)
     solid = shape.mass_properties(1.0)
     corners = facets * scale
     corners[..., 1] += np.sign(corners[..., 1]) * stretch
     corners -= solid.center_of_mass
     facet_volume = exact_sum(inner(corners[:, 0], _areas(corners))) / 3
     wetted = _exposed(shape, corners, solid.center_of_mass)
-    disc, tube, faces, panels = 0.0, 0.0, (0.0, 0.0, 0.0), _NO_PANELS
-    if isinstance(shape, Sphere | Capsule):
-        disc, tube = math.pi * shape.radius * shape.radius, 4 * shape.radius * stretch
-    elif isinstance(shape, Cylinder):
-        tube, faces = 2 * shape.radius * shape.height, (0.0, math.pi * shape.radius * shape.radius, 0.0)
-    elif isinstance(shape, Box):
-        x, y, z = shape.size
-        faces = (y * z, z * x, x * y)
-    else:
+    (disc, tube, faces), panels = area or (0.0, 0.0, (0.0, 0.0, 0.0)), _NO_PANELS
+    if area is None:
         panels = _panels(wetted)
         panels[:, 1] += solid.center_of_mass
-    radius = shape.radius if isinstance(shape, Sphere) else math.sqrt(inner(corners, corners).max())
-    coefficient = next(value for kind, value in _DRAG_COEFFICIENTS.items() if isinstance(shape, kind))
-    return Outline(
+    radius = radius or math.sqrt(inner(corners, corners).max())
+    return WettedSurface(
         *(coefficient, solid.volume, solid.center_of_mass, radius, disc, tube, faces, panels),
         *(_surface_area(wetted) / 4, _spin_tensor(wetted), facets, scale, stretch, facet_volume),
     )
 
 
-def _surface(shape: Shape) -> tuple[Floats, tuple[float, float, float], float]:
-    if isinstance(shape, Box):
-        return _cube(), shape.size, 0.0
-    if isinstance(shape, Sphere | Capsule):
-        stretch = shape.height / 2 - shape.radius if isinstance(shape, Capsule) else 0.0
-        return _ball(), (shape.radius, shape.radius, shape.radius), stretch
-    if isinstance(shape, Cylinder | Cone):
-        return _drum(isinstance(shape, Cone)), (shape.radius, shape.height / 2, shape.radius), 0.0
+def _flow_model(shape: Shape) -> tuple[FlowModel, float]:
+    """With its drag coefficient."""
+    if primitive := primitive_of(shape):
+        return primitive.flow_of(shape), primitive.drag_coefficient
     if isinstance(shape, Hull):
-        facets = shape.vertices[shape.triangles]
-    elif isinstance(shape, Mesh) and surface_of(shape).closed:
-        facets = shape.vertices[surface_of(shape).triangles]
-    elif isinstance(shape, Mesh):
-        facets = np.concatenate([piece.vertices[piece.triangles] for piece in shape.decomposed().pieces])
-    else:
+        return FlowModel(shape.vertices[shape.triangles]), _HULL_DRAG
+    if not isinstance(shape, Mesh):
         raise TypeError(f"air and water cannot act on a {type(shape).__name__}")
-    return facets, (1.0, 1.0, 1.0), 0.0
+    if surface_of(shape).closed:
+        return FlowModel(shape.vertices[surface_of(shape).triangles]), _MESH_DRAG
+    pieces = shape.decomposed().pieces
+    return FlowModel(np.concatenate([piece.vertices[piece.triangles] for piece in pieces])), _MESH_DRAG
 
 
 def _exposed(shape: Shape, corners: Floats, center: Floats) -> Floats:
@@ -104,42 +86,6 @@ def _exposed(shape: Shape, corners: Floats, center: Floats) -> Floats:
         return corners
     around = hull.vertices[hull.triangles] - center
     return around if _surface_area(around) < _surface_area(corners) else corners
-
-
-@cache
-def _cube() -> Floats:
-    square = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
-    pair = np.array([[(0.5, *square[k]) for k in triangle] for triangle in ((0, 1, 2), (0, 2, 3))])
-    near = np.concatenate([np.roll(pair, axis, axis=2) for axis in range(3)])
-    return np.concatenate([near, -near[:, ::-1]])
-
-
-@cache
-def _ball() -> Floats:
-    """Its equator is doubled, a hair apart, so that stretching it makes a capsule."""
-    y, radii = sincos(np.arange(_RINGS + 1) * (math.pi / 2 / _RINGS))
-    y[0], radii[-1] = 1e-30, 0.0
-    upper = list(zip(radii.tolist(), y.tolist(), strict=True))
-    return _turned([(radius, -y) for radius, y in upper[::-1]] + upper, _BALL_SIDES)
-
-
-@cache
-def _drum(pointed: bool) -> Floats:
-    return _turned([(0.0, -1.0), (1.0, -1.0), *([] if pointed else [(1.0, 1.0)]), (0.0, 1.0)], _SIDES)
-
-
-def _turned(profile: list[tuple[float, float]], sides: int) -> Floats:
-    """Sweep (radius, y) points, given from the bottom up, about y. Each polygon has its circle's area."""
-    step = 2 * math.pi / sides
-    x, z = (values * math.sqrt(step / sincos(step)[0]) for values in sincos(np.arange(sides) * step))
-    bands = []
-    for (lower_radius, lower_y), (upper_radius, upper_y) in pairwise(profile):
-        a = np.stack([lower_radius * x, np.full(sides, lower_y), lower_radius * z], axis=1)
-        d = np.stack([upper_radius * x, np.full(sides, upper_y), upper_radius * z], axis=1)
-        b, c = np.roll(a, -1, axis=0), np.roll(d, -1, axis=0)
-        bands += [np.stack([a, b, c], axis=1)] if lower_radius else []
-        bands += [np.stack([a, c, d], axis=1)] if upper_radius else []
-    return np.concatenate(bands)
 
 
 def _cross(a: Floats, b: Floats) -> Floats:
@@ -170,12 +116,12 @@ def _panels(corners: Floats) -> Floats:
 
 def _alike(normals: Floats, sizes: Floats, sets: Labels) -> Labels:
     """Halve the sets whose normals stray most, until each is parallel or there are too many."""
-    while (count := int(sets.max()) + 1) < _MOST_PANELS:
+    while (count := int(sets.max()) + 1) < _MAX_PANELS:
         totals = np.bincount(sets, sizes)
         offsets = np.array([x - (np.bincount(sets, sizes * x) / totals)[sets] for x in normals.T])
         spreads = np.array([np.bincount(sets, sizes * x * x) / totals for x in offsets])
         losses = np.where(spreads.max(axis=0) > _PARALLEL, totals * np.sqrt(spreads.max(axis=0)), 0.0)
-        worst = np.argsort(-losses, kind="stable")[: min(count // 4 + 1, _MOST_PANELS - count)]
+        worst = np.argsort(-losses, kind="stable")[: min(count // 4 + 1, _MAX_PANELS - count)]
         beyond = offsets[spreads.argmax(axis=0)[sets], np.arange(len(sets))] > 0
         halved = np.unique(
             2 * sets + (beyond & np.isin(sets, worst[losses[worst] > 0])), return_inverse=True

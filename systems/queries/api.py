@@ -16,23 +16,23 @@ from numpy.typing import ArrayLike, NDArray
 
 from ...ecs import App, Entity, Plugin, RigidBody, World
 from ...ecs.body.dynamics import DYNAMIC
-from ...geometry import Box, Capsule, Cone, Cylinder, Hull, Shape, Sphere
+from ...geometry import Heightfield, Mesh, Plane, Shape
 from ...geometry.values.validation import Floats, positive
 from ...kernels import select
 from ...kernels.vectors import IDENTITY, ZERO, Quat, Vec, as_array, rotate, unit, vec
 from ..colliders.aabb_tree_building import build_tree
+from ..colliders.kinds import SPHERE
 from ..colliders.parts import unit_quaternion
-from ..colliders.shape_table import SPHERE
 from ..state.bodies import pair_key
 from ..state.simulation import simulation_of
 from . import arguments as checked
 from .arguments import Excluded, Layers
 from .rays import trace_rays
-from .scene import Scene, catch_up, present_scene
-from .shape_casts import AROUND, CAST, DEEP, NEAREST, Question, ask
+from .scene import Scene, present_scene, refresh_scene
+from .shape_casts import AROUND, CAST, DEEP, NEAREST, ShapeQuery, run_shape_query
 
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
-_ASKERS_AT_ONCE = 4  # few enough that a heap of bodies in one place is noticed after little work
+_PROBES_AT_ONCE = 4  # few enough that a heap of bodies in one place is noticed after little work
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -154,11 +154,11 @@ def cast_rays(
     )
 
 
-def _new_question(world: World) -> Question:
-    return Question(scene=present_scene(world))
+def _new_query(world: World) -> ShapeQuery:
+    return ShapeQuery(scene=present_scene(world))
 
 
-def _ask(
+def _run_query(
     world: World,
     how: int,
     probe: tuple[Shape, Any, Any] | Vec,
@@ -167,10 +167,10 @@ def _ask(
     direction: Vec = ZERO,
 ) -> np.ndarray:
     """The answers, by slot. The probe is a point, or a shape with its position and rotation."""
-    scene, question = present_scene(world), world.storage.scratch(_new_question)
+    scene, query = present_scene(world), world.storage.scratch(_new_query)
     if isinstance(probe, Vec):
         origin, rotation = probe, IDENTITY
-        question.kind, question.half, question.rounding, question.inner, question.outer = (
+        query.kind, query.half, query.rounding, query.inner, query.outer = (
             SPHERE,
             ZERO,
             0.0,
@@ -178,19 +178,19 @@ def _ask(
             0.0,
         )  # type: ignore[assignment]
     else:
-        if not isinstance(probe[0], Sphere | Box | Capsule | Cylinder | Cone | Hull):
+        if not isinstance(probe[0], Shape) or isinstance(probe[0], Plane | Mesh | Heightfield):
             raise ValueError(
-                f"shape must be a Sphere, Box, Capsule, Cylinder, Cone or Hull, not {probe[0]!r}"
+                f"shape must be bounded and convex, such as a Sphere, Box or Hull, not {probe[0]!r}"
             )
-        form, rotation = scene.bodies.shape_table.form(probe[0]), Quat(*unit_quaternion(probe[2]))
-        origin = checked.point("position", probe[1]) + rotate(rotation, form.middle)
-        question.kind, question.shape, question.half = form.kind, form.row, Vec(*form.half)
-        question.rounding, question.inner, question.outer = form.rounding, form.inner, form.outer
+        geometry, rotation = scene.bodies.shape_table.geometry(probe[0]), Quat(*unit_quaternion(probe[2]))
+        origin = checked.point("position", probe[1]) + rotate(rotation, geometry.middle)
+        query.kind, query.shape, query.half = geometry.kind, geometry.row, Vec(*geometry.half)
+        query.rounding, query.inner, query.outer = geometry.rounding, geometry.inner, geometry.outer
     layers, exclude, sensors = filters
     if not isinstance(exclude, Entity | tuple | list | str) and hasattr(exclude, "__iter__"):
         exclude = list(exclude)  # it may be needed twice
     arguments = (
-        question,
+        query,
         how,
         origin,
         rotation,
@@ -199,7 +199,7 @@ def _ask(
         checked.layer_mask(scene, layers),
         bool(sensors),
     )
-    while (count := _without(world, scene, exclude, ask, *arguments)) > len(scene.found):
+    while (count := _without(world, scene, exclude, run_shape_query, *arguments)) > len(scene.found):
         scene.reserve(count, "found")
     found = scene.found[:count]
     return found[np.argsort(found["row"], kind="stable")] if count > 1 else found
@@ -223,7 +223,7 @@ def cast_shape(
     """
     heading = checked.unit_direction("direction", checked.point("direction", direction))
     limit = checked.distance("max_distance", max_distance)
-    found = _ask(world, CAST, (shape, position, rotation), limit, (layers, exclude, sensors), heading)
+    found = _run_query(world, CAST, (shape, position, rotation), limit, (layers, exclude, sensors), heading)
     return _hit(world, found[0]) if len(found) else None
 
 
@@ -238,7 +238,7 @@ def overlapping(
     sensors: bool = False,
 ) -> list[Entity]:
     """The entities that a convex shape touches or overlaps, in the order of their slots."""
-    found = _ask(world, AROUND, (shape, position, rotation), 0.0, (layers, exclude, sensors))
+    found = _run_query(world, AROUND, (shape, position, rotation), 0.0, (layers, exclude, sensors))
     return [world.storage.entity_at(row) for row in found["row"].tolist()]
 
 
@@ -253,7 +253,7 @@ def closest_point(
 ) -> Hit | None:
     """The nearest point of any collider's surface. Inside a convex shape, its distance is negative."""
     limit = checked.distance("max_distance", max_distance)
-    found = _ask(world, NEAREST, checked.point("point", point), limit, (layers, exclude, sensors))
+    found = _run_query(world, NEAREST, checked.point("point", point), limit, (layers, exclude, sensors))
     return _hit(world, found[0]) if len(found) else None
 
 
@@ -276,7 +276,7 @@ def explode(
         raise ValueError("give either impulse or speed")
     strength = checked.finite("impulse", impulse) if speed is None else checked.finite("speed", speed)
     origin, radius = checked.point("center", center), positive("radius", radius)
-    found = _ask(world, AROUND, origin, radius, (layers, exclude, False))
+    found = _run_query(world, AROUND, origin, radius, (layers, exclude, False))
     store = world.storage.store(RigidBody)
     rows = found["row"]
     found = found[
@@ -304,11 +304,13 @@ def deep_overlaps(world: World, *, share: float = 0.25, at_most: int = 1000) -> 
     scene, bodies = present_scene(world), world.storage.store(RigidBody)
     share, at_most = positive("share", share), int(positive("at_most", at_most))
     dynamic = bodies.present & (bodies.columns["kind"] == DYNAMIC) & (scene.seen["collider"] != 0)
-    askers, jointed, depths = np.flatnonzero(dynamic).astype(np.int32), _jointed_pairs(world), {}
-    for start in range(0, len(askers), _ASKERS_AT_ONCE):
-        scene.askers = askers[start : start + _ASKERS_AT_ONCE]
-        found = _ask(world, DEEP, ZERO, share)
-        for a, b, gap in zip(*(found[name].tolist() for name in ("asker", "row", "distance")), strict=True):
+    probe_rows, jointed, depths = np.flatnonzero(dynamic).astype(np.int32), _jointed_pairs(world), {}
+    for start in range(0, len(probe_rows), _PROBES_AT_ONCE):
+        scene.probe_rows = probe_rows[start : start + _PROBES_AT_ONCE]
+        found = _run_query(world, DEEP, ZERO, share)
+        for a, b, gap in zip(
+            *(found[name].tolist() for name in ("probe_row", "row", "distance")), strict=True
+        ):
             if pair_key(a, b) not in jointed:
                 pair = min(a, b), max(a, b)
                 depths[pair] = max(depths.get(pair, 0.0), -gap)
@@ -325,4 +327,4 @@ def _jointed_pairs(world: World) -> set[int]:
 class QueryPlugin(Plugin):
     def build(self, app: App) -> None:
         # Nothing tells in advance that a game will ask, so only `prepare(everything=True)` loads these.
-        app.use_kernels(catch_up, build_tree, trace_rays, ask, when=lambda _: False)
+        app.use_kernels(refresh_scene, build_tree, trace_rays, run_shape_query, when=lambda _: False)

@@ -2,24 +2,12 @@
 
 from __future__ import annotations
 
-from ...geometry.shapes.rays import (
-    MISS,
-    Passage,
-    clipped,
-    entry,
-    ray_box,
-    ray_capsule,
-    ray_cone,
-    ray_cylinder,
-    ray_plane,
-    ray_sphere,
-    ray_triangle,
-    whole_line,
-)
+from ...geometry.shapes.rays import MISS, RayInterval, clipped, entry, ray_triangle, whole_line
 from ...kernels import inline, kernel, local, subroutine
 from ...kernels.vectors import ZERO, Vec, dot
-from ..colliders.shape_table import BOX, CAPSULE, CONE, CYLINDER, HULL, SPHERE, TRIANGLE, ShapeTable
-from ..collision.narrow_phase.convex_proxy import Solid, load_piece, outward
+from ..colliders.kinds import HULL, TRIANGLE, primitive_ray_cast
+from ..colliders.shape_table import ShapeTable
+from ..collision.narrow_phase.convex_proxy import ConvexProxy, load_child, outward
 from .scene import Scene
 from .search import (
     UNTURNED,
@@ -28,7 +16,7 @@ from .search import (
     enter_next_body,
     improves,
     keep,
-    next_piece,
+    next_child,
     report,
     set_round_probe,
     start_best,
@@ -37,61 +25,51 @@ from .search import (
 
 
 @subroutine
-def _through_hull(shape_table: ShapeTable, shape: int, origin: Vec, direction: Vec) -> Passage:
-    hull, passage = shape_table.hulls[shape], whole_line()
+def _through_hull(shape_table: ShapeTable, shape: int, origin: Vec, direction: Vec) -> RayInterval:
+    hull, interval = shape_table.hulls[shape], whole_line()
     for row in range(hull.first_face, hull.first_face + hull.face_count):
-        passage = clipped(
-            passage, origin, direction, shape_table.faces[row].normal, shape_table.faces[row].offset
+        interval = clipped(
+            interval, origin, direction, shape_table.faces[row].normal, shape_table.faces[row].offset
         )
-    return passage
+    return interval
 
 
 @inline
 def _enter(shape_table: ShapeTable, search: Search) -> tuple[float, Vec]:
-    """Where a ray from the frame's origin enters the solid."""
-    solid, kind = search.solid, search.solid.kind
+    """Where a ray from the frame's origin enters the proxy."""
+    proxy, kind = search.proxy, search.proxy.kind
     if kind == TRIANGLE:
-        # From the mesh's own points: the solid's corners are rounded differently for each triangle.
-        solid = search.mesh
-    origin, direction = solid.axes * -solid.position, solid.axes * search.direction
+        # From the mesh's own points: the proxy's corners are rounded differently for each triangle.
+        proxy = search.mesh
+    origin, direction = proxy.axes * -proxy.position, proxy.axes * search.direction
     if kind == TRIANGLE:
-        mesh = shape_table.meshes[solid.shape]
-        corners, first = shape_table.triangles[mesh.first_triangle + search.solid.triangle], mesh.first_point
+        mesh = shape_table.meshes[proxy.shape]
+        corners, first = shape_table.triangles[mesh.first_triangle + search.proxy.triangle], mesh.first_point
         a, b, c = (
             shape_table.points[first + corners.a],
             shape_table.points[first + corners.b],
             shape_table.points[first + corners.c],
         )
         distance, normal = ray_triangle(origin, direction, a, b, c)
-    elif kind == BOX:
-        distance, normal = ray_box(origin, direction, solid.half)
-    elif kind == SPHERE:
-        distance, normal = ray_sphere(origin, direction, solid.rounding)
-    elif kind == CAPSULE:
-        distance, normal = ray_capsule(origin, direction, solid.rounding, solid.half.y)
-    elif kind == CYLINDER:
-        distance, normal = ray_cylinder(origin, direction, solid.half.x, solid.half.y)
-    elif kind == CONE:
-        distance, normal = ray_cone(origin, direction, solid.half.x, solid.half.y)
     elif kind == HULL:
-        distance, normal = entry(_through_hull(shape_table, solid.shape, origin, direction))
+        distance, normal = entry(_through_hull(shape_table, proxy.shape, origin, direction))
     else:
-        distance, normal = ray_plane(origin, direction)
-    return distance, outward(solid, normal)
+        distance, normal = primitive_ray_cast(kind, proxy.half, proxy.rounding, origin, direction)
+    return distance, outward(proxy, normal)
 
 
 @inline
 def _starts_in_same_part(shape_table: ShapeTable, search: Search) -> bool:
     """A mesh that was cut into hulls is still one shape: from inside it, the cuts are not surfaces."""
-    packed, part = shape_table.colliders[search.packed], shape_table.pieces[search.solid.piece].part
-    other = local(Solid)
-    other.origin, other.rotation = search.solid.origin, search.solid.rotation
+    packed, part = shape_table.colliders[search.packed], shape_table.children[search.proxy.child].part
+    other = local(ConvexProxy)
+    other.origin, other.rotation = search.proxy.origin, search.proxy.rotation
     for step in (-1, 1):
-        row = search.solid.piece + step
-        while packed.first <= row < packed.first + packed.count and shape_table.pieces[row].part == part:
-            load_piece(shape_table, row, other)
-            passage = _through_hull(shape_table, other.shape, other.axes * -other.position, ZERO)
-            if passage.leave > 0.0:
+        row = search.proxy.child + step
+        while packed.first <= row < packed.first + packed.count and shape_table.children[row].part == part:
+            load_child(shape_table, row, other)
+            interval = _through_hull(shape_table, other.shape, other.axes * -other.position, ZERO)
+            if interval.leave > 0.0:
                 return True
             row += step
     return False
@@ -108,11 +86,11 @@ def _trace(
     start_best(best, limit)
     start_bodies(search)
     while enter_next_body(scene, search):
-        while next_piece(shape_table, search):
+        while next_child(shape_table, search):
             distance, normal = _enter(shape_table, search)
             if distance == MISS or not improves(best, search, distance):
                 continue
-            if search.solid.kind != HULL or not _starts_in_same_part(shape_table, search):
+            if search.proxy.kind != HULL or not _starts_in_same_part(shape_table, search):
                 keep(best, search, distance, direction * distance, normal)
                 search.limit = distance
     report(scene, place, best)

@@ -1,6 +1,6 @@
 """The colliders as queries see them: a tree of their present boxes, brought up to date when it is asked for.
 
-It is apart from the broad phase, whose fat boxes are state that a query must not touch. A world that is
+It is apart from the broad phase, whose fat AABBs are state that a query must not touch. A world that is
 never asked anything never builds it.
 """
 
@@ -22,12 +22,12 @@ _FEW_MOVES = 64  # beyond this many, one pass over the whole tree is cheaper tha
 _TOLERATED_WEAR = 64.0  # besides one for every two colliders; a rebuild then costs little for each move
 
 
-class Sighting(Struct):
+class CachedPose(Struct):
     """An entity as the tree last saw it."""
 
     position: Vec
     rotation: Quat
-    collider: int  # its row of the library, plus 1, so that 0 means none
+    collider: int  # its row of the shape table, plus 1, so that 0 means none
 
 
 class Found(Struct):
@@ -38,27 +38,27 @@ class Found(Struct):
     distance: float
     point: Vec
     normal: Vec
-    asker: int  # the other entity's row, in a survey of the world against itself
+    probe_row: int  # the other entity's row, in a survey of the world against itself
 
 
 class Scene(Tables):
     bodies: Bodies
     tree: Tree
-    seen: Column[Sighting]
+    seen: Column[CachedPose]
     low: Column[Vec]
     high: Column[Vec]
-    wear: float  # how far boxes have strayed since the tree was built, each in its own widths
+    wear: float  # how far boxes have moved since the tree was built, each in its own widths
     # The present query, and its answers. There may be more of those than fit.
     excluded: Column[bool]
     origins: Column[Vec]
     directions: Column[Vec]
     limits: Column[float]
-    askers: Column[I32]
+    probe_rows: Column[I32]
     found: Column[Found]
 
 
 @formula
-def _differs(seen: Sighting, position: Vec, rotation: Quat, collider: int) -> bool:
+def _differs(seen: CachedPose, position: Vec, rotation: Quat, collider: int) -> bool:
     differs: Any = seen.collider != collider + 1
     for old, new in zip((*seen.position, *seen.rotation), (*position, *rotation), strict=True):
         differs |= old != new
@@ -66,7 +66,7 @@ def _differs(seen: Sighting, position: Vec, rotation: Quat, collider: int) -> bo
 
 
 @formula
-def _sight(scene: Scene, row: int) -> float:
+def _cache_pose(scene: Scene, row: int) -> float:
     """Record an entity's pose and box, and return the wear that the change causes."""
     bodies, seen = scene.bodies, scene.seen[row]
     position, rotation, packed = (
@@ -83,7 +83,7 @@ def _sight(scene: Scene, row: int) -> float:
 
 
 @kernel
-def catch_up(scene: Scene) -> bool:
+def refresh_scene(scene: Scene) -> bool:
     """Take in every change of pose or shape. Returns whether the tree should be built again."""
     bodies, tree = scene.bodies, scene.tree
     moves, count, full = 0, 0, False
@@ -97,7 +97,7 @@ def catch_up(scene: Scene) -> bool:
         count += 1
         if not _differs(seen, bodies.position[row], bodies.rotation[row], bodies.collider[row]):
             continue
-        scene.wear += _sight(scene, row)
+        scene.wear += _cache_pose(scene, row)
         moves += 1
         if tree.place[row] < 0:
             scene.wear += 1.0
@@ -111,7 +111,7 @@ def catch_up(scene: Scene) -> bool:
     return full or scene.wear > _TOLERATED_WEAR + 0.5 * count
 
 
-class _Keeper:
+class _SceneCache:
     def __init__(self, world: World) -> None:
         self.simulation = simulation_of(world)
         self.scene = Scene(bodies=self.simulation.bodies)
@@ -125,15 +125,15 @@ class _Keeper:
             scene.reserve(rows, "seen", "low", "high", "excluded")
             scene.seen = scene.seen[:rows]
             scene.tree.reserve(rows, "place", fill=-1)
-        if catch_up(scene):
+        if refresh_scene(scene):
             present = np.flatnonzero(scene.seen["collider"])
             scene.tree.build(scene.low[present], scene.high[present], present)
             scene.wear = 0.0
 
 
 def present_scene(world: World) -> Scene:
-    keeper = world.storage.scratch(_Keeper)
-    if keeper.revision != world.storage.revision:
-        keeper.refresh()
-        keeper.revision = world.storage.revision
-    return keeper.scene
+    cache = world.storage.scratch(_SceneCache)
+    if cache.revision != world.storage.revision:
+        cache.refresh()
+        cache.revision = world.storage.revision
+    return cache.scene

@@ -1,12 +1,12 @@
-"""A walk over the pieces and triangles that a probe may meet, nearer ones mostly first.
+"""A traversal of the children and triangles that a probe may meet, nearer ones mostly first.
 
     start_bodies(search, ...)
     while next_body(scene, search):
-        enter_body(library, search, collider, position, rotation)
-        while next_piece(library, search):
-            use(search.solid)
+        enter_body(shape_table, search, collider, position, rotation)
+        while next_child(shape_table, search):
+            use(search.proxy)
 
-Solids lie in a frame with the world's axes, whose origin is where the probe starts.
+Proxies lie in a frame with the world's axes, whose origin is where the probe starts.
 """
 
 from __future__ import annotations
@@ -16,8 +16,9 @@ from typing import Any
 from ...kernels import Column, Struct, formula, inline, select, subroutine
 from ...kernels.vectors import ONES, ZERO, Mat, Quat, Vec, conjugate, matrix, transposed
 from ..colliders.aabb_tree import Cursor, Node, next_nearby, next_sweep, start_nearby, start_sweep
-from ..colliders.shape_table import CAPSULE, MESH, SPHERE, ShapeTable
-from ..collision.narrow_phase.convex_proxy import Solid, load_piece, load_triangle
+from ..colliders.kinds import CAPSULE, SPHERE, TRIANGULATED
+from ..colliders.shape_table import ShapeTable
+from ..collision.narrow_phase.convex_proxy import ConvexProxy, load_child, load_triangle
 from .scene import Scene
 
 UNTURNED = Mat(Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0))
@@ -25,30 +26,30 @@ UNTURNED = Mat(Vec(1.0, 0.0, 0.0), Vec(0.0, 1.0, 0.0), Vec(0.0, 0.0, 1.0))
 
 class Search(Struct):
     # Set by the caller.
-    probe: Solid
+    probe: ConvexProxy
     origin: Vec  # of the frame, in the world
     direction: Vec  # of the probe's motion; zero if it stays put
     limit: float  # how many times `direction` it goes; lower it as hits are found
     margin: float  # m around the probe
     nearest: bool  # the probe is a point, and `limit` the square of how far around it to look
-    layers: int  # a piece must be on one of these
+    layers: int  # a child must be on one of these
     own_layers: int  # and, unless this is 0, collide with one of these
     sensors: bool
     # What was found last.
     row: int
-    solid: Solid
-    # The walk's own.
+    proxy: ConvexProxy
+    # The traversal's own.
     packed: int
-    alone: bool  # the collider has one piece, which is yet to come
+    alone: bool  # the collider has one child, which is yet to come
     in_mesh: bool
-    mesh: Solid
+    mesh: ConvexProxy
     bodies: Cursor
-    pieces: Cursor
+    children: Cursor
     triangles: Cursor
 
 
 @formula
-def set_round_probe(probe: Solid, axes: Mat, half_side: float, radius: float, inner: float) -> None:
+def set_round_probe(probe: ConvexProxy, axes: Mat, half_side: float, radius: float, inner: float) -> None:
     """Make the probe a capsule, a sphere or a point, at the frame's origin."""
     probe.kind, probe.axes, probe.half = (
         select(half_side > 0.0, CAPSULE, SPHERE),
@@ -99,13 +100,13 @@ def next_body(scene: Scene, search: Search) -> bool:
 
 @subroutine
 def enter_body(shape_table: ShapeTable, search: Search, collider: int, position: Vec, rotation: Quat) -> None:
-    """Begin on the pieces of a collider that has this pose in the world."""
-    packed, solid = shape_table.colliders[collider], search.solid
-    solid.origin, solid.rotation = position - search.origin, rotation
+    """Begin on the children of a collider that has this pose in the world."""
+    packed, proxy = shape_table.colliders[collider], search.proxy
+    proxy.origin, proxy.rotation = position - search.origin, rotation
     search.packed, search.alone, search.in_mesh = collider, packed.count == 1, False
-    search.pieces.size = 0
+    search.children.size = 0
     if packed.count > 1:
-        _start(search, search.pieces, packed.root, matrix(conjugate(rotation)), solid.origin)
+        _start(search, search.children, packed.root, matrix(conjugate(rotation)), proxy.origin)
 
 
 @inline
@@ -120,33 +121,33 @@ def enter_next_body(scene: Scene, search: Search) -> bool:
 
 @formula
 def _admitted(shape_table: ShapeTable, search: Search, row: int) -> Any:
-    piece = shape_table.pieces[row]
-    willing = (search.own_layers == 0) | ((piece.collides_with & search.own_layers) != 0)
-    return ((piece.layer & search.layers) != 0) & willing & (search.sensors | ~piece.sensor)
+    child = shape_table.children[row]
+    willing = (search.own_layers == 0) | ((child.collides_with & search.own_layers) != 0)
+    return ((child.layer & search.layers) != 0) & willing & (search.sensors | ~child.sensor)
 
 
 @subroutine
-def next_piece(shape_table: ShapeTable, search: Search) -> bool:
-    """Load the body's next convex piece or triangle into `search.solid`, or return False."""
-    solid = search.solid
+def next_child(shape_table: ShapeTable, search: Search) -> bool:
+    """Load the body's next convex child shape or triangle into `search.proxy`, or return False."""
+    proxy = search.proxy
     while True:
         if search.in_mesh and _next(shape_table.nodes, search, search.triangles):
-            load_triangle(shape_table, search.mesh, search.triangles.item, solid)
+            load_triangle(shape_table, search.mesh, search.triangles.item, proxy)
             return True
         search.in_mesh = False
         row = shape_table.colliders[search.packed].first
         if search.alone:
             search.alone = False
-        elif _next(shape_table.nodes, search, search.pieces):
-            row += search.pieces.item
+        elif _next(shape_table.nodes, search, search.children):
+            row += search.children.item
         else:
             return False
         if _admitted(shape_table, search, row):
-            load_piece(shape_table, row, solid)
-            if solid.kind < MESH:
+            load_child(shape_table, row, proxy)
+            if not proxy.kind & TRIANGULATED:
                 return True
-            search.mesh, search.in_mesh = solid, True
-            _start(search, search.triangles, shape_table.meshes[solid.shape].root, solid.axes, solid.position)
+            search.mesh, search.in_mesh = proxy, True
+            _start(search, search.triangles, shape_table.meshes[proxy.shape].root, proxy.axes, proxy.position)
 
 
 class Best(Struct):
@@ -154,7 +155,7 @@ class Best(Struct):
 
     distance: float
     row: int
-    piece: int
+    child: int
     triangle: int
     point: Vec  # in the world
     normal: Vec
@@ -163,25 +164,25 @@ class Best(Struct):
 @formula
 def start_best(best: Best, distance: float) -> None:
     """Accept answers up to and including this distance."""
-    best.distance, best.row, best.piece, best.triangle = distance, -1, 0, 0
+    best.distance, best.row, best.child, best.triangle = distance, -1, 0, 0
     best.point, best.normal = ZERO, ZERO
 
 
 @inline
 def improves(best: Best, search: Search, distance: float) -> bool:
-    """Ties go to the lowest slot, then piece, then triangle, so the walk's order decides nothing."""
+    """Ties go to the lowest slot, then child, then triangle, so the traversal's order decides nothing."""
     if distance != best.distance or best.row < 0:
         return distance <= best.distance
     if search.row != best.row:
         return search.row < best.row
-    solid = search.solid
-    return solid.piece < best.piece or (solid.piece == best.piece and solid.triangle < best.triangle)
+    proxy = search.proxy
+    return proxy.child < best.child or (proxy.child == best.child and proxy.triangle < best.triangle)
 
 
 @formula
 def keep(best: Best, search: Search, distance: float, point: Vec, normal: Vec) -> None:
     best.distance, best.point, best.normal = distance, search.origin + point, normal
-    best.row, best.piece, best.triangle = search.row, search.solid.piece, search.solid.triangle
+    best.row, best.child, best.triangle = search.row, search.proxy.child, search.proxy.triangle
 
 
 @inline
@@ -193,4 +194,4 @@ def report(scene: Scene, place: int, best: Best) -> None:
         best.point,
         best.normal + ZERO,
     )
-    found.part = scene.bodies.shape_table.pieces[best.piece].part if best.row >= 0 else -1
+    found.part = scene.bodies.shape_table.children[best.child].part if best.row >= 0 else -1

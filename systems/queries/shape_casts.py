@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from ...ecs.body.dynamics import DYNAMIC
+from ...geometry.shapes.primitive import radial
 from ...geometry.shapes.rays import MISS
 from ...kernels import Tables, formula, inline, kernel, local, select, subroutine
 from ...kernels.vectors import ZERO, Mat, Quat, Vec, conjugate, dot, length, matrix, unit
-from ..colliders.shape_table import CONE, CYLINDER, PLANE, ShapeTable
-from ..collision.narrow_phase.convex_proxy import Solid, load_piece, outward, radial, touching
+from ..colliders.kinds import CONE, CYLINDER, PLANE, TRIANGULATED
+from ..colliders.shape_table import ShapeTable
+from ..collision.narrow_phase.convex_proxy import ConvexProxy, load_child, outward, touching
 from ..collision.narrow_phase.distance import closest
 from ..collision.narrow_phase.gjk import Gap, stays_beyond
-from ..collision.narrow_phase.time_of_impact import advance
+from ..collision.narrow_phase.time_of_impact import conservative_advance
 from ..state.bodies import kind_of
 from .scene import Scene
 from .search import (
@@ -19,7 +21,7 @@ from .search import (
     enter_next_body,
     improves,
     keep,
-    next_piece,
+    next_child,
     report,
     start_best,
     start_bodies,
@@ -32,8 +34,8 @@ _MAX_NEAR = 1e-6  # m
 _LONGEST_CAST = 1e9  # m: beyond it, rounding alone would bring a shape down on a plane that it glides over
 
 
-class Question(Tables):
-    """The fields from `kind` to `outer` are those of a `Solid`."""
+class ShapeQuery(Tables):
+    """The fields from `kind` to `outer` are those of a `ConvexProxy`."""
 
     scene: Scene
     kind: int
@@ -45,17 +47,17 @@ class Question(Tables):
 
 
 @subroutine
-def strike(shape_table: ShapeTable, search: Search, travel: Vec, graze: float, gap: Gap) -> float:
-    """The share of `travel` after which the probe meets the solid, or MISS. The gap is that of the meeting.
+def cast_proxy(shape_table: ShapeTable, search: Search, travel: Vec, graze: float, gap: Gap) -> float:
+    """The share of `travel` after which the probe meets the proxy, or MISS. The gap is that of the meeting.
 
-    A probe that already touches or overlaps the solid meets it at once, unless it is moving out, or will be
+    A probe that already touches or overlaps the proxy meets it at once, unless it is moving out, or will be
     no deeper than `graze`.
     """
-    solid, probe = search.solid, search.probe
-    start, near = probe.position, _NEAR * touching(solid, probe)
-    gap.rough = False
-    closest(shape_table, solid, probe, travel, near, gap)
-    hit, share = advance(shape_table, solid, probe, travel, near, near, gap)
+    proxy, probe = search.proxy, search.probe
+    start, near = probe.position, _NEAR * touching(proxy, probe)
+    gap.approximate = False
+    closest(shape_table, proxy, probe, travel, near, gap)
+    hit, share = conservative_advance(shape_table, proxy, probe, travel, near, near, gap)
     probe.position = start
     if not hit or dot(gap.normal, travel) >= -1e-9 * length(travel):
         return MISS
@@ -65,44 +67,44 @@ def strike(shape_table: ShapeTable, search: Search, travel: Vec, graze: float, g
 @inline
 def _cast(scene: Scene, search: Search, best: Best) -> None:
     shape_table, gap, farthest = scene.bodies.shape_table, local(Gap), min(search.limit, _LONGEST_CAST)
-    solid, probe = search.solid, search.probe
+    proxy, probe = search.proxy, search.probe
     start_best(best, farthest)
     start_bodies(search)
     while enter_next_body(scene, search):
-        while next_piece(shape_table, search):
-            # Not the best distance so far: rounding would then depend on the order of the walk.
-            beyond = length(solid.position) + solid.outer + solid.rounding + probe.outer + probe.rounding
+        while next_child(shape_table, search):
+            # Not the best distance so far: rounding would then depend on the order of the traversal.
+            beyond = length(proxy.position) + proxy.outer + proxy.rounding + probe.outer + probe.rounding
             reach = min(2.0 * beyond, _LONGEST_CAST)
-            distance = reach * strike(shape_table, search, search.direction * reach, 0.0, gap)
+            distance = reach * cast_proxy(shape_table, search, search.direction * reach, 0.0, gap)
             if improves(best, search, distance):
                 keep(best, search, distance, gap.point, gap.normal)
                 search.limit = distance
 
 
 @formula
-def _leave_turned_shape(solid: Solid, gap: Gap) -> None:
+def _exit_cylinder_or_cone(proxy: ConvexProxy, gap: Gap) -> None:
     """The way out of a cylinder or cone from the frame's origin, which a polytope only comes near."""
-    point, up, cone = solid.axes * -solid.position, Vec(0.0, 1.0, 0.0), solid.kind == CONE
-    radius, half_height = solid.half.x, solid.half.y
+    point, up, cone = proxy.axes * -proxy.position, Vec(0.0, 1.0, 0.0), proxy.kind == CONE
+    radius, half_height = proxy.half.x, proxy.half.y
     side = unit(radial(point) + up * select(cone, 0.5 * radius / half_height, 0.0))
     end = select(cone | (point.y < 0.0), -up, up)
     by_side = dot(side, point - radial(point) * radius + up * half_height)
     by_end = dot(end, point) - half_height
     gap.distance, normal = select(by_side > by_end, (by_side, side), (by_end, end))
-    gap.normal = outward(solid, normal)
+    gap.normal = outward(proxy, normal)
     gap.point = gap.normal * -gap.distance
 
 
 @subroutine
 def _approach(shape_table: ShapeTable, search: Search, best: Best, depth_in_widths: float) -> None:
-    """Improve `best` by the entered body's pieces; if a depth is given, only by those sunk that deep."""
-    gap, solid, probe = local(Gap), search.solid, search.probe
-    gap.rough = False
-    while next_piece(shape_table, search):
-        closest(shape_table, solid, probe, ZERO, max(best.distance, 0.0) + touching(solid, probe), gap)
-        if search.nearest and gap.distance < 0.0 and solid.kind in (CYLINDER, CONE):
-            _leave_turned_shape(solid, gap)
-        if depth_in_widths > 0.0 and -gap.distance < 2.0 * depth_in_widths * min(solid.inner, probe.inner):
+    """Improve `best` by the entered body's children; if a depth is given, only by those sunk that deep."""
+    gap, proxy, probe = local(Gap), search.proxy, search.probe
+    gap.approximate = False
+    while next_child(shape_table, search):
+        closest(shape_table, proxy, probe, ZERO, max(best.distance, 0.0) + touching(proxy, probe), gap)
+        if search.nearest and gap.distance < 0.0 and proxy.kind & (CYLINDER | CONE):
+            _exit_cylinder_or_cone(proxy, gap)
+        if depth_in_widths > 0.0 and -gap.distance < 2.0 * depth_in_widths * min(proxy.inner, probe.inner):
             continue
         if gap.witnessed and improves(best, search, gap.distance):
             keep(best, search, gap.distance, gap.point, gap.normal)
@@ -111,21 +113,21 @@ def _approach(shape_table: ShapeTable, search: Search, best: Best, depth_in_widt
 
 
 @inline
-def _list(scene: Scene, count: int, best: Best, asker: int) -> int:
+def _list(scene: Scene, count: int, best: Best, probe_row: int) -> int:
     if best.row < 0:
         return count
     if count < len(scene.found):
         report(scene, count, best)
-        scene.found[count].asker = asker
+        scene.found[count].probe_row = probe_row
     return count + 1
 
 
 @inline
 def _find_deep(scene: Scene, search: Search, best: Best, depth_in_widths: float) -> int:
-    """Each solid piece of each asker in turn is the probe."""
+    """Each solid child of each of `probe_rows` in turn is the probe."""
     bodies, shape_table, count = scene.bodies, scene.bodies.shape_table, 0
-    for place in range(len(scene.askers)):
-        row = scene.askers[place]
+    for place in range(len(scene.probe_rows)):
+        row = scene.probe_rows[place]
         packed = shape_table.colliders[bodies.collider[row]]
         search.origin, search.probe.origin, search.probe.rotation = (
             bodies.position[row],
@@ -133,11 +135,11 @@ def _find_deep(scene: Scene, search: Search, best: Best, depth_in_widths: float)
             bodies.rotation[row],
         )
         for number in range(packed.first, packed.first + packed.count):
-            piece = shape_table.pieces[number]
-            if piece.sensor or piece.kind >= PLANE:
+            child = shape_table.children[number]
+            if child.sensor or child.kind & (PLANE | TRIANGULATED):
                 continue
-            load_piece(shape_table, number, search.probe)
-            search.layers, search.own_layers = piece.collides_with, piece.layer
+            load_child(shape_table, number, search.probe)
+            search.layers, search.own_layers = child.collides_with, child.layer
             start_bodies(search)
             while enter_next_body(scene, search):
                 seen_from_there = search.row < row and kind_of(bodies, search.row) == DYNAMIC
@@ -149,16 +151,16 @@ def _find_deep(scene: Scene, search: Search, best: Best, depth_in_widths: float)
 
 
 @formula
-def _set_probe(search: Search, question: Question, axes: Mat) -> None:
+def _set_probe(search: Search, query: ShapeQuery, axes: Mat) -> None:
     probe = search.probe
     for name in ("kind", "shape", "half", "rounding", "inner", "outer"):
-        setattr(probe, name, getattr(question, name))
+        setattr(probe, name, getattr(query, name))
     probe.axes, probe.position, probe.origin, probe.pivot = axes, ZERO, ZERO, ZERO
 
 
 @kernel
-def ask(
-    question: Question,
+def run_shape_query(
+    query: ShapeQuery,
     how: int,
     origin: Vec,
     rotation: Quat,
@@ -169,10 +171,10 @@ def ask(
 ) -> int:
     """Returns the number of answers. One kernel serves them all, so that GJK is compiled once.
 
-    `limit` is how far to cast or to look around; for DEEP, the depth in widths of the thinner solid.
+    `limit` is how far to cast or to look around; for DEEP, the depth in widths of the thinner proxy.
     """
-    scene, search, best, count = question.scene, local(Search), local(Best), 0
-    _set_probe(search, question, matrix(conjugate(rotation)))
+    scene, search, best, count = query.scene, local(Search), local(Best), 0
+    _set_probe(search, query, matrix(conjugate(rotation)))
     search.origin, search.direction, search.limit, search.margin = origin, direction, limit, _MAX_NEAR
     search.layers, search.own_layers, search.sensors, search.nearest = layers, 0, sensors, how == NEAREST
     if how == DEEP:

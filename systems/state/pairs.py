@@ -29,7 +29,7 @@ class Pair(Struct):
     touching: bool  # as last reported
     sensing: I8  # as last reported: bit k is set while side k's sensor holds the other side
     sensor: bool  # either side has a sensor
-    # B's centre of mass and rotation in A's frame when the contacts were made, and how far it may stray.
+    # B's centre of mass and rotation in A's frame when the contacts were made, and how far it may drift.
     place: Vec
     turn: Quat32
     slack: F32  # m; negative if the contacts must be made again
@@ -81,7 +81,7 @@ class Contact(Struct):
     part_a: I32
     part_b: I32
     count: I32  # of points
-    # For seams.
+    # For internal-edge filtering.
     foot: Vec32  # the nearest point of a side that is not dynamic, from B's centre of mass as it was
     time: F32  # the share of that tick after which they were to touch
 

@@ -1,4 +1,4 @@
-"""Each moving body's expected motion in this tick, and the boxes that hold it."""
+"""Each moving body's expected motion in this tick, and the AABBs that hold it."""
 
 from __future__ import annotations
 
@@ -8,19 +8,19 @@ from ....kernels import Number, formula, maximum, minimum, select
 from ....kernels.vectors import ONES, Vec, dot, length, matrix
 from ...state.bodies import Bodies, angular_velocity_of, velocity_of
 
-_SKIN = 0.04  # of a body's thickness: contacts are made this early, so that a nudge cannot close the gap
-_THICKEST_SKIN = 0.02  # m
+_MARGIN = 0.04  # of a body's thickness: contacts are made this early, so that a nudge cannot close the gap
+_MAX_MARGIN = 0.02  # m
 _FAT = 0.05  # of a body's thickness: how far it may stir before its pairs are looked for again
-_LOOKAHEAD = 8.0  # ticks of motion that a fat box has room for,
+_LOOKAHEAD = 8.0  # ticks of motion that a fat AABB has room for,
 _LONGEST_LOOKAHEAD = 0.5  # but no more than this share of the body's radius
-_BAGGY = 1.25  # a fat box this many times as large as a new one would be is made again
+_OVERSIZED = 1.25  # a fat AABB this many times as large as a new one would be is made again
 
 
 @formula
-def skin(bodies: Bodies, thickness: Number) -> Number:
-    """The gap below which a body gets contacts. It also covers what gravity adds to the expected motion."""
+def speculative_margin(bodies: Bodies, thickness: Number) -> Number:
+    """The gap below which a body gets speculative contacts. It covers what gravity adds to its motion."""
     fall = length(bodies.gravity) * (bodies.dt * bodies.dt)
-    return maximum(minimum(_SKIN * thickness, _THICKEST_SKIN), fall)
+    return maximum(minimum(_MARGIN * thickness, _MAX_MARGIN), fall)
 
 
 @formula
@@ -40,7 +40,7 @@ def swept_box(bodies: Bodies, rows: Any, collider: Any, ticks: float) -> tuple[V
     middle, half = position + r * packed.center, abs(r) * packed.half + ONES * (motion.angle * ticks * reach)
     center = position + r * bodies.center[rows]
     low, high = maximum(middle - half, center - ONES * reach), minimum(middle + half, center + ONES * reach)
-    room = ONES * select(bodies.state[rows].dynamic, skin(bodies, packed.thickness), 0.0)
+    room = ONES * select(bodies.state[rows].dynamic, speculative_margin(bodies, packed.thickness), 0.0)
     return minimum(low, low + motion.travel) - room, maximum(high, high + motion.travel) + room
 
 
@@ -67,8 +67,8 @@ def needs_new_box(bodies: Bodies, rows: Any) -> Any:
     (low, high), (new_low, new_high) = swept_box(bodies, rows, collider, 1.0), fat_box(bodies, rows, collider)
     spare = minimum(low - state.low, state.high - high)
     outgrown = minimum(minimum(spare.x, spare.y), spare.z) < 0.0
-    baggy = dot(state.high - state.low, ONES) > _BAGGY * dot(new_high - new_low, ONES)
-    return (bodies.collider[rows] >= 0) & (outgrown | baggy)
+    oversized = dot(state.high - state.low, ONES) > _OVERSIZED * dot(new_high - new_low, ONES)
+    return (bodies.collider[rows] >= 0) & (outgrown | oversized)
 
 
 @formula

@@ -1,7 +1,7 @@
-"""Keeps a pair for every two entities whose fat boxes overlap.
+"""Keeps a pair for every two entities whose fat AABBs overlap.
 
-Only an entity that has left its fat box looks for new pairs. It looks in two trees, one of static colliders
-and one of the rest. The trees are caches: what they offer is checked against the fat boxes and then sorted,
+Only an entity that has left its fat AABB looks for new pairs. It looks in two trees, one of static colliders
+and one of the rest. The trees are caches: what they offer is checked against the fat AABBs and then sorted,
 so their shape cannot change a result.
 """
 
@@ -43,10 +43,10 @@ from .bounds import boxes_overlap, expect_motion, fat_box, needs_new_box, presen
 _WEAR = 8  # a tree is built again when its items have moved so many times each,
 _INSERTION_WEAR = 32  # counting an insertion as this many moves
 _WORN_OUT = 1 << 40
-_MANY_SEEKERS = 60  # fewer are not worth sharing among threads
+_MANY_MOVED = 60  # fewer are not worth sharing among threads
 
 
-class Grove(Tables):
+class TrackedTree(Tables):
     """A tree, and how badly it needs building again."""
 
     tree: Tree
@@ -57,12 +57,12 @@ class Grove(Tables):
 class BroadPhase(Tables):
     bodies: Bodies
     pairs: Pairs
-    static: Grove
-    others: Grove
+    static: TrackedTree
+    others: TrackedTree
     outgrown: Column[I32]  # for each batch of the moving list, a bit for each lane that needs a new box
-    seekers: Column[I32]  # the rows that have new boxes
-    seeker_count: int
-    seeking: Column[bool]  # by row
+    moved: Column[I32]  # the rows that have new boxes
+    moved_count: int
+    has_moved: Column[bool]  # by row
     disturbing: Column[bool]  # by row: it was placed from outside, so it wakes those that it comes near
     fresh: Column[int]  # the keys of pairs to be made
     found: Column[int]  # one number: how many, which may be more than there was room for
@@ -79,7 +79,7 @@ class BroadPhase(Tables):
         capacity = len(self.bodies.ids)
         if capacity != self._capacity:
             self._capacity = capacity
-            self.reserve(capacity, "outgrown", "seekers", "seeking", "disturbing", "low", "high", "items")
+            self.reserve(capacity, "outgrown", "moved", "has_moved", "disturbing", "low", "high", "items")
             for tree in (self.static.tree, self.others.tree):
                 tree.reserve(capacity, "place", fill=-1)
         if self._restores != self._sim.restores:
@@ -87,28 +87,28 @@ class BroadPhase(Tables):
             self._rebuild(True)
 
     def _rebuild(self, all_of_them: bool = False) -> None:
-        for grove in (self.static, self.others):
-            if all_of_them or grove.wear > _WEAR * grove.size:
-                count = list_leaves(self, grove is self.static)
-                grove.tree.build(self.low[:count], self.high[:count], self.items[:count])
-                grove.wear, grove.size = 0, count
+        for tracked in (self.static, self.others):
+            if all_of_them or tracked.wear > _WEAR * tracked.size:
+                count = list_leaves(self, tracked is self.static)
+                tracked.tree.build(self.low[:count], self.high[:count], self.items[:count])
+                tracked.wear, tracked.size = 0, count
 
     def update(self) -> None:
         sim, bodies = self._sim, self.bodies
         self._keep_up()
         update_lists(self.pairs)
         bodies.thread_pool.run(check_boxes, self, bodies.moving_count > MANY_BODIES)
-        seekers, placed, worn = replace_boxes(self, sim.boxes_wanted)
+        moved, placed, worn = replace_boxes(self, sim.boxes_wanted)
         sim.newly_placed = placed > 0
         sim.boxes_wanted = False
         if worn:
             self._rebuild()
-        if seekers:
-            bodies.thread_pool.run(seek_pairs, self, seekers > _MANY_SEEKERS)
+        if moved:
+            bodies.thread_pool.run(query_pairs, self, moved > _MANY_MOVED)
             while (count := self.found.item(0)) > len(self.fresh):
                 self.reserve(count, "fresh")
                 self.found[0] = 0
-                bodies.thread_pool.run(seek_pairs, self, seekers > _MANY_SEEKERS)
+                bodies.thread_pool.run(query_pairs, self, moved > _MANY_MOVED)
             if count:
                 self.fresh[:count].sort()
                 sim.make_room(count)
@@ -131,7 +131,7 @@ def list_leaves(broad: BroadPhase, static: bool) -> int:
 
 
 @subroutine
-def _plant(broad: BroadPhase, row: int, low: Vec, high: Vec, refit_now: bool) -> None:
+def _update_leaf(broad: BroadPhase, row: int, low: Vec, high: Vec, refit_now: bool) -> None:
     """Put a row in the tree that it belongs in, if any, and in no other."""
     home, away = broad.others, broad.static
     if kind_of(broad.bodies, row) == STATIC:
@@ -169,10 +169,10 @@ def check_boxes(broad: BroadPhase, worker: int) -> None:
 
 
 @inline
-def _seek(broad: BroadPhase, row: int) -> None:
-    if not broad.seeking[row]:
-        broad.seekers[broad.seeker_count], broad.seeking[row] = row, True
-        broad.seeker_count += 1
+def _buffer_move(broad: BroadPhase, row: int) -> None:
+    if not broad.has_moved[row]:
+        broad.moved[broad.moved_count], broad.has_moved[row] = row, True
+        broad.moved_count += 1
 
 
 @kernel
@@ -182,15 +182,15 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
     for row in range(bodies.rows if scan else 0):
         if bodies.state[row].needs_box:
             bodies.state[row].needs_box, broad.disturbing[row] = False, True
-            _seek(broad, row)
-    placed = broad.seeker_count
+            _buffer_move(broad, row)
+    placed = broad.moved_count
     for batch in range(batches(bodies.moving_count)):
         for lane in range(WIDTH if broad.outgrown[batch] else 0):
             if broad.outgrown[batch] >> lane & 1:
-                _seek(broad, bodies.moving[batch * WIDTH + lane])
-    few = broad.seeker_count < broad.others.tree.node_count
-    for i in range(broad.seeker_count):
-        row = broad.seekers[i]
+                _buffer_move(broad, bodies.moving[batch * WIDTH + lane])
+    few = broad.moved_count < broad.others.tree.node_count
+    for i in range(broad.moved_count):
+        row = broad.moved[i]
         state = bodies.state[row]
         state.boxed = bodies.collider[row] >= 0
         if state.boxed:
@@ -199,18 +199,18 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
                 if kind_of(bodies, row) == STATIC
                 else fat_box(bodies, row, bodies.collider[row])
             )
-        _plant(broad, row, state.low, state.high, few)
+        _update_leaf(broad, row, state.low, state.high, few)
     if not few:
         refit(broad.others.tree)
-    for i in range(broad.seeker_count):
-        row = broad.seekers[i]
+    for i in range(broad.moved_count):
+        row = broad.moved[i]
         edge = bodies.state[row].first_edge
         while edge:
             following = next_edge(pairs, edge)
             if not boxes_overlap(bodies, row, other_row(pairs, edge)):
                 drop_pair(pairs, edge >> 1)
             edge = following
-    return broad.seeker_count, placed, _worn(broad)
+    return broad.moved_count, placed, _worn(broad)
 
 
 @inline
@@ -224,19 +224,19 @@ def _paired(pairs: Pairs, a: int, b: int) -> bool:
 
 
 @kernel
-def seek_pairs(broad: BroadPhase, worker: int) -> None:
+def query_pairs(broad: BroadPhase, worker: int) -> None:
     work, cursor, bodies = local(WorkRange), local(Cursor), broad.bodies
     start_work(work, worker)
-    while claim_work(bodies.thread_pool, work, broad.seeker_count, 8):
+    while claim_work(bodies.thread_pool, work, broad.moved_count, 8):
         for i in range(work.start, work.stop):
-            row = broad.seekers[i]
+            row = broad.moved[i]
             state = bodies.state[row]
             for search in range(0 if not state.boxed else 1 if kind_of(bodies, row) == STATIC else 2):
                 nodes = broad.static.tree.nodes if search else broad.others.tree.nodes
                 start_overlap(cursor, 0, state.low, state.high)
                 while next_overlap(nodes, cursor):
                     other = cursor.item
-                    if (other <= row and broad.seeking[other]) or not boxes_overlap(bodies, row, other):
+                    if (other <= row and broad.has_moved[other]) or not boxes_overlap(bodies, row, other):
                         continue
                     if not _paired(broad.pairs, row, other) and can_pair(bodies, row, other):
                         place = atomic_add(broad.found, 0, 1)
@@ -255,9 +255,9 @@ def add_pairs(broad: BroadPhase) -> None:
         if broad.disturbing[a] or broad.disturbing[b]:
             wake(bodies, a)
             wake(bodies, b)
-    for i in range(broad.seeker_count):
-        broad.seeking[broad.seekers[i]] = broad.disturbing[broad.seekers[i]] = False
-    broad.seeker_count = broad.found[0] = 0
+    for i in range(broad.moved_count):
+        broad.has_moved[broad.moved[i]] = broad.disturbing[broad.moved[i]] = False
+    broad.moved_count = broad.found[0] = 0
 
 
-KERNELS = (list_leaves, check_boxes, replace_boxes, seek_pairs, add_pairs, build_tree)
+KERNELS = (list_leaves, check_boxes, replace_boxes, query_pairs, add_pairs, build_tree)

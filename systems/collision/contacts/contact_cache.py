@@ -1,4 +1,4 @@
-"""One pair's contacts: kept while they still hold, and made again when they do not.
+"""The contact cache. A pair's contacts are kept while they still hold, and made again when they do not.
 
 A pair whose bodies have barely moved relative to each other keeps its points, and the solver corrects their
 separations for that motion. One with no points is skipped until it could have closed its gap.
@@ -11,12 +11,13 @@ from typing import Any
 from ....kernels import Struct, formula, inline, lane_bits, minimum, select, subroutine, to_f32
 from ....kernels.vectors import ONES, Quat, Vec, WideVec, conjugate, dot, imaginary, length, rotate, unrotate
 from ...colliders.aabb_tree import FAR
-from ...colliders.shape_table import BOX, CAPSULE, HULL, MESH, PLANE, ShapeTable
+from ...colliders.kinds import BOX, CURVED, MESH, PLANE, ROUNDED
+from ...colliders.shape_table import ShapeTable
 from ...state.bodies import AWAKE, Bodies, center_of, pair_key
 from ...state.pairs import Pair, Pairs, lengthen_chain
-from ..broad_phase.bounds import skin
-from .collide import Patches, Placed, collide, collide_shielded
-from .persistence import store_patches
+from ..broad_phase.bounds import speculative_margin
+from .collide import Manifolds, MovingCollider, collide, collide_with_planes
+from .persistence import store_manifolds
 
 # How far a pair may move before its points are made again, as a share of the thinner body. Points stay put
 # while they are kept, which is right for flat faces but would make a polygon of a ball.
@@ -32,22 +33,24 @@ class Drift(Struct):
 
 
 @formula
-def placed(bodies: Bodies, row: int) -> Placed:
+def placed(bodies: Bodies, row: int) -> MovingCollider:
     rotation, motion = bodies.rotation[row], bodies.motion[row]
     center = rotate(rotation, bodies.center[row])
-    return Placed(bodies.collider[row], bodies.position[row], rotation, center, motion.travel, motion.turn)
+    return MovingCollider(
+        bodies.collider[row], bodies.position[row], rotation, center, motion.travel, motion.turn
+    )
 
 
 @formula
-def fall_of(bodies: Bodies, row: int) -> float:
+def gravity_drop(bodies: Bodies, row: int) -> float:
     """The drop that a unit of gravity adds in this tick, so that a fast body keeps to the ground."""
     falls = bodies.state[row].dynamic & (bodies.activity[row] == AWAKE)
     return select(falls, 0.5 * bodies.gravity_scale[row] * (bodies.dt * bodies.dt), 0.0)
 
 
 @formula
-def _falling(bodies: Bodies, row: int, body: Placed) -> Placed:
-    return body._replace(travel=body.travel + bodies.gravity * fall_of(bodies, row))
+def _falling(bodies: Bodies, row: int, body: MovingCollider) -> MovingCollider:
+    return body._replace(travel=body.travel + bodies.gravity * gravity_drop(bodies, row))
 
 
 @formula
@@ -57,7 +60,7 @@ def _relative_pose(bodies: Bodies, a: int, b: int) -> tuple[Vec, Quat]:
 
 
 @formula
-def _expected_stray(bodies: Bodies, pair: Pair, place: Vec) -> float:
+def _expected_drift(bodies: Bodies, pair: Pair, place: Vec) -> float:
     """A bound on how far any point of B moves in A's frame in this tick."""
     a, b = bodies.motion[pair.rows[0]], bodies.motion[pair.rows[1]]
     lever = length(place - bodies.center[pair.rows[0]])
@@ -73,8 +76,8 @@ def measure_drift(pairs: Pairs, lanes: Any, drift: Drift) -> tuple[int, int]:
     shift, twist = to_f32(place - pair.place), imaginary(change) * select(change.w < 0.0, -2.0, 2.0)
     drift.shift, drift.twist = shift, twist
     # The twist is 2 sin(θ/2): the chord, which is how far a point has really gone.
-    stray = length(shift) + length(twist) * pair.reach + _expected_stray(bodies, pair, place)
-    return lane_bits(stray < pair.slack), lane_bits(pair.used != 0)
+    moved = length(shift) + length(twist) * pair.reach + _expected_drift(bodies, pair, place)
+    return lane_bits(moved < pair.slack), lane_bits(pair.used != 0)
 
 
 @formula
@@ -96,11 +99,11 @@ def recycle(pairs: Pairs, pair: Pair, drift: Drift, lane: int) -> None:
 
 @formula
 def slack_of(bodies: Bodies, pair: Pair, place: Vec, used: bool, margin: float, clearance: float) -> float:
-    """How far a pair whose contacts have just been made may stray."""
+    """How far a pair whose contacts have just been made may drift."""
     keeping = minimum(select(pair.curved, _KEEP_CURVED, _KEEP_FLAT) * pair.thickness, 0.5 * margin)
     slack = select(used, keeping, minimum(clearance, FAR) - 0.5 * margin)
     # What was found for a fast pair holds only for that motion.
-    return select(_expected_stray(bodies, pair, place) < slack, slack, 0.0)
+    return select(_expected_drift(bodies, pair, place) < slack, slack, 0.0)
 
 
 @inline
@@ -116,19 +119,19 @@ def is_excluded(bodies: Bodies, key: int) -> bool:
 def _is_curved(shape_table: ShapeTable, collider: int) -> bool:
     packed = shape_table.colliders[collider]
     for i in range(packed.first, packed.first + packed.count):
-        kind = shape_table.pieces[i].kind
-        if kind != BOX and kind != HULL and kind < PLANE:
+        kind = shape_table.children[i].kind
+        if kind & CURVED:
             return True
     return False
 
 
 @formula
 def _plain_kind(bodies: Bodies, row: int) -> int:
-    """The kind of a body that is one piece about its centre of mass, with no belt or rolling friction."""
+    """The kind of a body that is one child about its centre of mass, with no belt or rolling friction."""
     packed = bodies.shape_table.colliders[bodies.collider[row]]
-    piece = bodies.shape_table.pieces[packed.first]
-    extras = dot(abs(bodies.center[row]) + abs(piece.surface_velocity), ONES) + piece.rolling_friction
-    return select(packed.simple & ~piece.placed & (extras == 0.0), piece.kind, MESH)
+    child = bodies.shape_table.children[packed.first]
+    extras = dot(abs(bodies.center[row]) + abs(child.surface_velocity), ONES) + child.rolling_friction
+    return select(packed.simple & ~child.placed & (extras == 0.0), child.kind, MESH)
 
 
 @inline
@@ -143,32 +146,36 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
         select(bodies.state[a].dynamic, one.thickness, FAR),
         select(bodies.state[b].dynamic, other.thickness, FAR),
     )
-    pushes = one.solid and other.solid and (bodies.state[a].dynamic or bodies.state[b].dynamic)
-    pair.solid = pushes and not is_excluded(bodies, pair_key(a, b))
+    responds = one.solid and other.solid and (bodies.state[a].dynamic or bodies.state[b].dynamic)
+    pair.solid = responds and not is_excluded(bodies, pair_key(a, b))
     kind = _plain_kind(bodies, a)
-    pair.is_round = pair.solid & (_plain_kind(bodies, b) <= CAPSULE)
-    pair.is_round &= (kind <= CAPSULE) | (kind == BOX) | (kind == PLANE)
+    pair.is_round = pair.solid & (_plain_kind(bodies, b) & ROUNDED != 0)
+    pair.is_round &= kind & (ROUNDED | BOX | PLANE) != 0
     dynamic = bodies.state[a].dynamic, bodies.state[b].dynamic
     pair.grounded = 1 + dynamic[1] if dynamic[0] != dynamic[1] else 0
 
 
 @subroutine
-def remake(pairs: Pairs, pair: Pair, found: Patches, may_allocate: bool) -> bool:
-    """False if the pair needs more contacts than it can get now. Set the shields of `found` first."""
+def remake(pairs: Pairs, pair: Pair, found: Manifolds, may_allocate: bool) -> bool:
+    """False if the pair needs more contacts than it can get now. Set the planes of `found` first."""
     bodies = pairs.bodies
     if pair.slack < 0.0:
         _describe(bodies, pair)
-    a, b, margin = placed(bodies, pair.rows[0]), placed(bodies, pair.rows[1]), skin(bodies, pair.thickness)
+    a, b, margin = (
+        placed(bodies, pair.rows[0]),
+        placed(bodies, pair.rows[1]),
+        speculative_margin(bodies, pair.thickness),
+    )
     found.count, found.clearance = 0, FAR
     if pair.solid:
         falling_a, falling_b = _falling(bodies, pair.rows[0], a), _falling(bodies, pair.rows[1], b)
-        if found.shield_count:
-            collide_shielded(bodies.shape_table, falling_a, falling_b, margin, found)
+        if found.plane_count:
+            collide_with_planes(bodies.shape_table, falling_a, falling_b, margin, found)
         else:
             collide(bodies.shape_table, falling_a, falling_b, margin, found)
     if not lengthen_chain(pairs, pair, found.count, may_allocate):
         return False
-    store_patches(pairs, pair, a, b, margin, found)
+    store_manifolds(pairs, pair, a, b, margin, found)
     pair.place, pair.turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
     pair.slack = slack_of(bodies, pair, pair.place, found.count > 0, margin, found.clearance)
     return True

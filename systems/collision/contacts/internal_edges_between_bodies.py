@@ -1,6 +1,7 @@
-"""Seams between separate static or kinematic bodies: a body's contacts with one shield it from the others.
+"""Internal-edge filtering between separate static or kinematic bodies.
 
-`_shields.py` has the rule. This pass finds the contacts that may be ghosts, and has their pairs made again.
+`internal_edges/filtering.py` has the rule. This pass finds the contacts that may be ghosts, and has their
+pairs made again.
 """
 
 from __future__ import annotations
@@ -12,17 +13,17 @@ from ....kernels.vectors import Vec, dot, length, rotate
 from ...state.bodies import center_of
 from ...state.pairs import MAX_POINTS, Contact, Pair, Pairs, next_edge
 from ..internal_edges.filtering import hides
-from ..narrow_phase.manifold import MAX_SHIELDS, SAME_NORMAL, Patches, Shield
+from ..narrow_phase.manifold import MAX_PLANES, SAME_NORMAL, ContactPlane, Manifolds
 from .collide import flush_within
 from .contact_cache import remake
 
-_EARLIEST = 32  # of a body's contacts are kept as shields
+_EARLIEST = 32  # of a body's contacts are kept as planes
 
 
 class _Support(Struct):
     """A contact of the body, seen from its origin."""
 
-    shield: Shield
+    plane: ContactPlane
     edge: int
     time: float
     separation: float
@@ -38,7 +39,7 @@ class _Supports(Struct):
 
 @formula
 def _describe(pairs: Pairs, edge: int, pair: Pair, contact: Contact, support: _Support) -> None:
-    bodies, mover, shield = pairs.bodies, edge & 1, support.shield
+    bodies, mover, plane = pairs.bodies, edge & 1, support.plane
     a, b = pair.rows[0], pair.rows[1]
     frame, origin = bodies.rotation[a], bodies.position[pair.rows[mover]]
     fixed_on_a = (bodies.position[a] - origin) + rotate(frame, pair.place + contact.foot)
@@ -47,8 +48,8 @@ def _describe(pairs: Pairs, edge: int, pair: Pair, contact: Contact, support: _S
     for i in range(1, MAX_POINTS):
         separation = minimum(separation, contact.separations[i])
     separation += dot(contact.shift, contact.normal) - length(contact.twist) * pair.reach
-    shield.normal = rotate(frame, contact.normal) * select(mover == 1, 1.0, -1.0)
-    shield.point, shield.depth = select(mover == 1, fixed_on_a, fixed_on_b), maximum(-separation, 0.0)
+    plane.normal = rotate(frame, contact.normal) * select(mover == 1, 1.0, -1.0)
+    plane.point, plane.depth = select(mover == 1, fixed_on_a, fixed_on_b), maximum(-separation, 0.0)
     support.edge, support.time, support.separation = edge, contact.time, separation
 
 
@@ -72,33 +73,29 @@ def _add_contacts(pairs: Pairs, edge: int, supports: _Supports) -> None:
 
 
 @inline
-def _take_shields(supports: _Supports, own: _Support, tolerance: float, offset: Vec, found: Patches) -> None:
+def _take_planes(supports: _Supports, own: _Support, tolerance: float, offset: Vec, found: Manifolds) -> None:
     """Add the planes that may hide a contact. `offset` leads from the origin of B to the body's."""
     for k in range(supports.count):
         other = supports.items[k]
-        if (
-            other.edge == own.edge
-            or _later(other, own, 0.01 * tolerance)
-            or found.shield_count == MAX_SHIELDS
-        ):
+        if other.edge == own.edge or _later(other, own, 0.01 * tolerance) or found.plane_count == MAX_PLANES:
             continue
-        if hides(other.shield, own.shield.normal, own.shield.point, tolerance):
-            found.shields[found.shield_count] = other.shield
-            shield = found.shields[found.shield_count]
-            shield.mover, shield.point = own.edge & 1, other.shield.point + offset
-            found.shield_count += 1
+        if hides(other.plane, own.plane.normal, own.plane.point, tolerance):
+            found.planes[found.plane_count] = other.plane
+            plane = found.planes[found.plane_count]
+            plane.mover, plane.point = own.edge & 1, other.plane.point + offset
+            found.plane_count += 1
 
 
 @inline
-def _mend(pairs: Pairs, row: int, edge: int, supports: _Supports, found: Patches) -> None:
+def _filter_pair(pairs: Pairs, row: int, edge: int, supports: _Supports, found: Manifolds) -> None:
     bodies, pair, own = pairs.bodies, pairs.pairs[edge >> 1], local(_Support)
     tolerance = flush_within(bodies.shape_table, bodies.collider[pair.rows[0]], bodies.collider[pair.rows[1]])
-    index, found.shield_count = pair.first, 0
+    index, found.plane_count = pair.first, 0
     for _ in range(pair.used):
         _describe(pairs, edge, pair, pairs.contacts[index], own)
-        _take_shields(supports, own, tolerance, bodies.position[row] - bodies.position[pair.rows[1]], found)
+        _take_planes(supports, own, tolerance, bodies.position[row] - bodies.position[pair.rows[1]], found)
         index = pairs.contacts[index].next
-    if found.shield_count and remake(pairs, pair, found, False):
+    if found.plane_count and remake(pairs, pair, found, False):
         kept = 0
         for k in range(supports.count):
             supports.items[kept] = supports.items[k]
@@ -116,7 +113,7 @@ def _next_ground(pairs: Pairs, edge: int) -> int:
 
 
 @subroutine
-def mend_seams(pairs: Pairs, row: int, found: Patches) -> None:
+def filter_between_bodies(pairs: Pairs, row: int, found: Manifolds) -> None:
     """Rid a dynamic body of its ghost contacts. It takes two grounds to have any."""
     first = _next_ground(pairs, pairs.bodies.state[row].first_edge)
     supports, edge, total = local(_Supports), first, 0
@@ -127,11 +124,11 @@ def mend_seams(pairs: Pairs, row: int, found: Patches) -> None:
     count, level = supports.count, True
     for k in range(count):
         supports.turns[k] = supports.items[k].edge
-        level &= dot(supports.items[k].shield.normal, supports.items[0].shield.normal) > SAME_NORMAL
-    # The earliest go first, as a mended contact may shield a later one.
+        level &= dot(supports.items[k].plane.normal, supports.items[0].plane.normal) > SAME_NORMAL
+    # The earliest go first, as a filtered contact may hide a later one.
     for k in range(0 if level else count):
-        _mend(pairs, row, supports.turns[k], supports, found)
+        _filter_pair(pairs, row, supports.turns[k], supports, found)
     edge = first if total > count else 0
     while edge:
-        _mend(pairs, row, edge, supports, found)
+        _filter_pair(pairs, row, edge, supports, found)
         edge = _next_ground(pairs, next_edge(pairs, edge))

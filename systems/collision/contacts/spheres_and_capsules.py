@@ -1,8 +1,9 @@
 """Balls and capsules against boxes, planes and each other, eight pairs at a time.
 
 In its own axes each of those is a box, which may be flat or endless, with a rounding; and B is a rounded
-line. So one formula serves them all. It follows `meet` and `build_patch`, and takes only what needs no
-branch: pairs that stay apart, and pairs that go on touching at one point or two. The rest are handed back.
+line. So one formula serves them all. It follows `collide_convex` and `build_manifold`, and takes only what
+needs no branch: pairs that stay apart, and pairs that go on touching at one point or two. The rest are handed
+back.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from ....geometry.shapes.primitive import signed
 from ....kernels import (
     Number,
     clamp,
@@ -25,17 +27,18 @@ from ....kernels import (
     to_f64,
 )
 from ....kernels.vectors import ONES, ZERO, Mat, Vec, conjugate, dot, length, matrix, reciprocal, tangents
-from ...colliders.shape_table import CAPSULE, PLANE, ShapeTable
+from ...colliders.kinds import CAPSULE, PLANE, SPHERE
+from ...colliders.shape_table import ShapeTable
 from ...state.pairs import NO_POINT, Contact, Pairs
-from ..broad_phase.bounds import skin
+from ..broad_phase.bounds import speculative_margin
 from ..narrow_phase.clipping import closing_field, ends_side_by_side
-from ..narrow_phase.convex_proxy import signed, tight_sway, touching
+from ..narrow_phase.convex_proxy import tight_rotation_bound, touching
 from ..narrow_phase.distance import line_root, line_slope
 from ..narrow_phase.gjk import precision, stays_beyond
 from ..narrow_phase.separating_axes import largest
 from ..narrow_phase.time_of_impact import NEVER, passing_margin, turns_little
-from .contact_cache import fall_of, slack_of
-from .persistence import SAME_SIDE, Spot, inherit, lay_out, load_reach
+from .contact_cache import gravity_drop, slack_of
+from .persistence import SAME_SIDE, ContactPoint, inherit, lay_out, load_reach
 
 _UP = Vec(0.0, 1.0, 0.0)
 _WRITTEN = tuple(
@@ -45,7 +48,7 @@ _WRITTEN = tuple(
 )
 
 
-class _Meeting(NamedTuple):
+class _RoundManifolds(NamedTuple):
     """Of eight pairs, in A's axes and from its origin."""
 
     normal: Vec
@@ -60,10 +63,10 @@ class _Meeting(NamedTuple):
     settled: Any  # the lanes for which all this holds
 
 
-def _solid(shape_table: ShapeTable, collider: Any, axis: Vec, position: Vec, travel: Vec, turn: Vec) -> Any:
-    """Lanes that pass for a `Solid`."""
-    piece = shape_table.pieces[shape_table.colliders[collider].first]
-    shape = {name: getattr(piece, name) for name in ("kind", "half", "rounding", "inner", "outer")}
+def _proxy(shape_table: ShapeTable, collider: Any, axis: Vec, position: Vec, travel: Vec, turn: Vec) -> Any:
+    """Lanes that pass for a `ConvexProxy`."""
+    child = shape_table.children[shape_table.colliders[collider].first]
+    shape = {name: getattr(child, name) for name in ("kind", "half", "rounding", "inner", "outer")}
     axes = Mat(ZERO, axis, ZERO)
     return SimpleNamespace(**shape, axes=axes, position=position, pivot=position, travel=travel, turn=turn)
 
@@ -102,7 +105,7 @@ def _points(a: Any, b: Any, high: Vec, arm: Vec, gap: Any, margin: Number) -> li
         _ends_over_face(a, b, high, arm, gap.normal),
         ends_side_by_side(a, b, *line_a, *line_b, gap.normal),
     )
-    lines = (a.kind >= CAPSULE) & (b.kind == CAPSULE)
+    lines = (a.kind != SPHERE) & (b.kind == CAPSULE)
     ends = [select(a.kind == CAPSULE, *either) for either in zip(beside, over, strict=True)]
     ends = [(point, select(there & lines, separation, NO_POINT)) for point, separation, there in ends]
     covered = minimum(ends[0][1], ends[1][1]) <= gap.distance + 0.25 * touching(a, b)
@@ -125,7 +128,7 @@ def _two_of(points: list[tuple[Vec, Number]], tolerance: Number) -> tuple[Any, A
 
 
 @formula
-def _meet(pairs: Pairs, lanes: Any) -> _Meeting:
+def _collide(pairs: Pairs, lanes: Any) -> _RoundManifolds:
     """It also notes where the pairs lie now."""
     bodies, pair = pairs.bodies, pairs.pairs[lanes]
     rows = pair.rows[0], pair.rows[1]
@@ -134,9 +137,11 @@ def _meet(pairs: Pairs, lanes: Any) -> _Meeting:
     place = into_a * (bodies.position[rows[1]] - bodies.position[rows[0]])
     of_a, of_b = (bodies.motion[row] for row in rows)
     straight = into_a * (of_b.travel - of_a.travel)
-    travel = straight + into_a * bodies.gravity * (fall_of(bodies, rows[1]) - fall_of(bodies, rows[0]))
-    a = _solid(bodies.shape_table, bodies.collider[rows[0]], _UP, ZERO, ZERO, into_a * of_a.turn)
-    b = _solid(
+    travel = straight + into_a * bodies.gravity * (
+        gravity_drop(bodies, rows[1]) - gravity_drop(bodies, rows[0])
+    )
+    a = _proxy(bodies.shape_table, bodies.collider[rows[0]], _UP, ZERO, ZERO, into_a * of_a.turn)
+    b = _proxy(
         bodies.shape_table, bodies.collider[rows[1]], matrix(turn) * _UP, place, travel, into_a * of_b.turn
     )
 
@@ -147,64 +152,76 @@ def _meet(pairs: Pairs, lanes: Any) -> _Meeting:
     normal, distance = (on_line - on_box) * reciprocal(apart), apart - (a.rounding + b.rounding)
     gap = SimpleNamespace(normal=normal, distance=distance, point=on_box + normal * a.rounding)
 
-    margin, swaying = skin(bodies, to_f64(pair.thickness)), tight_sway(a, b) + tight_sway(b, a)
-    struck, beyond = distance <= touching(a, b), stays_beyond(normal, distance, travel, margin + swaying)
-    direct = struck | (stays_beyond(normal, distance, travel, 0.0) & turns_little(a, b, swaying))
-    points = _points(a, b, high, arm, gap, passing_margin(margin, struck, travel))
+    margin, rotation_reach = (
+        speculative_margin(bodies, to_f64(pair.thickness)),
+        tight_rotation_bound(a, b) + tight_rotation_bound(b, a),
+    )
+    in_contact, beyond = (
+        distance <= touching(a, b),
+        stays_beyond(normal, distance, travel, margin + rotation_reach),
+    )
+    direct = in_contact | (stays_beyond(normal, distance, travel, 0.0) & turns_little(a, b, rotation_reach))
+    points = _points(a, b, high, arm, gap, passing_margin(margin, in_contact, travel))
     points = [(point, select(beyond, NO_POINT, separation)) for point, separation in points]
     first, second, few = _two_of(points, touching(a, b))
     settled = (direct | beyond) & few & (apart > select(a.kind == PLANE, precision(b, b), precision(a, b)))
 
     pair.place, pair.turn, pair.gap = place, turn, minimum(first[1], second[1])
     pair.slack = slack_of(bodies, pair, place, first[1] < NO_POINT, margin, distance)
-    reach, time = load_reach(margin, straight, normal), select(struck, 0.0, NEVER)
-    return _Meeting(normal, distance, first[0], first[1], second[0], second[1], place, reach, time, settled)
+    reach, time = load_reach(margin, straight, normal), select(in_contact, 0.0, NEVER)
+    return _RoundManifolds(
+        normal, distance, first[0], first[1], second[0], second[1], place, reach, time, settled
+    )
 
 
 @formula
-def _store(pairs: Pairs, lanes: Any, met: _Meeting) -> None:
+def _store(pairs: Pairs, lanes: Any, manifolds: _RoundManifolds) -> None:
     """Renew the pairs' contacts. Their materials stay, and lanes that are not settled keep everything."""
-    pair, normal = pairs.pairs[lanes], to_f32(met.normal)
+    pair, normal = pairs.pairs[lanes], to_f32(manifolds.normal)
     old = gather(pairs.contacts, pair.first)
     new = SimpleNamespace(**{name: v[:] if type(v) is list else v for name, v in vars(old).items()})
-    spots = [
-        Spot(
+    candidates = [
+        ContactPoint(
             to_f32(point),
-            to_f32(point - met.place + met.normal * select(gap < NO_POINT, gap, 0.0)),
+            to_f32(point - manifolds.place + manifolds.normal * select(gap < NO_POINT, gap, 0.0)),
             to_f32(gap),
         )
-        for point, gap in ((met.first, met.first_gap), (met.second, met.second_gap))
+        for point, gap in ((manifolds.first, manifolds.first_gap), (manifolds.second, manifolds.second_gap))
     ]
     tangent, across = tangents(normal)
-    middle = lay_out(new, spots, tangent, across, to_f32(met.reach))
+    middle = lay_out(new, candidates, tangent, across, to_f32(manifolds.reach))
     new.frame = to_f32(pairs.bodies.rotation[pair.rows[0]])
     new.normal, new.tangent, new.arm_a, new.arm_b = normal, tangent, middle.on_a, middle.on_b
-    inherit(new, old, len(spots))
+    inherit(new, old, len(candidates))
     alike = dot(old.normal, normal) > SAME_SIDE
-    new.normal_impulses = [select(alike, push, 0.0) for push in new.normal_impulses]
+    new.normal_impulses = [select(alike, impulse, 0.0) for impulse in new.normal_impulses]
     new.friction_impulse, new.rolling_impulse = select(
         alike, (new.friction_impulse, new.rolling_impulse), (ZERO, ZERO)
     )
-    _, on_b, separation = select(met.second_gap < met.first_gap, tuple(spots[1]), tuple(spots[0]))
+    _, on_b, separation = select(
+        manifolds.second_gap < manifolds.first_gap, tuple(candidates[1]), tuple(candidates[0])
+    )
     foot = select(pair.grounded == 1, on_b, on_b - normal * separation)
-    new.foot, new.time = select(pair.grounded != 0, (foot, to_f32(met.time)), (old.foot, old.time))
+    new.foot, new.time = select(pair.grounded != 0, (foot, to_f32(manifolds.time)), (old.foot, old.time))
 
-    renewed, fields = met.settled & (met.first_gap < NO_POINT), {}
+    renewed, fields = manifolds.settled & (manifolds.first_gap < NO_POINT), {}
     for name in _WRITTEN:
         now, was = getattr(new, name), getattr(old, name)
         fields[name] = (
             list(select(renewed, tuple(now), tuple(was))) if type(was) is list else select(renewed, now, was)
         )
     scatter(pairs.contacts, pair.first, **fields)
-    pairs.contacts[pair.first].count = select(renewed, select(met.second_gap < NO_POINT, 2, 1), old.count)
-    pair.used = select(renewed | ~met.settled, 1, 0)
+    pairs.contacts[pair.first].count = select(
+        renewed, select(manifolds.second_gap < NO_POINT, 2, 1), old.count
+    )
+    pair.used = select(renewed | ~manifolds.settled, 1, 0)
 
 
 @subroutine
-def remake_rounds(pairs: Pairs, lanes: Any, used: bool) -> int:
+def update_round_pairs(pairs: Pairs, lanes: Any, used: bool) -> int:
     """Either all eight pairs have a contact, or none has. Returns a bit for each that is handed back."""
-    met = _meet(pairs, lanes)
+    manifolds = _collide(pairs, lanes)
     if used:
-        _store(pairs, lanes, met)
-        return lane_bits(~met.settled)
-    return lane_bits(~met.settled | (met.first_gap < NO_POINT))
+        _store(pairs, lanes, manifolds)
+        return lane_bits(~manifolds.settled)
+    return lane_bits(~manifolds.settled | (manifolds.first_gap < NO_POINT))

@@ -1,8 +1,8 @@
 """Brings the contacts of every pair with a moving body up to date.
 
 Pairs go through in runs. Eight at a time are checked for whether they may keep their contacts, which leaves
-a queue of those that may not; their contacts are fetched into the cache meanwhile. The round ones among them
-are made again in eights, and the rest one by one.
+a queue of those that may not; their contacts are fetched into the cache meanwhile. The spheres and capsules
+among them are made again in eights, and the rest one by one.
 """
 
 from __future__ import annotations
@@ -33,12 +33,12 @@ from ...state.bodies import ASLEEP, AWAKE, batches
 from ...state.changes import sort_bodies, update_lists, wake
 from ...state.pairs import Pair, Pairs
 from ...state.simulation import simulation_of
-from .collide import Patches
+from .collide import Manifolds
 from .contact_cache import Drift, measure_drift, recycle, remake
-from .internal_edges_between_bodies import mend_seams
-from .spheres_and_capsules import remake_rounds
+from .internal_edges_between_bodies import filter_between_bodies
+from .spheres_and_capsules import update_round_pairs
 
-STRAY = 0.2
+SAFE_FRACTION = 0.2
 """Of a body's thickness: sunk less than this, and moving less, it cannot get halfway into anything."""
 
 _MANY_PAIRS = 400  # fewer are not worth sharing among threads
@@ -87,7 +87,7 @@ class _Run(Struct):
     """Those of a run of pairs whose contacts are to be made again, by their places in the active list."""
 
     start: int
-    rounds: Annotated[Column[_Queue], 2]  # without contacts, and with
+    round_pairs: Annotated[Column[_Queue], 2]  # without contacts, and with
     others: Annotated[Column[int], _RUN // _WORD]  # a bit each, from `start`
     sleeper_touched: bool
 
@@ -114,7 +114,7 @@ def _note_contacts(narrow: NarrowPhase, pair: Pair, fresh: bool, run: _Run) -> N
     row = pair.rows[pair.grounded >> 1 & 1]
     if pair.grounded and activity[row] == AWAKE:
         atomic_add(narrow.grounds, row, 1 + _FRESH * fresh)
-        if fresh and pair.gap < -STRAY * pair.thickness:
+        if fresh and pair.gap < -SAFE_FRACTION * pair.thickness:
             narrow.sunk[row] = True
 
 
@@ -128,7 +128,7 @@ def _mark(run: _Run, place: int, wanted: int) -> None:
 def _sort_out(narrow: NarrowPhase, stop: int, run: _Run) -> None:
     """Recycle the contacts that still hold, and queue the other pairs."""
     pairs, drift, uncached = narrow.pairs, local(Drift), narrow.pairs.active_count > _CACHED_PAIRS
-    run.rounds[0].count = run.rounds[1].count = 0
+    run.round_pairs[0].count = run.round_pairs[1].count = 0
     for word in range(len(run.others)):
         run.others[word] = 0
     for first in range(run.start, stop, WIDTH):
@@ -147,20 +147,20 @@ def _sort_out(narrow: NarrowPhase, stop: int, run: _Run) -> None:
             place, bits = first + first_bit(bits), bits & (bits - 1)
             pair = pairs.pairs[pairs.active[place]]
             prefetch(pairs.contacts, pair.first)
-            queue, wide = run.rounds[1 if pair.used else 0], pair.is_round & (pair.slack >= 0.0)
+            queue, wide = run.round_pairs[1 if pair.used else 0], pair.is_round & (pair.slack >= 0.0)
             queue.places[queue.count] = place
             queue.count += wide
             _mark(run, place, 1 - wide)
 
 
 @inline
-def _remake_rounds(narrow: NarrowPhase, run: _Run) -> None:
+def _update_round_pairs(narrow: NarrowPhase, run: _Run) -> None:
     pairs = narrow.pairs
     for used in range(2):
-        queue = run.rounds[used]
+        queue = run.round_pairs[used]
         for first in range(0, queue.count, WIDTH):
             places = queue.places[minimum(lane_numbers() + first, queue.count - 1)]
-            left = remake_rounds(pairs, pairs.active[places], used == 1)
+            left = update_round_pairs(pairs, pairs.active[places], used == 1)
             for lane in range(minimum(queue.count - first, WIDTH) if used or left else 0):
                 place = queue.places[first + lane]
                 pair = pairs.pairs[pairs.active[place]]
@@ -171,8 +171,8 @@ def _remake_rounds(narrow: NarrowPhase, run: _Run) -> None:
 
 
 @inline
-def _remake(narrow: NarrowPhase, place: int, found: Patches, may_allocate: bool, run: _Run) -> bool:
-    pair, found.shield_count = narrow.pairs.pairs[narrow.pairs.active[place]], 0
+def _remake(narrow: NarrowPhase, place: int, found: Manifolds, may_allocate: bool, run: _Run) -> bool:
+    pair, found.plane_count = narrow.pairs.pairs[narrow.pairs.active[place]], 0
     done = remake(narrow.pairs, pair, found, may_allocate)
     narrow.unfinished[place] = not done
     if done and pair.used:
@@ -181,9 +181,9 @@ def _remake(narrow: NarrowPhase, place: int, found: Patches, may_allocate: bool,
 
 
 @inline
-def _update_run(narrow: NarrowPhase, stop: int, found: Patches, may_allocate: bool, run: _Run) -> None:
+def _update_run(narrow: NarrowPhase, stop: int, found: Manifolds, may_allocate: bool, run: _Run) -> None:
     _sort_out(narrow, stop, run)
-    _remake_rounds(narrow, run)
+    _update_round_pairs(narrow, run)
     for word in range(len(run.others)):
         bits = run.others[word]
         while bits:
@@ -193,7 +193,7 @@ def _update_run(narrow: NarrowPhase, stop: int, found: Patches, may_allocate: bo
 
 
 @inline
-def _finish(narrow: NarrowPhase, found: Patches, run: _Run) -> None:
+def _finish(narrow: NarrowPhase, found: Manifolds, run: _Run) -> None:
     """Contacts are handed out by one thread, in the order of the pairs, so their rows never vary."""
     for place in range(narrow.pairs.active_count if narrow.flags[_UNFINISHED] else 0):
         if narrow.unfinished[place] and not _remake(narrow, place, found, True, run):
@@ -204,7 +204,7 @@ def _finish(narrow: NarrowPhase, found: Patches, run: _Run) -> None:
 
 @kernel
 def update_pairs(narrow: NarrowPhase, worker: int) -> None:
-    work, found, run, pairs = local(WorkRange), local(Patches), local(_Run), narrow.pairs
+    work, found, run, pairs = local(WorkRange), local(Manifolds), local(_Run), narrow.pairs
     bodies, run.sleeper_touched = pairs.bodies, False
     start_work(work, worker)
     while claim_work(bodies.thread_pool, work, 0 if narrow.resuming else batches(pairs.active_count), 16):
@@ -214,13 +214,13 @@ def update_pairs(narrow: NarrowPhase, worker: int) -> None:
             _update_run(narrow, minimum(start + _RUN, stop), found, worker == SINGLE_THREADED, run)
     while claim_work(bodies.thread_pool, work, 1, 1):
         _finish(narrow, found, run)
-    # A body's pairs with the ground are its own, so bodies can have their seams mended side by side.
+    # A body's pairs with the ground are its own, so bodies can be filtered side by side.
     while claim_work(bodies.thread_pool, work, 0 if narrow.flags[_POOL_EMPTY] else bodies.awake_count, 64):
         for i in range(work.start, work.stop):
             row = bodies.awake[i]
             grounds, narrow.grounds[row] = narrow.grounds[row], 0
             if grounds > _FRESH and grounds & (_FRESH - 1) > 1:
-                mend_seams(pairs, row, found)
+                filter_between_bodies(pairs, row, found)
     if run.sleeper_touched:
         atomic_max(narrow.flags, _SLEEPER_TOUCHED, 1)
 

@@ -1,7 +1,7 @@
-"""One convex piece or triangle of a moving collider, set out for the narrow phase, and its support function.
+"""The convex proxy: one child shape or triangle of a moving collider, and its support function.
 
-Both solids of a pair lie in one frame, which has the world's axes and its origin near them, so a pair far
-from the world's origin loses no precision. A solid is a core, plus `rounding` all round it.
+Both proxies of a pair lie in one frame, which has the world's axes and its origin near them, so a pair far
+from the world's origin loses no precision. A proxy is a core, plus the convex radius `rounding` all round it.
 """
 
 from __future__ import annotations
@@ -38,13 +38,14 @@ from ....kernels.vectors import (
     unit,
 )
 from ...colliders.aabb_tree import FAR
-from ...colliders.shape_table import BOX, CAPSULE, CONE, CYLINDER, HULL, SPHERE, TRIANGLE, Piece, ShapeTable
+from ...colliders.kinds import HULL, REVOLVED, SPHERE, TRIANGLE, primitive_support
+from ...colliders.shape_table import ChildShape, ShapeTable
 
 TOUCH = 1e-3
-"""Surfaces this near count as touching, or as flush: a share of the thinner solid's half width, up to 1 m."""
+"""Surfaces this near count as touching, or as flush: a share of the thinner proxy's half width, up to 1 m."""
 
 
-class Placed(NamedTuple):
+class MovingCollider(NamedTuple):
     """A collider in the world, and the motion expected of it in this tick."""
 
     collider: int
@@ -55,11 +56,11 @@ class Placed(NamedTuple):
     turn: Vec  # a rotation vector
 
 
-class Solid(Struct):
+class ConvexProxy(Struct):
     kind: int
-    shape: int  # its row of the library's hulls
-    piece: int  # its row of the library's pieces
-    triangle: int  # its place in that piece's mesh, or -1
+    shape: int  # its row of the shape table's hulls
+    child: int  # its row of the shape table's children
+    triangle: int  # its place in that child's mesh, or -1
     axes: Mat  # its own x, y and z as rows; for a triangle, its corners about `position`
     position: Vec
     half: Vec
@@ -75,71 +76,66 @@ class Solid(Struct):
 
 
 @formula
-def set_body(solid: Solid, placed: Placed, frame: Vec) -> None:
-    """Give a solid its body, in the frame whose origin lies at `frame`. Do it before loading a piece."""
+def set_body(proxy: ConvexProxy, placed: MovingCollider, frame: Vec) -> None:
+    """Give a proxy its body, in the frame whose origin lies at `frame`. Do it before loading a child."""
     origin = placed.position - frame
-    solid.origin, solid.pivot, solid.rotation = origin, origin + placed.center, placed.rotation
-    solid.travel, solid.turn = placed.travel, placed.turn
+    proxy.origin, proxy.pivot, proxy.rotation = origin, origin + placed.center, placed.rotation
+    proxy.travel, proxy.turn = placed.travel, placed.turn
 
 
 @formula
-def _describe(solid: Solid, piece: Piece, row: int) -> None:
-    solid.kind, solid.shape, solid.piece, solid.triangle = piece.kind, piece.shape, row, -1
-    solid.half, solid.rounding, solid.inner, solid.outer = (
-        piece.half,
-        piece.rounding,
-        piece.inner,
-        piece.outer,
+def _describe(proxy: ConvexProxy, child: ChildShape, row: int) -> None:
+    proxy.kind, proxy.shape, proxy.child, proxy.triangle = child.kind, child.shape, row, -1
+    proxy.half, proxy.rounding, proxy.inner, proxy.outer = (
+        child.half,
+        child.rounding,
+        child.inner,
+        child.outer,
     )
 
 
 @inline
-def load_piece(shape_table: ShapeTable, row: int, solid: Solid) -> None:
-    """Make the solid that piece of its body. For a mesh it is only the frame that its triangles lie in."""
-    piece = shape_table.pieces[row]
-    rotation, position = solid.rotation, solid.origin
-    if piece.placed:
-        position += rotate(rotation, piece.position)
-        rotation = rotation * piece.rotation
-    solid.axes, solid.position = matrix(conjugate(rotation)), position
-    _describe(solid, piece, row)
+def load_child(shape_table: ShapeTable, row: int, proxy: ConvexProxy) -> None:
+    """Make the proxy that child of its body. For a mesh it is only the frame that its triangles lie in."""
+    child = shape_table.children[row]
+    rotation, position = proxy.rotation, proxy.origin
+    if child.placed:
+        position += rotate(rotation, child.position)
+        rotation = rotation * child.rotation
+    proxy.axes, proxy.position = matrix(conjugate(rotation)), position
+    _describe(proxy, child, row)
 
 
 @formula
-def load_triangle(shape_table: ShapeTable, mesh: Solid, number: int, solid: Solid) -> None:
-    """Make the solid a triangle of a loaded mesh piece, which may be the same struct."""
+def load_triangle(shape_table: ShapeTable, mesh: ConvexProxy, number: int, proxy: ConvexProxy) -> None:
+    """Make the proxy a triangle of a loaded mesh child, which may be the same struct."""
     packed = shape_table.meshes[mesh.shape]
     corners = shape_table.triangles[packed.first_triangle + number]
     a, b, c = (shape_table.points[packed.first_point + k] for k in (corners.a, corners.b, corners.c))
     middle, back = (a + b + c) * (1 / 3), transposed(mesh.axes)
     a, b, c = back * (a - middle), back * (b - middle), back * (c - middle)
-    solid.position = mesh.position + back * middle
-    solid.axes, solid.kind, solid.piece, solid.triangle = Mat(a, b, c), TRIANGLE, mesh.piece, number
-    solid.rounding, solid.inner = 0.0, FAR
-    solid.outer = length(maximum(maximum(abs(a), abs(b)), abs(c)))
+    proxy.position = mesh.position + back * middle
+    proxy.axes, proxy.kind, proxy.child, proxy.triangle = Mat(a, b, c), TRIANGLE, mesh.child, number
+    proxy.rounding, proxy.inner = 0.0, FAR
+    proxy.outer = length(maximum(maximum(abs(a), abs(b)), abs(c)))
 
 
 @formula
-def outward(solid: Solid, local: Vec) -> Vec:
-    """A vector in the solid's own axes, in those of the frame."""
-    return transposed(solid.axes) * local
+def outward(proxy: ConvexProxy, local: Vec) -> Vec:
+    """A vector in the proxy's own axes, in those of the frame."""
+    return transposed(proxy.axes) * local
 
 
 @formula
-def triangle_normal(solid: Solid) -> Vec:
-    a, b, c = solid.axes
+def triangle_normal(proxy: ConvexProxy) -> Vec:
+    a, b, c = proxy.axes
     return unit(cross(b - a, c - a))
 
 
 @formula
-def touching(a: Solid, b: Solid) -> float:
+def touching(a: ConvexProxy, b: ConvexProxy) -> float:
     """The distance within which these two count as touching, in metres."""
     return TOUCH * minimum(minimum(a.inner, b.inner), 1.0)
-
-
-@formula
-def signed(size: Vec, direction: Vec) -> Vec:
-    return Vec(*(select(d < 0.0, -s, s) for s, d in zip(size, direction, strict=True)))
 
 
 @formula
@@ -166,88 +162,72 @@ def farthest_vertex(shape_table: ShapeTable, shape: int, direction: Vec) -> int:
 
 
 @formula
-def radial(direction: Vec) -> Vec:
-    """The unit vector square to y that is nearest to a direction."""
-    flat = Vec(direction.x, 0.0, direction.z)
-    return select(dot(flat, flat) > 1e-200, unit(flat), Vec(1.0, 0.0, 0.0))
-
-
-@formula
-def _on_turned(solid: Solid, local: Vec) -> Vec:
-    rim, up = radial(local) * solid.half.x, Vec(0.0, solid.half.y, 0.0)
-    top = select(solid.kind == CONE, up, rim + up)
-    return select(dot(top, local) > dot(rim - up, local), top, rim - up)
-
-
-@formula
-def _on_triangle(solid: Solid, heights: Vec) -> Vec:
-    a, b, c = solid.axes
+def _on_triangle(proxy: ConvexProxy, heights: Vec) -> Vec:
+    a, b, c = proxy.axes
     return select(heights.z > maximum(heights.x, heights.y), c, select(heights.y > heights.x, b, a))
 
 
 @subroutine
-def support(shape_table: ShapeTable, solid: Solid, direction: Vec) -> Vec:
+def support(shape_table: ShapeTable, proxy: ConvexProxy, direction: Vec) -> Vec:
     """The point of the core that lies farthest along a direction. Not for a plane."""
-    local, kind = solid.axes * direction, solid.kind
+    local, kind = proxy.axes * direction, proxy.kind
     if kind == TRIANGLE:
-        return solid.position + _on_triangle(solid, local)
+        return proxy.position + _on_triangle(proxy, local)
     if kind == HULL:
-        point = shape_table.vertices[farthest_vertex(shape_table, solid.shape, local)].point
-    elif kind == BOX or kind <= CAPSULE:
-        point = signed(solid.half, local)
+        point = shape_table.vertices[farthest_vertex(shape_table, proxy.shape, local)].point
     else:
-        point = _on_turned(solid, local)
-    return solid.position + outward(solid, point)
+        point = primitive_support(kind, proxy.half, local)
+    return proxy.position + outward(proxy, point)
 
 
 @formula
-def tumble(solid: Solid) -> float:
+def visible_turn(proxy: ConvexProxy) -> float:
     """How far it turns in a tick, in radians, leaving out what its symmetry hides."""
-    turn, axis, kind = solid.turn, solid.axes.y, solid.kind
-    turned = (kind == CAPSULE) | (kind == CYLINDER) | (kind == CONE)
+    turn, axis, kind = proxy.turn, proxy.axes.y, proxy.kind
+    turned = (kind & REVOLVED) != 0
     return select(kind == SPHERE, 0.0, length(select(turned, cross(turn, axis), turn)))
 
 
 @inline
-def sway(solid: Solid, other: Solid) -> float:
+def rotation_bound(proxy: ConvexProxy, other: ConvexProxy) -> float:
     """A bound on how far its body's turning moves its surface in a tick, where that is near the other."""
-    arm = abs(solid.position - solid.pivot)
-    bound = length(solid.turn) * (arm.x + arm.y + arm.z + solid.outer)
-    if bound > 0.25 * minimum(solid.inner, other.inner):
-        return tight_sway(solid, other)
+    arm = abs(proxy.position - proxy.pivot)
+    bound = length(proxy.turn) * (arm.x + arm.y + arm.z + proxy.outer)
+    if bound > 0.25 * minimum(proxy.inner, other.inner):
+        return tight_rotation_bound(proxy, other)
     return bound
 
 
 @formula
-def tight_sway(solid: Solid, other: Solid) -> float:
+def tight_rotation_bound(proxy: ConvexProxy, other: ConvexProxy) -> float:
     """The same, at more cost."""
-    angle = length(solid.turn)
-    own = angle * length(solid.position - solid.pivot) + tumble(solid) * solid.outer
-    near = length(other.position - solid.pivot) + length(other.travel - solid.travel)
+    angle = length(proxy.turn)
+    own = angle * length(proxy.position - proxy.pivot) + visible_turn(proxy) * proxy.outer
+    near = length(other.position - proxy.pivot) + length(other.travel - proxy.travel)
     return minimum(own, angle * (near + other.outer + other.rounding))
 
 
 @formula
-def shift(solid: Solid, offset: Vec) -> None:
-    solid.position, solid.origin, solid.pivot = (
-        p + offset for p in (solid.position, solid.origin, solid.pivot)
+def shift(proxy: ConvexProxy, offset: Vec) -> None:
+    proxy.position, proxy.origin, proxy.pivot = (
+        p + offset for p in (proxy.position, proxy.origin, proxy.pivot)
     )
 
 
 @formula
-def _copy(source: Solid, target: Solid) -> None:
-    for name in Solid.__annotations__:
+def _copy(source: ConvexProxy, target: ConvexProxy) -> None:
+    for name in ConvexProxy.__annotations__:
         setattr(target, name, getattr(source, name))
 
 
 @subroutine
-def pose_at(solid: Solid, time: float, later: Solid) -> None:
-    """Fill `later` with the solid as it will be after this share of the tick."""
-    _copy(solid, later)
+def pose_at(proxy: ConvexProxy, time: float, later: ConvexProxy) -> None:
+    """Fill `later` with the proxy as it will be after this share of the tick."""
+    _copy(proxy, later)
     if time > 0.0:
-        turn = matrix(quaternion_of_turn(solid.turn * time))
-        pivot = solid.pivot + solid.travel * time
-        later.axes = solid.axes * transposed(turn)
-        later.position = pivot + turn * (solid.position - solid.pivot)
-        later.origin = pivot + turn * (solid.origin - solid.pivot)
+        turn = matrix(quaternion_of_turn(proxy.turn * time))
+        pivot = proxy.pivot + proxy.travel * time
+        later.axes = proxy.axes * transposed(turn)
+        later.position = pivot + turn * (proxy.position - proxy.pivot)
+        later.origin = pivot + turn * (proxy.origin - proxy.pivot)
         later.pivot = pivot

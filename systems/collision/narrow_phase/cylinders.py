@@ -8,32 +8,32 @@ from __future__ import annotations
 
 from ....kernels import clamp, formula, inline, minimum, select, subroutine
 from ....kernels.vectors import Vec, cross, dot, length, reciprocal, unit
-from ...colliders.shape_table import BOX
-from .convex_proxy import Solid, outward
+from ...colliders.kinds import BOX
+from .convex_proxy import ConvexProxy, outward
 from .gjk import Gap, precision
 
 SHALLOW = 0.1
-"""Of a solid's half width: sunk less than this into a face, it leaves by that face."""
+"""Of a proxy's half width: sunk less than this into a face, it leaves by that face."""
 
 _MAX_STEPS = 12  # after which the general search takes over
-_SQUARE = 1e-6  # rad: how far from square to a side or rim a normal may be
+_SQUARE = 1e-6  # rad: how far from perpendicular to a side or rim a normal may be
 
 
 @formula
-def _beyond(solid: Solid, point: Vec) -> Vec:
+def _beyond(proxy: ConvexProxy, point: Vec) -> Vec:
     """From the nearest point of a cylinder or box to a point, both in its own frame."""
-    past, flat = point - clamp(point, -solid.half, solid.half), Vec(point.x, 0.0, point.z)
-    outside = 1.0 - minimum(solid.half.x * reciprocal(length(flat)), 1.0)
-    return select(solid.kind == BOX, past, flat * outside + Vec(0.0, past.y, 0.0))
+    past, flat = point - clamp(point, -proxy.half, proxy.half), Vec(point.x, 0.0, point.z)
+    outside = 1.0 - minimum(proxy.half.x * reciprocal(length(flat)), 1.0)
+    return select(proxy.kind == BOX, past, flat * outside + Vec(0.0, past.y, 0.0))
 
 
 @formula
-def _deepest(a: Solid, b: Solid, gap: Gap) -> float:
-    return select(gap.rough, -SHALLOW * minimum(a.inner, b.inner), 0.0)
+def _deepest(a: ConvexProxy, b: ConvexProxy, gap: Gap) -> float:
+    return select(gap.approximate, -SHALLOW * minimum(a.inner, b.inner), 0.0)
 
 
 @subroutine
-def by_side(a: Solid, b: Solid, gap: Gap) -> bool:
+def by_side(a: ConvexProxy, b: ConvexProxy, gap: Gap) -> bool:
     """Try the side of A. The squared distance of B is convex along A's axis, so its slope has one root."""
     middle, axis = b.axes * (a.position - b.position), b.axes * a.axes.y
     low, high = -a.half.y, a.half.y
@@ -63,17 +63,17 @@ def by_side(a: Solid, b: Solid, gap: Gap) -> bool:
 
 
 @formula
-def _spoke(cylinder: Solid, direction: Vec) -> Vec:
+def _spoke(cylinder: ConvexProxy, direction: Vec) -> Vec:
     return unit(direction - cylinder.axes.y * dot(direction, cylinder.axes.y))
 
 
 @formula
-def _to_end(cylinder: Solid, direction: Vec) -> Vec:
+def _to_end(cylinder: ConvexProxy, direction: Vec) -> Vec:
     return cylinder.axes.y * select(dot(direction, cylinder.axes.y) < 0.0, -cylinder.half.y, cylinder.half.y)
 
 
 @inline
-def by_rims(a: Solid, b: Solid, guess: Vec, gap: Gap) -> bool:
+def by_rims(a: ConvexProxy, b: ConvexProxy, guess: Vec, gap: Gap) -> bool:
     """Try the rims that face each other along a guess at the normal, by Newton's method on their angles."""
     end_a, end_b = _to_end(a, guess), _to_end(b, -guess)
     between, radius_a, radius_b = (b.position + end_b) - (a.position + end_a), a.half.x, b.half.x

@@ -1,7 +1,8 @@
-"""The gap between any two solids: in closed form where there is one, and otherwise by GJK and EPA."""
+"""The gap between any two proxies: in closed form where there is one, and otherwise by GJK and EPA."""
 
 from __future__ import annotations
 
+from ....geometry.shapes.primitive import signed
 from ....kernels import (
     Number,
     clamp,
@@ -16,8 +17,18 @@ from ....kernels import (
 )
 from ....kernels.vectors import ZERO, Vec, cross, dot, length, reciprocal, unit
 from ...colliders.aabb_tree import FAR
-from ...colliders.shape_table import BOX, CAPSULE, CYLINDER, HULL, PLANE, SPHERE, TRIANGLE, ShapeTable
-from .convex_proxy import Solid, highest, outward, signed, support, triangle_normal
+from ...colliders.kinds import (
+    BOX,
+    CYLINDER,
+    HULL,
+    PLANE,
+    ROUNDED,
+    SPHERE,
+    TRIANGLE,
+    flatness,
+)
+from ...colliders.shape_table import ShapeTable
+from .convex_proxy import ConvexProxy, highest, outward, support, triangle_normal
 from .cylinders import SHALLOW, by_rims, by_side
 from .epa import find_depth
 from .gjk import Gap, Simplex, find_distance, nearest_on_triangle, precision, stays_beyond
@@ -27,7 +38,7 @@ _UP = Vec(0.0, 1.0, 0.0)
 
 
 @formula
-def _between_cores(a: Solid, b: Solid, on_a: Vec, offset: Vec, gap: Gap) -> bool:
+def _between_cores(a: ConvexProxy, b: ConvexProxy, on_a: Vec, offset: Vec, gap: Gap) -> bool:
     """Fill the gap from the cores' nearest points. False if they touch, which leaves no normal."""
     distance = length(offset)
     normal = offset * reciprocal(distance)
@@ -37,7 +48,7 @@ def _between_cores(a: Solid, b: Solid, on_a: Vec, offset: Vec, gap: Gap) -> bool
 
 
 @formula
-def _lines(a: Solid, b: Solid, gap: Gap) -> bool:
+def _lines(a: ConvexProxy, b: ConvexProxy, gap: Gap) -> bool:
     u, v, offset = a.axes.y, b.axes.y, b.position - a.position
     cosine, along_a, along_b = dot(u, v), dot(u, offset), dot(v, offset)
     s = clamp((along_a - cosine * along_b) * reciprocal(1.0 - cosine * cosine), -a.half.y, a.half.y)
@@ -47,7 +58,7 @@ def _lines(a: Solid, b: Solid, gap: Gap) -> bool:
 
 
 @formula
-def _box_and_point(box: Solid, b: Solid, point: Vec, gap: Gap) -> bool:
+def _box_and_point(box: ConvexProxy, b: ConvexProxy, point: Vec, gap: Gap) -> bool:
     nearest = clamp(point, -box.half, box.half)
     return _between_cores(box, b, box.position + outward(box, nearest), outward(box, point - nearest), gap)
 
@@ -89,7 +100,7 @@ def _line_nearest_box(half: Vec, middle: Vec, arm: Vec) -> Vec:
 
 
 @formula
-def _over_triangle(triangle: Solid, point: Vec, border: float) -> bool:
+def _over_triangle(triangle: ConvexProxy, point: Vec, border: float) -> bool:
     """Whether a point lies over a triangle, and at least `border` from its sides."""
     a, b, c = (corner - point for corner in triangle.axes)
     normal, inside = cross(b - a, c - a), True
@@ -100,7 +111,7 @@ def _over_triangle(triangle: Solid, point: Vec, border: float) -> bool:
 
 
 @formula
-def _nearest_side(a: Solid, point: Vec) -> tuple[Vec, float, Vec]:
+def _nearest_side(a: ConvexProxy, point: Vec) -> tuple[Vec, float, Vec]:
     """The face of a box, or the end of a cylinder, that a point is farthest outside: normal, height, axis."""
     point = a.axes * point
     axis = select(a.kind == BOX, largest(abs(point) - a.half)[1], _UP)
@@ -108,7 +119,7 @@ def _nearest_side(a: Solid, point: Vec) -> tuple[Vec, float, Vec]:
 
 
 @formula
-def _over_side(a: Solid, axis: Vec, point: Vec, border: float) -> bool:
+def _over_side(a: ConvexProxy, axis: Vec, point: Vec, border: float) -> bool:
     point = a.axes * point
     flat = point - point * axis
     beyond = select(a.kind == BOX, largest(abs(flat) - a.half - axis * FAR)[0], length(flat) - a.half.x)
@@ -116,7 +127,9 @@ def _over_side(a: Solid, axis: Vec, point: Vec, border: float) -> bool:
 
 
 @inline
-def _by_face(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> bool:
+def _by_face(
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap
+) -> bool:
     """Try the face of A that is turned to B. It is the answer if B's lowest point lies well over it."""
     offset, normal, height, axis = b.position - a.position, a.axes.y, 0.0, ZERO
     if a.kind == TRIANGLE:
@@ -132,14 +145,14 @@ def _by_face(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: fl
     if stays_beyond(normal, gap.distance, travel, slack):
         gap.witnessed = False
         return True
-    if above < (-SHALLOW * b.inner if gap.rough else 0.0):
+    if above < (-SHALLOW * b.inner if gap.approximate else 0.0):
         return False
     depth = maximum(-above, 0.0)
     return _over_triangle(a, lowest, depth) if a.kind == TRIANGLE else _over_side(a, axis, lowest, depth)
 
 
 @inline
-def _by_ball(a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> bool:
+def _by_ball(a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap) -> bool:
     """Try the ball around B on a triangle. It settles a sphere, and most triangles of a mesh."""
     offset = a.position - b.position
     nearest = nearest_on_triangle(a.axes.x + offset, a.axes.y + offset, a.axes.z + offset)[0]
@@ -157,7 +170,7 @@ def _reverse(gap: Gap) -> None:
 
 @subroutine
 def _between_cylinders(
-    shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap
 ) -> bool:
     """For when the end of A has been tried. On failure, the gap has a normal to start from."""
     if not _lines(a, b, gap):
@@ -178,9 +191,11 @@ def _between_cylinders(
 
 
 @subroutine
-def _in_general(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> None:
+def _in_general(
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap
+) -> None:
     gap.witnessed = True
-    if a.kind < CYLINDER:
+    if not a.kind & (CYLINDER | BOX | TRIANGLE | PLANE):
         normal = unit(b.position - a.position)
         gap.normal = select(dot(normal, normal) > 0.0, normal, _UP)
     elif _by_face(shape_table, a, b, travel, slack, gap):
@@ -191,7 +206,12 @@ def _in_general(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack:
     elif a.kind == BOX and b.kind == CYLINDER and by_side(b, a, gap):
         _reverse(gap)
         return
-    elif a.kind == TRIANGLE and b.kind == HULL and gap.rough and shape_table.hulls[b.shape].edges_count > 0:
+    elif (
+        a.kind == TRIANGLE
+        and b.kind == HULL
+        and gap.approximate
+        and shape_table.hulls[b.shape].edges_count > 0
+    ):
         between_triangle_and_hull(shape_table, a, b, gap)
         return
     simplex = local(Simplex)
@@ -200,24 +220,26 @@ def _in_general(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack:
 
 
 @subroutine
-def closest(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> None:
-    """Fill the gap between two solids. Set `gap.rough` first.
+def closest(
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap
+) -> None:
+    """Fill the gap between two proxies. Set `gap.approximate` first.
 
     It may stop, without a point, at any axis along which they stay more than `slack` apart while B moves by
     `travel`: the distance is then a lower bound. Two planes never meet.
     """
-    swapped = a.kind < b.kind
+    swapped = flatness(a.kind) < flatness(b.kind)
     if swapped:
         a, b, travel = b, a, -travel
     gap.witnessed, done = True, False
-    if a.kind <= CAPSULE:
+    if a.kind & ROUNDED:
         done = _lines(a, b, gap)
-    elif a.kind == BOX and b.kind <= CAPSULE:
+    elif a.kind == BOX and b.kind & ROUNDED:
         point = a.axes * (b.position - a.position)
         if b.kind != SPHERE:
             point = _line_nearest_box(a.half, point, a.axes * b.axes.y * b.half.y)
         done = _box_and_point(a, b, point, gap)
-    elif a.kind == BOX and b.kind == BOX and gap.rough:
+    elif a.kind == BOX and b.kind == BOX and gap.approximate:
         between_boxes(a, b, travel, slack, gap)
         done = True
     elif a.kind == TRIANGLE:
@@ -231,7 +253,7 @@ def closest(shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: flo
 
 
 @subroutine
-def separation_along(shape_table: ShapeTable, a: Solid, b: Solid, normal: Vec) -> float:
+def separation_along(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, normal: Vec) -> float:
     """How far all of B lies beyond all of A. A plane counts only along its own normal."""
     on_a = a.position if a.kind == PLANE else support(shape_table, a, normal)
     on_b = b.position if b.kind == PLANE else support(shape_table, b, -normal)

@@ -1,4 +1,9 @@
-"""The least depth of two overlapping convex cores: a polytope inside B − A grows toward its nearest face."""
+"""EPA, the expanding polytope algorithm: the penetration depth of two overlapping convex cores.
+
+Van den Bergen, "Proximity Queries and Penetration Depth Computation on 3D Game Objects", 2001. The depth is
+the least of n · s(n) over unit vectors n, where s is the support function of B − A. A polytope inside that
+set grows along the normal of its face nearest to the origin, until that face lies on the set's boundary.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +13,7 @@ from ....kernels import Column, Struct, first_bit, formula, inline, local, selec
 from ....kernels.vectors import Mat, Vec, cross, dot, tangents, unit
 from ...colliders.aabb_tree import FAR
 from ...colliders.shape_table import ShapeTable
-from .convex_proxy import Solid, support
+from .convex_proxy import ConvexProxy, support
 from .gjk import MAX_CORNERS, Gap, Simplex, blend, nearest_on_triangle, precision
 
 _MAX_FACES = 2 * MAX_CORNERS
@@ -29,7 +34,9 @@ class _Polytope(Struct):
 
 
 @subroutine
-def _probe(shape_table: ShapeTable, a: Solid, b: Solid, direction: Vec, simplex: Simplex) -> float:
+def _probe(
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, direction: Vec, simplex: Simplex
+) -> float:
     """Put the corner of B − A along a direction after the last, uncounted, and return its height."""
     on_a = support(shape_table, a, -direction)
     corner = support(shape_table, b, direction) - on_a
@@ -39,7 +46,7 @@ def _probe(shape_table: ShapeTable, a: Solid, b: Solid, direction: Vec, simplex:
 
 @formula
 def _free_directions(simplex: Simplex) -> Mat:
-    """Its first 4 − count rows are square to the simplex."""
+    """Its first 4 − count rows are perpendicular to the simplex."""
     p, q, r = (simplex.corners[k] for k in range(3))
     x, y, z = Vec(1.0, 0.0, 0.0), Vec(0.0, -1.0, 0.0), Vec(0.0, 0.0, 1.0)
     around_line, off_plane = Mat(*tangents(unit(q - p)), z), Mat(unit(cross(q - p, r - p)), y, z)
@@ -47,7 +54,7 @@ def _free_directions(simplex: Simplex) -> Mat:
 
 
 @inline
-def _inflate(shape_table: ShapeTable, a: Solid, b: Solid, simplex: Simplex, gap: Gap) -> bool:
+def _inflate(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, simplex: Simplex, gap: Gap) -> bool:
     """Grow the simplex to a tetrahedron. False if B − A is flat, which gives the gap its normal."""
     while simplex.count < 4:
         directions = _free_directions(simplex)
@@ -87,7 +94,7 @@ def _open_edges(polytope: _Polytope, face: _Face) -> None:
 
 @inline
 def _grow(polytope: _Polytope, simplex: Simplex, tolerance: float) -> None:
-    """Take in the probed corner: replace the faces that it sees by a fan from their outline."""
+    """Take in the probed corner: replace the faces that it sees by a fan from the horizon."""
     new = simplex.count
     simplex.count += 1
     for i in range(new):
@@ -123,7 +130,7 @@ def _witness(polytope: _Polytope, simplex: Simplex, target: Vec) -> Vec:
 
 
 @subroutine
-def find_depth(shape_table: ShapeTable, a: Solid, b: Solid, simplex: Simplex, gap: Gap) -> None:
+def find_depth(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, simplex: Simplex, gap: Gap) -> None:
     """Fill the gap, from a simplex that holds the origin."""
     on_a, depth = blend(simplex.weights, simplex.on_a[0], simplex.on_a[1], simplex.on_a[2]), 0.0
     if _inflate(shape_table, a, b, simplex, gap):

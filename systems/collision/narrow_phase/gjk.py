@@ -1,4 +1,10 @@
-"""The distance between two convex cores (Gilbert, Johnson and Keerthi), from their support functions."""
+"""GJK: the distance between two convex cores, from their support functions.
+
+Gilbert, Johnson and Keerthi, "A Fast Procedure for Computing the Distance Between Complex Objects in
+Three-Dimensional Space", 1988. The distance is that of the origin from the Minkowski difference B − A, whose
+support point along −n is w = s_B(−n) − s_A(n). With v the simplex's point nearest to the origin and n = v /
+|v|, n · w ≤ distance ≤ |v|, and each step adds w to the simplex until the two bounds meet.
+"""
 
 from __future__ import annotations
 
@@ -8,18 +14,18 @@ from ....kernels import Column, Struct, clamp, formula, inline, maximum, minimum
 from ....kernels.vectors import ZERO, Vec, cross, dot, length, reciprocal
 from ...colliders.aabb_tree import FAR
 from ...colliders.shape_table import ShapeTable
-from .convex_proxy import Solid, support
+from .convex_proxy import ConvexProxy, support
 
 MAX_CORNERS = 63  # of the polytope that a simplex grows into: a bit each in an int64
 _MAX_STEPS = 64  # flat shapes need about 5 and round ones about 25
-_PRECISION = 1e-9  # of the smaller solid's size; normals on round shapes are good to its square root
-_ROUNDING = 1e-13  # of the larger solid's size: what float64 leaves of a distance
+_PRECISION = 1e-9  # of the smaller proxy's size; normals on round shapes are good to its square root
+_ROUNDING = 1e-13  # of the larger proxy's size: what float64 leaves of a distance
 
 
 class Gap(Struct):
-    """How two solids A and B lie to each other."""
+    """How two proxies A and B lie to each other."""
 
-    rough: bool  # set by the caller: a good separating axis will do, and it may come without a point
+    approximate: bool  # set by the caller: a good separating axis will do, and it may come without a point
     witnessed: bool  # `point` is set
     normal: Vec  # from A to B
     distance: float  # along the normal; negative where they overlap
@@ -36,7 +42,7 @@ class Simplex(Struct):
 
 
 @formula
-def precision(a: Solid, b: Solid) -> float:
+def precision(a: ConvexProxy, b: ConvexProxy) -> float:
     """In metres."""
     size_a, size_b = a.outer + a.rounding, b.outer + b.rounding
     return _PRECISION * minimum(size_a, size_b) + _ROUNDING * maximum(size_a, size_b)
@@ -139,7 +145,13 @@ def blend(weights: Vec, p: Vec, q: Vec, r: Vec) -> Vec:
 
 @inline
 def find_distance(
-    shape_table: ShapeTable, a: Solid, b: Solid, travel: Vec, slack: float, simplex: Simplex, gap: Gap
+    shape_table: ShapeTable,
+    a: ConvexProxy,
+    b: ConvexProxy,
+    travel: Vec,
+    slack: float,
+    simplex: Simplex,
+    gap: Gap,
 ) -> bool:
     """Fill the gap, starting from its normal. False if the cores touch: the simplex then holds the origin."""
     normal, distance, proven = gap.normal, FAR, -FAR

@@ -5,32 +5,33 @@ from __future__ import annotations
 from ....kernels import formula, inline, local, select, subroutine
 from ....kernels.vectors import ZERO, Vec, cross
 from ...colliders.aabb_tree import FAR, Cursor, next_overlap, start_overlap
-from ...colliders.shape_table import MESH, PLANE, ShapeTable
-from .convex_proxy import Placed, Solid, load_piece, pose_at, set_body, touching
+from ...colliders.kinds import MESH, PLANE, TRIANGULATED
+from ...colliders.shape_table import ShapeTable
+from .convex_proxy import ConvexProxy, MovingCollider, load_child, pose_at, set_body, touching
 from .distance import closest
 from .gjk import Gap
-from .midphase import Pairs, next_pair, on_meeting_layers, sensors_among, start_pairs
-from .time_of_impact import first_touch
+from .midphase import ProxyPairs, next_pair, on_meeting_layers, sensors_among, start_pairs
+from .time_of_impact import time_of_impact
 
 _INSIDE = 0.01  # of the touching distance: how near counts as inside
 _OFF_THE_GRID = Vec(0.0, 1.2345e-9, 2.7183e-9)  # of a mesh's size: keeps a line off the edges of tidy meshes
 
 
 @inline
-def _overlaps(shape_table: ShapeTable, a: Solid, b: Solid) -> tuple[bool, bool]:
+def _overlaps(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy) -> tuple[bool, bool]:
     """During the tick, and at its end."""
-    later_a, later_b, gap, near = local(Solid), local(Solid), local(Gap), _INSIDE * touching(a, b)
-    gap.rough = False
+    later_a, later_b, gap, near = local(ConvexProxy), local(ConvexProxy), local(Gap), _INSIDE * touching(a, b)
+    gap.approximate = False
     pose_at(a, 1.0, later_a)
     pose_at(b, 1.0, later_b)
     closest(shape_table, later_a, later_b, ZERO, near, gap)
     if gap.distance <= near:
         return True, True
-    return first_touch(shape_table, a, b, near, gap) <= 1.0, False
+    return time_of_impact(shape_table, a, b, near, gap) <= 1.0, False
 
 
 @formula
-def _crossing(shape_table: ShapeTable, mesh: Solid, number: int, point: Vec) -> int:
+def _crossing(shape_table: ShapeTable, mesh: ConvexProxy, number: int, point: Vec) -> int:
     """Where the line along x through a point crosses a triangle: 1 before it, 2 after it, or 0."""
     packed = shape_table.meshes[mesh.shape]
     corners = shape_table.triangles[packed.first_triangle + number]
@@ -41,7 +42,7 @@ def _crossing(shape_table: ShapeTable, mesh: Solid, number: int, point: Vec) -> 
 
 
 @inline
-def _encloses(shape_table: ShapeTable, mesh: Solid, point: Vec) -> bool:
+def _encloses(shape_table: ShapeTable, mesh: ConvexProxy, point: Vec) -> bool:
     """A point is inside if the surface lies an odd number of times on each side of it."""
     point = mesh.axes * (point - mesh.position) + _OFF_THE_GRID * mesh.outer
     cursor, odd, line = local(Cursor), 0, Vec(FAR, 0.0, 0.0)
@@ -52,21 +53,26 @@ def _encloses(shape_table: ShapeTable, mesh: Solid, point: Vec) -> bool:
 
 
 @subroutine
-def _ends_inside_mesh(shape_table: ShapeTable, zone: Placed, visitor: Placed) -> bool:
+def _ends_inside_mesh(shape_table: ShapeTable, zone: MovingCollider, visitor: MovingCollider) -> bool:
     """Triangles notice only what touches them, but a closed mesh that is a sensor stands for its volume."""
-    mesh, solid, later_mesh, later = local(Solid), local(Solid), local(Solid), local(Solid)
+    mesh, proxy, later_mesh, later = (
+        local(ConvexProxy),
+        local(ConvexProxy),
+        local(ConvexProxy),
+        local(ConvexProxy),
+    )
     set_body(mesh, zone, zone.position)
-    set_body(solid, visitor, zone.position)
+    set_body(proxy, visitor, zone.position)
     of_zone, of_visitor = shape_table.colliders[zone.collider], shape_table.colliders[visitor.collider]
     for row in range(of_zone.first, of_zone.first + of_zone.count):
-        if shape_table.pieces[row].sensor and shape_table.pieces[row].kind == MESH:
-            load_piece(shape_table, row, mesh)
+        if shape_table.children[row].sensor and shape_table.children[row].kind == MESH:
+            load_child(shape_table, row, mesh)
             pose_at(mesh, 1.0, later_mesh)
             for other in range(of_visitor.first, of_visitor.first + of_visitor.count):
-                load_piece(shape_table, other, solid)
-                if solid.kind < PLANE and sensors_among(shape_table, mesh, solid) == 1:
-                    pose_at(solid, 1.0, later)
-                    if on_meeting_layers(shape_table, mesh, solid) and _encloses(
+                load_child(shape_table, other, proxy)
+                if not proxy.kind & (PLANE | TRIANGULATED) and sensors_among(shape_table, mesh, proxy) == 1:
+                    pose_at(proxy, 1.0, later)
+                    if on_meeting_layers(shape_table, mesh, proxy) and _encloses(
                         shape_table, later_mesh, later.position
                     ):
                         return True
@@ -74,12 +80,12 @@ def _ends_inside_mesh(shape_table: ShapeTable, zone: Placed, visitor: Placed) ->
 
 
 @subroutine
-def sensed(shape_table: ShapeTable, a: Placed, b: Placed) -> int:
+def sensed(shape_table: ShapeTable, a: MovingCollider, b: MovingCollider) -> int:
     """Bit 0: a sensor of A overlaps a solid part of B at some time in the motion. Bit 1: the reverse.
 
     Bits 2 and 3 say the same of the motion's end.
     """
-    pairs, bits = local(Pairs), 0
+    pairs, bits = local(ProxyPairs), 0
     start_pairs(shape_table, a, b, 0.0, pairs)
     while next_pair(shape_table, pairs):
         sensor = sensors_among(shape_table, pairs.a, pairs.b)

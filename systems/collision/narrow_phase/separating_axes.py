@@ -1,4 +1,7 @@
-"""Separating axes, for the two pairs that are worth it: two boxes, and a triangle with a hull.
+"""The separating axis test (SAT), for the two pairs that are worth it: two boxes, and a triangle with a hull.
+
+The separation along a unit axis n is min n · b − max n · a, and the axes to try are the face normals and the
+cross products of edges (Ericson, *Real-Time Collision Detection*, 4.4.1 and 5.2.1).
 
 Each gives the true depth of an overlap, and a lower bound on the distance otherwise. Faces go before edges,
 and A's before B's, unless the other is clearly better, so that a resting body keeps its axis.
@@ -6,6 +9,7 @@ and A's before B's, unless the other is clearly better, so that a resting body k
 
 from __future__ import annotations
 
+from ....geometry.shapes.primitive import signed
 from ....kernels import (
     WIDTH,
     Number,
@@ -22,7 +26,7 @@ from ....kernels import (
 from ....kernels.vectors import Mat, Vec, cross, dot, reciprocal, transposed, unit
 from ...colliders.aabb_tree import FAR
 from ...colliders.shape_table import EdgeBlock, ShapeTable
-from .convex_proxy import Solid, highest, outward, signed, touching
+from .convex_proxy import ConvexProxy, highest, outward, touching
 from .gjk import Gap, stays_beyond
 
 _PARALLEL = 1e-6  # the squared sine below which two edges give no axis of their own
@@ -42,7 +46,7 @@ def _signed_root(square: float) -> float:
 
 
 @formula
-def _box_faces(a: Solid, b: Solid, turned: Mat, offset: Vec) -> tuple[float, Vec]:
+def _box_faces(a: ConvexProxy, b: ConvexProxy, turned: Mat, offset: Vec) -> tuple[float, Vec]:
     """The best of two boxes' face normals, in A's axes. `turned` takes B's axes to A's."""
     back = transposed(turned)
     seen_from_b = back * offset
@@ -53,8 +57,8 @@ def _box_faces(a: Solid, b: Solid, turned: Mat, offset: Vec) -> tuple[float, Vec
 
 
 @formula
-def _box_edges(a: Solid, b: Solid, turned: Mat, offset: Vec) -> tuple[float, int]:
-    """The best of the nine axes square to an edge of each box: its gap, and 4 × A's axis + B's."""
+def _box_edges(a: ConvexProxy, b: ConvexProxy, turned: Mat, offset: Vec) -> tuple[float, int]:
+    """The best of the nine axes perpendicular to an edge of each box: its gap, and 4 × A's axis + B's."""
     r, size = [tuple(row) for row in turned], [tuple(row) for row in abs(turned)]
     half_a, half_b, t = tuple(a.half), tuple(b.half), tuple(offset)
     best, pair = -FAR, 0
@@ -71,7 +75,7 @@ def _box_edges(a: Solid, b: Solid, turned: Mat, offset: Vec) -> tuple[float, int
 
 
 @inline
-def between_boxes(a: Solid, b: Solid, travel: Vec, slack: float, gap: Gap) -> None:
+def between_boxes(a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap) -> None:
     turned, offset = a.axes * transposed(b.axes), a.axes * (b.position - a.position)
     distance, axis = _box_faces(a, b, turned, offset)
     normal = outward(a, axis)
@@ -93,7 +97,7 @@ def _score_block(edges: EdgeBlock, corners: Mat, block: int, best: tuple) -> tup
     """Raise each lane's best (face gap, its code, signed square of an edge gap, its code).
 
     Where a side of the triangle climbs over one of an edge's faces and falls over the other, a blend of the
-    two normals is square to it: that is their axis, and the same blend of heights gives its gap.
+    two normals is perpendicular to it: that is their axis, and the same blend of heights gives its gap.
     """
     face, face_code, edge, edge_code = best
     over = [corners * edges.normals[k] - Vec(1.0, 1.0, 1.0) * edges.offsets[k] for k in range(2)]
@@ -119,7 +123,7 @@ def _winner(scores: Number, codes: Number) -> tuple[float, int, int]:
 
 @formula
 def _by_edges(
-    shape_table: ShapeTable, hull: Solid, corners: Mat, edges: EdgeBlock, lane: int, side: int
+    shape_table: ShapeTable, hull: ConvexProxy, corners: Mat, edges: EdgeBlock, lane: int, side: int
 ) -> tuple:
     """In the hull's axes: its outward axis, the gap, its point, and whether the two edges truly cross."""
     packed = shape_table.hulls[hull.shape]
@@ -135,13 +139,13 @@ def _by_edges(
 
 
 @formula
-def _seen_from(hull: Solid, triangle: Solid) -> Mat:
+def _seen_from(hull: ConvexProxy, triangle: ConvexProxy) -> Mat:
     offset = triangle.position - hull.position
     return Mat(*(hull.axes * (corner + offset) for corner in triangle.axes))
 
 
 @inline
-def between_triangle_and_hull(shape_table: ShapeTable, a: Solid, b: Solid, gap: Gap) -> None:
+def between_triangle_and_hull(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, gap: Gap) -> None:
     """Improve on a gap that holds the triangle's own normal. Axes are ranked in float32, then measured."""
     hull, corners, touch = shape_table.hulls[b.shape], _seen_from(b, a), touching(a, b)
     wide, best = to_f32(corners), (to_f32(-FAR), splat(0), to_f32(-FAR), splat(0))

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from ....geometry.shapes.tessellation import Form, Model
 from ..scene.frame import FIELD, FLAME, PATTERNS, WATER, Batch, Lines, Picture
-from ..scene.meshes import Form, Model
 from ..scene.view import View, camera_matrices, depth_range, sun_matrices
 from .objects import GL, Drawable, Program, Target, bind, texture, upload
 

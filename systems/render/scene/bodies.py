@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from ....ecs import RigidBody, Transform, World
+from ....geometry.shapes.tessellation import Form, Model
 from ....geometry.values.value import digest
 from ...colliders.collider import Collider
 from .components import Appearance
 from .frame import INSTANCE, Batch
 from .looks import flow_of, look_of
-from .meshes import Form, Model, model_of
+from .meshes import model_of
 from .palette import Theme
 
 _MANY_ROUND = 400  # round parts, past which each is drawn with fewer triangles

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ....geometry import Shape
-from .meshes import Model, model_of
+from ....geometry.shapes.tessellation import Model
+from .meshes import model_of
 from .palette import Theme, srgb
 
 PATTERNS = ("plain", "checker", "stripes", "grid", "planks", "bricks", "ball", "speckle", "arrows", "strata")

@@ -19,35 +19,35 @@ from .palette import linear
 from .poses import Poses, lengths, radii, turn_up_to, unit
 
 _ROD = Cylinder(1, 2)
-_THICKNESS = 0.035  # a tie's radius, over that of the body that it holds
+_THICKNESS = 0.035  # a drawn joint's radius, over that of the body that it holds
 _ROPE = np.linspace(0, 1, 9)
 _COIL = np.linspace(0, 1, 81)
 _TURNS = 8  # of a coil
 _COIL_WIDTH = 5.0  # its radius, over its wire's
-_MOST = 2000  # joints; with more, only ropes, rods and springs are drawn
+_MAX_JOINTS = 2000  # joints; with more, only ropes, rods and springs are drawn
 
 
-class _Ties(NamedTuple):
+class _DrawnJoints(NamedTuple):
     rows: np.ndarray
     a: np.ndarray  # the anchors, in the world
     b: np.ndarray
     axis: np.ndarray
     radius: np.ndarray  # [n, 1]
 
-    def where(self, chosen: np.ndarray) -> _Ties:
-        return _Ties(*(column[chosen] for column in self))
+    def where(self, chosen: np.ndarray) -> _DrawnJoints:
+        return _DrawnJoints(*(column[chosen] for column in self))
 
 
 def joint_batches(world: World, poses: Poses) -> list[Batch]:
     rows, joint = world.storage.store(Joint).rows, world.storage.columns(Joint)
     rows = rows[~joint["broken"][rows]]
-    rows = rows[joint["kind"][rows] >= DISTANCE] if len(rows) > _MOST else rows
+    rows = rows[joint["kind"][rows] >= DISTANCE] if len(rows) > _MAX_JOINTS else rows
     looks = {row: world.storage.entity_at(row)[Appearance] for row in rows[_dressed(world, rows)].tolist()}
     rows = rows[~np.isin(rows, [row for row, look in looks.items() if not look.visible])]
     if not len(rows):
         return []
     a, b = (np.where(joint[side][rows], joint[side][rows] & ROW_MASK, -1) for side in "ab")
-    ties = _Ties(
+    drawn = _DrawnJoints(
         rows,
         poses.points(a, joint["_anchor_a"][rows]),
         poses.points(b, joint["_anchor_b"][rows]),
@@ -58,15 +58,15 @@ def joint_batches(world: World, poses: Poses) -> list[Batch]:
     rope, rail = (kind == DISTANCE) & (low < high), (kind == SLIDER) & (high - low < UNLIMITED)
     pinned = np.isin(kind, (FIXED, BALL, HINGE))
     strands = [
-        (*_ropes(ties.where(rope), high[rope], unit(world.settings.gravity)), "sand"),
-        (*_rods(ties.where((kind == DISTANCE) & ~rope)), "steel"),
-        (*_coils(ties.where(kind == SPRING)), "steel"),
-        (*_rails(ties.where(rail), low[rail], high[rail]), "steel"),
-        (*_pins(ties.where(kind == HINGE)), "ink"),
+        (*_ropes(drawn.where(rope), high[rope], unit(world.settings.gravity)), "sand"),
+        (*_rods(drawn.where((kind == DISTANCE) & ~rope)), "steel"),
+        (*_coils(drawn.where(kind == SPRING)), "steel"),
+        (*_rails(drawn.where(rail), low[rail], high[rail]), "steel"),
+        (*_pins(drawn.where(kind == HINGE)), "ink"),
     ]
     for body in (a, b):
         armed = pinned & _is_dynamic(world, body)
-        strands.append((*_rods(ties.where(armed)._replace(a=poses.position[body[armed]])), "steel"))
+        strands.append((*_rods(drawn.where(armed)._replace(a=poses.position[body[armed]])), "steel"))
     colors = {row: look.color for row, look in looks.items() if look.color}
     return [_tubes(held, points, color, colors) for held, points, color in strands if len(points)]
 
@@ -81,45 +81,47 @@ def _is_dynamic(world: World, rows: np.ndarray) -> np.ndarray:
     return (rows >= 0) & body.present[rows] & (body.columns["kind"][rows] == DYNAMIC)
 
 
-def _between(ties: _Ties, shares: np.ndarray) -> np.ndarray:
-    return ties.a[:, None] + (ties.b - ties.a)[:, None] * shares[:, None]
+def _between(drawn: _DrawnJoints, shares: np.ndarray) -> np.ndarray:
+    return drawn.a[:, None] + (drawn.b - drawn.a)[:, None] * shares[:, None]
 
 
-def _rods(ties: _Ties) -> tuple[_Ties, np.ndarray]:
-    return ties, np.stack([ties.a, ties.b], axis=1)
+def _rods(drawn: _DrawnJoints) -> tuple[_DrawnJoints, np.ndarray]:
+    return drawn, np.stack([drawn.a, drawn.b], axis=1)
 
 
-def _ropes(ties: _Ties, full: np.ndarray, down: np.ndarray) -> tuple[_Ties, np.ndarray]:
+def _ropes(drawn: _DrawnJoints, full: np.ndarray, down: np.ndarray) -> tuple[_DrawnJoints, np.ndarray]:
     """A slack rope hangs as a parabola of about its length."""
-    span = lengths(ties.b - ties.a)[:, 0]
+    span = lengths(drawn.b - drawn.a)[:, 0]
     slack = np.clip(full - span, 0, 2 * span + 1)
     sag = np.sqrt(3 / 8 * span * slack + slack * slack / 4)
-    return ties, _between(ties, _ROPE) + (sag[:, None] * 4 * _ROPE * (1 - _ROPE))[..., None] * down
+    return drawn, _between(drawn, _ROPE) + (sag[:, None] * 4 * _ROPE * (1 - _ROPE))[..., None] * down
 
 
-def _coils(ties: _Ties) -> tuple[_Ties, np.ndarray]:
-    way = unit(ties.b - ties.a)
+def _coils(drawn: _DrawnJoints) -> tuple[_DrawnJoints, np.ndarray]:
+    way = unit(drawn.b - drawn.a)
     side = unit(np.cross(way, (0.31, 0.53, 0.79)))  # a slant that no spring is likely to have
     angle, width = 2 * np.pi * _TURNS * _COIL, np.minimum(12 * np.minimum(_COIL, 1 - _COIL), 1)
     around = side[:, None] * np.cos(angle)[:, None] + np.cross(way, side)[:, None] * np.sin(angle)[:, None]
-    return ties, _between(ties, _COIL) + _COIL_WIDTH * ties.radius[:, None] * width[:, None] * around
+    return drawn, _between(drawn, _COIL) + _COIL_WIDTH * drawn.radius[:, None] * width[:, None] * around
 
 
-def _rails(ties: _Ties, low: np.ndarray, high: np.ndarray) -> tuple[_Ties, np.ndarray]:
-    return _rods(ties._replace(a=ties.a + ties.axis * low[:, None], b=ties.a + ties.axis * high[:, None]))
+def _rails(drawn: _DrawnJoints, low: np.ndarray, high: np.ndarray) -> tuple[_DrawnJoints, np.ndarray]:
+    return _rods(
+        drawn._replace(a=drawn.a + drawn.axis * low[:, None], b=drawn.a + drawn.axis * high[:, None])
+    )
 
 
-def _pins(ties: _Ties) -> tuple[_Ties, np.ndarray]:
-    reach = 6 * ties.radius * ties.axis
-    return _rods(ties._replace(a=ties.b - reach, b=ties.b + reach, radius=2 * ties.radius))
+def _pins(drawn: _DrawnJoints) -> tuple[_DrawnJoints, np.ndarray]:
+    reach = 6 * drawn.radius * drawn.axis
+    return _rods(drawn._replace(a=drawn.b - reach, b=drawn.b + reach, radius=2 * drawn.radius))
 
 
-def _tubes(ties: _Ties, points: np.ndarray, usual: str, colors: dict[int, str]) -> Batch:
-    """A cylinder from each point of each tie to the next."""
+def _tubes(drawn: _DrawnJoints, points: np.ndarray, usual: str, colors: dict[int, str]) -> Batch:
+    """A cylinder from each point of each joint to the next."""
     steps, each = np.diff(points, axis=1).reshape(-1, 3), points.shape[1] - 1
-    radius, color = np.repeat(ties.radius, each, axis=0), np.tile(linear(usual), (len(points), 1))
+    radius, color = np.repeat(drawn.radius, each, axis=0), np.tile(linear(usual), (len(points), 1))
     for row, name in colors.items():
-        color[ties.rows == row] = linear(name)
+        color[drawn.rows == row] = linear(name)
     return batch(
         _ROD,
         len(steps),

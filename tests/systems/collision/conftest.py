@@ -12,10 +12,10 @@ from polhode.kernels.vectors import ZERO, Quat, Vec
 from polhode.systems import Part
 from polhode.systems.colliders.parts import Compound
 from polhode.systems.colliders.shape_table import ShapeTable
-from polhode.systems.collision.contacts.collide import Patches, Placed, collide, sensed
+from polhode.systems.collision.contacts.collide import Manifolds, MovingCollider, collide, sensed
 from polhode.systems.collision.narrow_phase.distance import closest
 from polhode.systems.collision.narrow_phase.gjk import Gap
-from polhode.systems.collision.narrow_phase.midphase import Pairs, next_pair, start_pairs
+from polhode.systems.collision.narrow_phase.midphase import ProxyPairs, next_pair, start_pairs
 
 COLLIDE, SENSE, MEASURE = range(3)
 
@@ -32,13 +32,13 @@ class Pose(Struct):
 class Bench(Tables):
     shape_table: ShapeTable
     poses: Column[Pose]
-    patches: Column[Patches]
+    manifolds: Column[Manifolds]
     gaps: Column[Gap]
 
 
 @formula
 def placed(pose):
-    return Placed(pose.collider, pose.position, pose.rotation, pose.center, pose.travel, pose.turn)
+    return MovingCollider(pose.collider, pose.position, pose.rotation, pose.center, pose.travel, pose.turn)
 
 
 @kernel
@@ -47,15 +47,15 @@ def run(bench: Bench, job: int, margin: float) -> int:
     for k in range(0, len(bench.poses), 2):
         a, b = placed(bench.poses[k]), placed(bench.poses[k + 1])
         if job == COLLIDE:
-            collide(bench.shape_table, a, b, margin, bench.patches[0])
-            total += bench.patches[0].count
+            collide(bench.shape_table, a, b, margin, bench.manifolds[0])
+            total += bench.manifolds[0].count
         elif job == SENSE:
             total += sensed(bench.shape_table, a, b)
         else:
-            pairs = local(Pairs)
+            pairs = local(ProxyPairs)
             start_pairs(bench.shape_table, a, b, margin, pairs)
             while next_pair(bench.shape_table, pairs):
-                bench.gaps[0].rough = False
+                bench.gaps[0].approximate = False
                 closest(bench.shape_table, pairs.a, pairs.b, ZERO, margin, bench.gaps[0])
     return total
 
@@ -95,7 +95,7 @@ class Narrow:
     Body = Body
 
     def __init__(self):
-        self.bench = Bench(patches=allocate(Patches, 1), gaps=allocate(Gap, 1))
+        self.bench = Bench(manifolds=allocate(Manifolds, 1), gaps=allocate(Gap, 1))
 
     def run(self, job, margin, *bodies):
         self.bench.poses = poses = allocate(Pose, len(bodies))
@@ -106,12 +106,12 @@ class Narrow:
         return run(self.bench, job, margin)
 
     def collide(self, a, b, margin=0.01):
-        """The patches, with their points in the world."""
+        """The manifolds, with their points in the world."""
         found = []
-        for patch in self.bench.patches[0]["patches"][: self.run(COLLIDE, margin, a, b)]:
-            fields = {name: np.array(patch[name]) for name in patch.dtype.names}
+        for manifold in self.bench.manifolds[0]["manifolds"][: self.run(COLLIDE, margin, a, b)]:
+            fields = {name: np.array(manifold[name]) for name in manifold.dtype.names}
             for name, origin in (("on_a", a.position), ("on_b", b.position), ("separations", 0)):
-                fields[name] = fields[name][: patch["count"]] + origin
+                fields[name] = fields[name][: manifold["count"]] + origin
             found.append(SimpleNamespace(**fields))
         return found
 

@@ -41,10 +41,10 @@ def test_a_flat_floor_pushes_only_straight_up(narrow, floor, slider):
         travel[1] = -max(height, 0) * rng.uniform(1.1, 3) - 0.003
         body = narrow.Body(shape, (x, size / 2 + height, z), turned, travel)
         sign = rng.choice([1, -1])
-        patches = narrow.collide(*(ground, body)[::sign], margin=0.02 * size)
-        assert len(patches) == 1
-        assert np.allclose(patches[0].normal, (0, sign, 0), atol=2e-4)
-        assert np.allclose(patches[0].separations, height, atol=1e-3 * size)
+        manifolds = narrow.collide(*(ground, body)[::sign], margin=0.02 * size)
+        assert len(manifolds) == 1
+        assert np.allclose(manifolds[0].normal, (0, sign, 0), atol=2e-4)
+        assert np.allclose(manifolds[0].separations, height, atol=1e-3 * size)
 
 
 def test_a_lip_still_stops_a_crate(narrow):
@@ -56,7 +56,9 @@ def test_a_lip_still_stops_a_crate(narrow):
             Part(Box((4, 1, 4)), position=(2, lip - 0.5, 0)),
         ]
         crate = narrow.Body(Box(1), (-0.5 - gap, 0.499, 0), travel=(gap + rng.uniform(0.01, 1), -0.003, 0))
-        stop, support = sorted(narrow.collide(narrow.Body(floor), crate), key=lambda patch: patch.normal[1])
+        stop, support = sorted(
+            narrow.collide(narrow.Body(floor), crate), key=lambda manifold: manifold.normal[1]
+        )
         assert np.allclose([stop.normal, support.normal], [(-1, 0, 0), (0, 1, 0)])
         assert np.allclose(stop.separations, gap, atol=1e-4)
 
@@ -71,7 +73,9 @@ def test_the_foot_of_a_ramp_lifts_a_crate_instead_of_stopping_it(narrow, built_o
         floor = grid if built_of == "triangles" else [Part(Plane()), Part(wedge)]
         at = (-0.5 - gap, 0.499, rng.uniform(-1, 1))
         crate = narrow.Body(Box(1), at, travel=(gap + rng.uniform(0.01, 1), -0.003, 0))
-        ramp, level = sorted(narrow.collide(narrow.Body(floor), crate), key=lambda patch: patch.normal[1])
+        ramp, level = sorted(
+            narrow.collide(narrow.Body(floor), crate), key=lambda manifold: manifold.normal[1]
+        )
         assert np.allclose(
             [ramp.normal, level.normal], [np.array([-rise, 4, 0]) / np.hypot(rise, 4), (0, 1, 0)]
         )
@@ -97,7 +101,7 @@ def test_rough_ground_is_met_at_its_nearest_triangle(narrow, kind):
         assert min(p.separations.min() for p in narrow.collide(ground, body)) == pytest.approx(1e-4, abs=2e-4)
 
 
-def test_patches_name_their_parts_and_mix_their_materials(narrow):
+def test_manifolds_name_their_parts_and_mix_their_materials(narrow):
     floor = [
         Part(Box(2), position=(-1, -1, 0), friction=0.1, restitution=0.7, surface_velocity=(2, 0, 0)),
         Part(Box(2), position=(1, -1, 0), friction=0.9, rolling_friction=0.2),
@@ -106,8 +110,8 @@ def test_patches_name_their_parts_and_mix_their_materials(narrow):
     log = Part(
         Capsule(0.25, 2), rotation=(0, 0, 1, 1), friction=0.4, restitution=0.3, collides_with=["default"]
     )
-    patches = narrow.collide(narrow.Body(floor), narrow.Body([log], (0, 0.25, 0), travel=(0, -0.003, 0)))
-    left, right = sorted(patches, key=lambda patch: patch.part_a)
+    manifolds = narrow.collide(narrow.Body(floor), narrow.Body([log], (0, 0.25, 0), travel=(0, -0.003, 0)))
+    left, right = sorted(manifolds, key=lambda manifold: manifold.part_a)
     assert [left.part_a, right.part_a, left.part_b] == [0, 1, 0]
     assert np.allclose([left.friction, left.restitution, left.rolling], [0.2, 0.7, 0])
     assert np.allclose([right.friction, right.restitution, right.rolling], [0.6, 0.3, 0.05])
@@ -116,9 +120,9 @@ def test_patches_name_their_parts_and_mix_their_materials(narrow):
 
 def test_a_slab_on_a_fine_mesh_stands_on_its_own_corners(narrow):
     ground = narrow.Body(Heightfield(np.zeros((61, 61)), 3))
-    (patch,) = narrow.collide(ground, narrow.Body(Box((2, 0.2, 2)), (0.013, 0.098, 0.021)))
-    assert np.allclose(patch.normal, (0, 1, 0))
-    assert np.allclose(np.abs(patch.on_b - (0.013, 0.098, 0.021)), (1, 0.1, 1), atol=0.06)
+    (manifold,) = narrow.collide(ground, narrow.Body(Box((2, 0.2, 2)), (0.013, 0.098, 0.021)))
+    assert np.allclose(manifold.normal, (0, 1, 0))
+    assert np.allclose(np.abs(manifold.on_b - (0.013, 0.098, 0.021)), (1, 0.1, 1), atol=0.06)
 
 
 @pytest.mark.parametrize("slider", SLIDERS)
@@ -126,6 +130,6 @@ def test_a_body_buried_past_its_middle_is_lifted_out_of_a_heightfield(narrow, sl
     shape, pose = SLIDERS[slider](1.0)
     for sign in (1, -1):
         pair = narrow.Body(FLOORS["grid"]), narrow.Body(shape, (0.3, -0.2, 0.1), pose)
-        deepest = min(narrow.collide(*pair[::sign]), key=lambda patch: patch.separations.min())
+        deepest = min(narrow.collide(*pair[::sign]), key=lambda manifold: manifold.separations.min())
         assert np.allclose(deepest.normal, (0, sign, 0))
         assert np.allclose(deepest.separations.min(), -0.7)

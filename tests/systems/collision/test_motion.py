@@ -31,7 +31,7 @@ def flight(narrow, rng, clearance):
     return size, time, *((a, b) if rng.random() < 0.5 else (b, a))
 
 
-def test_a_near_miss_gives_no_patch(narrow):
+def test_a_near_miss_gives_no_manifold(narrow):
     rng = np.random.default_rng(0)
     for _ in range(300):
         size, _, a, b = flight(narrow, rng, 10 ** rng.uniform(-3, -1))
@@ -43,11 +43,11 @@ def test_a_hit_is_reported_for_its_time_and_with_its_normal(narrow):
     for _ in range(150):
         size, time, a, b = flight(narrow, rng, -0.01)
         impact = brentq(lambda t, a=a, b=b: narrow.gap(a.at(t), b.at(t))[0], 0, time, xtol=1e-9)
-        (patch,) = narrow.collide(a, b, margin=0.01 * size)
-        closing = (a.travel - b.travel) @ patch.normal
+        (manifold,) = narrow.collide(a, b, margin=0.01 * size)
+        closing = (a.travel - b.travel) @ manifold.normal
         assert closing > 0
-        assert patch.separations.min() == pytest.approx(closing * impact, abs=1e-3 * size)
-        assert abs(narrow.separation(a.at(impact), b.at(impact), patch.normal)) < 1e-3 * size
+        assert manifold.separations.min() == pytest.approx(closing * impact, abs=1e-3 * size)
+        assert abs(narrow.separation(a.at(impact), b.at(impact), manifold.normal)) < 1e-3 * size
 
 
 def test_a_spinning_rod_hits_what_its_tip_will_reach_and_nothing_else(narrow):
@@ -59,11 +59,11 @@ def test_a_spinning_rod_hits_what_its_tip_will_reach_and_nothing_else(narrow):
             np.array([np.cos(angle), np.sin(angle), 0]),
         )
         ball = narrow.Body(Sphere(0.05), toward * rng.uniform(0.4, 0.9))
-        (patch,) = narrow.collide(rod, ball)
+        (manifold,) = narrow.collide(rod, ball)
         impact = brentq(lambda t, a=rod, b=ball: narrow.gap(a.at(t), b)[0], 0, angle / sweep)
-        closing = np.cross(rod.turn, patch.on_a[0]) @ patch.normal
-        assert patch.separations[0] / closing == pytest.approx(impact, abs=0.02)
-        assert patch.normal @ rod.at(impact).rotation.apply((0, 1, 0)) > 0.99
+        closing = np.cross(rod.turn, manifold.on_a[0]) @ manifold.normal
+        assert manifold.separations[0] / closing == pytest.approx(impact, abs=0.02)
+        assert manifold.normal @ rod.at(impact).rotation.apply((0, 1, 0)) > 0.99
         assert not narrow.collide(rod, narrow.Body(Sphere(0.05), toward * 1.08))
 
 

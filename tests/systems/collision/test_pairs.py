@@ -50,9 +50,9 @@ def test_a_cylinder_that_nearly_touches_has_the_best_normal(narrow, other):
         distance, normal, _ = narrow.gap(a, b)
         b.position += normal * (size * rng.choice([2e-3, 1e-5, -1e-5, -2e-3]) - distance)
         best = narrow.best_separation(a, b, rng)
-        (patch,) = narrow.collide(a, b, margin=0.01 * size)
-        assert patch.separations.min() == pytest.approx(narrow.gap(a, b)[0], abs=3e-4 * size)
-        assert narrow.separation(a, b, patch.normal) > best - 3e-4 * size
+        (manifold,) = narrow.collide(a, b, margin=0.01 * size)
+        assert manifold.separations.min() == pytest.approx(narrow.gap(a, b)[0], abs=3e-4 * size)
+        assert narrow.separation(a, b, manifold.normal) > best - 3e-4 * size
 
 
 def test_depth_of_hulls_is_that_of_their_minkowski_difference(narrow):
@@ -68,7 +68,7 @@ def test_depth_of_hulls_is_that_of_their_minkowski_difference(narrow):
 
 
 @pytest.mark.parametrize("kinds", PAIRS, ids="-".join)
-def test_a_patch_reaches_the_true_depth_with_points_on_both_solids(narrow, kinds):
+def test_a_manifold_reaches_the_true_depth_with_points_on_both_solids(narrow, kinds):
     rng = np.random.default_rng(PAIRS.index(kinds))
     directions = Rotation.random(500, rng=rng).apply((1, 0, 0))
     for _ in range(40):
@@ -76,15 +76,17 @@ def test_a_patch_reaches_the_true_depth_with_points_on_both_solids(narrow, kinds
         distance, normal, _ = narrow.gap(a, b)
         b.position += normal * (size * rng.choice([0, -1e-5, -1e-3, -5e-3]) - distance)
         distance = narrow.gap(a, b)[0]
-        (patch,) = narrow.collide(a, b, margin=0.01 * size)
-        assert patch.separations.min() == pytest.approx(distance, abs=6e-4 * size)
-        assert narrow.separation(a, b, patch.normal) == pytest.approx(distance, abs=6e-4 * size)
-        assert np.allclose((patch.on_b - patch.on_a) @ patch.normal, patch.separations, atol=1e-9 * size)
-        assert max(outside(a, point, directions) for point in patch.on_a) < 2e-3 * size
-        assert max(outside(b, point, directions) for point in patch.on_b) < 2e-3 * size
+        (manifold,) = narrow.collide(a, b, margin=0.01 * size)
+        assert manifold.separations.min() == pytest.approx(distance, abs=6e-4 * size)
+        assert narrow.separation(a, b, manifold.normal) == pytest.approx(distance, abs=6e-4 * size)
+        assert np.allclose(
+            (manifold.on_b - manifold.on_a) @ manifold.normal, manifold.separations, atol=1e-9 * size
+        )
+        assert max(outside(a, point, directions) for point in manifold.on_a) < 2e-3 * size
+        assert max(outside(b, point, directions) for point in manifold.on_b) < 2e-3 * size
         b.position += normal * size * 0.05
         assert not narrow.collide(a, b, margin=0.01 * size)
-        assert 0 <= narrow.bench.patches[0]["clearance"] <= narrow.gap(a, b)[0] + 1e-9 * size
+        assert 0 <= narrow.bench.manifolds[0]["clearance"] <= narrow.gap(a, b)[0] + 1e-9 * size
 
 
 @pytest.mark.parametrize("kind", CONVEX)
@@ -95,21 +97,21 @@ def test_every_shape_meets_a_plane_at_its_lowest_point(narrow, kind):
         body.position += up * (body.height(-up) - 0.002)
         plane = narrow.Body(Plane(), rotation=tilt)
         for pair, normal in (((plane, body), up), ((body, plane), -up)):
-            (patch,) = narrow.collide(*pair)
-            assert np.allclose(patch.normal, normal)
-            assert patch.separations.min() == pytest.approx(-0.002, abs=1e-9)
+            (manifold,) = narrow.collide(*pair)
+            assert np.allclose(manifold.normal, normal)
+            assert manifold.separations.min() == pytest.approx(-0.002, abs=1e-9)
 
 
 @pytest.mark.parametrize("shape", [Box(1), Hull(CUBE)], ids=["box", "hull"])
 @pytest.mark.parametrize("far", [0, 1e6])
 @pytest.mark.parametrize("sunk", [0, 1e-3])
 def test_aligned_cubes_touch_at_four_clean_corners(narrow, shape, far, sunk):
-    (patch,) = narrow.collide(narrow.Body(shape, (far, 0, far)), narrow.Body(shape, (far, 1 - sunk, far)))
-    assert np.allclose(patch.normal, (0, 1, 0), atol=1e-12)
-    assert sorted(map(tuple, (patch.on_a - (far, 0, far)).round(9))) == sorted(
+    (manifold,) = narrow.collide(narrow.Body(shape, (far, 0, far)), narrow.Body(shape, (far, 1 - sunk, far)))
+    assert np.allclose(manifold.normal, (0, 1, 0), atol=1e-12)
+    assert sorted(map(tuple, (manifold.on_a - (far, 0, far)).round(9))) == sorted(
         map(tuple, CUBE[CUBE[:, 1] > 0])
     )
-    assert np.allclose(patch.separations, -sunk, atol=1e-12)
+    assert np.allclose(manifold.separations, -sunk, atol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -133,15 +135,17 @@ def test_round_shapes_are_held_squarely_under_their_centre_even_near_a_rim(
         body = narrow.Body(
             shape, at, Rotation.from_euler("yzy", (50 * angle, degrees, -57.3 * angle + 90), degrees=True)
         )
-        (patch,) = narrow.collide(narrow.Body(floor), body)
-        assert len(patch.separations) == count
-        assert np.allclose(patch.normal, (0, 1, 0), atol=1e-9)
-        assert np.allclose(patch.on_b.mean(axis=0), (at[0], 0.4999, at[2]), atol=1e-6)
+        (manifold,) = narrow.collide(narrow.Body(floor), body)
+        assert len(manifold.separations) == count
+        assert np.allclose(manifold.normal, (0, 1, 0), atol=1e-9)
+        assert np.allclose(manifold.on_b.mean(axis=0), (at[0], 0.4999, at[2]), atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", CONVEX)
 def test_shapes_in_the_very_same_place_are_pushed_apart(narrow, kind):
     body = narrow.Body(narrow.shape(kind, np.random.default_rng(0)))
-    (patch,) = narrow.collide(body, body)
-    assert np.linalg.norm(patch.normal) == pytest.approx(1)
-    assert patch.separations.min() == pytest.approx(narrow.separation(body, body, patch.normal), abs=1e-3)
+    (manifold,) = narrow.collide(body, body)
+    assert np.linalg.norm(manifold.normal) == pytest.approx(1)
+    assert manifold.separations.min() == pytest.approx(
+        narrow.separation(body, body, manifold.normal), abs=1e-3
+    )

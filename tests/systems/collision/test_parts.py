@@ -78,7 +78,7 @@ def test_colliders_and_hulls_are_packed_once():
     shape_table, rock = ShapeTable(), Hull(np.random.default_rng(0).normal(size=(20, 3)))
     rows = [shape_table.add(Compound([Part(rock, friction=friction)])) for friction in (0.1, 0.2, 0.1)]
     assert rows == [0, 1, 0]
-    assert shape_table.pieces[0]["shape"] == shape_table.pieces[1]["shape"]
+    assert shape_table.children[0]["shape"] == shape_table.children[1]["shape"]
 
 
 def test_the_64th_layer_is_refused_and_changes_nothing():
