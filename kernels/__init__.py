@@ -17,7 +17,7 @@ Negative indices do not wrap, and bounds are checked only under NUMBA_BOUNDSCHEC
 
 `vectors` and `elementary_functions` are the standard library of the language.
 
-Importing this package does not import Numba; the first call of a kernel does.
+Numba is imported only to compile. docs/kernels.md is the manual.
 """
 
 from .host.cores import usable_cores

@@ -14,7 +14,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, config, types
 
 from ..language.lanes import WIDTH, Group, Symbol, tracing
 from ..language.memory import CACHE_LINE, Fixed, Grouped, Layout, Leaf, Link, Record, Span
@@ -31,18 +30,21 @@ BYTES = TYPES["i8"].as_pointer()
 _i32, _i64 = TYPES["i32"], TYPES["i64"]
 
 
-_now = SimpleNamespace(context=None, builder=None)  # Numba's compiler lock guards this
+_now = SimpleNamespace(builder=None, out_of_bounds=None)  # only one thread compiles at a time
 
 
 @contextmanager
-def emitting(context: Any, builder: Any) -> Iterator[None]:
-    """Direct the symbols' operators, and the language's primitives, to this builder."""
-    before = _now.context, _now.builder, tracing.instructions
-    _now.context, _now.builder, tracing.instructions = context, builder, sys.modules[__name__]
+def emitting(builder: Any, out_of_bounds: Callable[[tuple[str]], None] | None) -> Iterator[None]:
+    """Direct the symbols' operators, and the language's primitives, to this builder.
+
+    `out_of_bounds` emits the raising of an IndexError with these arguments. Without it, no index is checked.
+    """
+    before = _now.builder, _now.out_of_bounds, tracing.instructions
+    _now.builder, _now.out_of_bounds, tracing.instructions = builder, out_of_bounds, sys.modules[__name__]
     try:
         yield
     finally:
-        _now.context, _now.builder, tracing.instructions = before
+        _now.builder, _now.out_of_bounds, tracing.instructions = before
 
 
 def llvm_type(kind: str, wide: bool) -> Any:
@@ -156,8 +158,8 @@ def convert(value: Any, kind: str, wide: bool) -> Num:
 
 
 def _call(name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [a.type for a in arguments])
-    return _now.builder.call(cgutils.get_or_insert_function(_now.builder.module, signature, name), arguments)
+    module, signature = _now.builder.module, ir.FunctionType(result, [a.type for a in arguments])
+    return _now.builder.call(module.globals.get(name) or ir.Function(module, signature, name), arguments)
 
 
 def call_math(name: str, number: Num) -> Num:
@@ -226,9 +228,9 @@ class Items(Symbol):
         if isinstance(index, Num) and index.wide:
             return [self.address(index[lane]) for lane in range(WIDTH)]
         builder, row = _now.builder, _int(index)
-        if vars(config)["BOUNDSCHECK"]:
-            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", row, self.length)):
-                _now.context.call_conv.return_user_exc(builder, IndexError, (f"no such row of {self.item}",))
+        if _now.out_of_bounds:
+            with builder.if_then(builder.icmp_unsigned(">=", row, self.length), likely=False):
+                _now.out_of_bounds((f"no such row of {self.item}",))
         return _step(self.at, builder.mul(row, _i64(self.item.dtype.itemsize), flags=["nsw"]))
 
     def __getitem__(self, index: Any) -> Any:
@@ -310,14 +312,15 @@ def _store(at: Any, layout: Layout, value: Any) -> None:
             for i, number in enumerate(flatten(value)):
                 _store(_step(at, leaf.dtype.itemsize * i), leaf, number)
         case Record() if isinstance(value, Ref) and value._record == layout:
-            cgutils.raw_memmove(builder, at, value._at, _i64(layout.dtype.itemsize), 1)
+            size, volatile = _i64(layout.dtype.itemsize), TYPES["bool"](0)
+            _call("llvm.memmove.p0.p0.i64", ir.VoidType(), at, value._at, size, volatile)
         case _:
             raise TypeError(f"cannot store a {type(value).__name__} in {layout}")
 
 
 def local(struct: type) -> Ref:
     record = Record(struct)
-    with _now.builder.goto_entry_block():  # Numba's alloca_once would fill it with zeros on every call
+    with _now.builder.goto_entry_block():
         room = _now.builder.alloca(ir.ArrayType(_i64, -(-record.dtype.itemsize // 8)))
     room.align = 4 * WIDTH
     return Ref(_now.builder.bitcast(room, BYTES), record)
@@ -338,15 +341,14 @@ def atomic_read(column: Items, row: Any) -> Num:
     return Num(_now.builder.load_atomic(_typed(column.address(row), _i64), "seq_cst", 8), "i64", False)
 
 
-def call_at(address: Num, tables: Num, number: Num) -> Any:
-    builder, convention = _now.builder, _now.context.call_conv
-    signature = convention.get_function_type(types.none, (types.voidptr, types.int64))
-    results = [cgutils.alloca_once(builder, BYTES, zfill=True) for _ in signature.args[:2]]
-    arguments = [builder.bitcast(room, kind) for room, kind in zip(results, signature.args, strict=False)]
-    arguments += [builder.inttoptr(tables.value, BYTES), number.value]
-    status = builder.call(builder.inttoptr(address.value, signature.as_pointer()), arguments)
-    code = Num(status, "i32", False)
-    return (code == 0) | (code == -2)  # Numba's codes for a result, and for None
+TASK = ir.FunctionType(TYPES["bool"], [BYTES, _i64])
+"""A kernel as the thread pool calls it: with its tables and a worker's number. False if it raised."""
+
+
+def call_at(address: Num, tables: Num, number: Num) -> Num:
+    builder = _now.builder
+    task = builder.inttoptr(address.value, TASK.as_pointer())
+    return Num(builder.call(task, [builder.inttoptr(tables.value, BYTES), number.value]), "bool", False)
 
 
 def _shuffle(a: Any, b: Any, order: list[int]) -> Any:

@@ -1,4 +1,4 @@
-"""What every layer needs of the operating system: usable cores, the cache folder and atomic writes.
+"""What we need of the machine: usable cores, the CPU, the cache and atomic writes.
 
 It may import from nothing else of Polhode's.
 """

@@ -81,11 +81,13 @@ def maximum(a: Any, b: Any) -> Any:
 
 @formula
 def clamp(value: Any, low: Any, high: Any) -> Any:
+    """The nearest value from `low` to `high`."""
     return minimum(maximum(value, low), high)
 
 
 @formula
 def sqrt(value: Number) -> Number:
+    """The square root, correctly rounded."""
     if isinstance(value, Symbol):
         return _compiler().call_math("sqrt", value)
     return np.sqrt(value) if isinstance(value, np.ndarray) else math.sqrt(value)
@@ -131,6 +133,7 @@ def lane_bits(mask: Any) -> int:
 
 @formula
 def any_lane(mask: Any) -> bool:
+    """Whether any lane of the mask is set."""
     return lane_bits(mask) != 0
 
 
@@ -179,6 +182,7 @@ def atomic_max(column: Any, row: int, value: int) -> int:
 
 @formula
 def atomic_read(column: Any, row: int) -> int:
+    """Read an int64 that threads share."""
     return _compiler().atomic_read(column, row)
 
 

@@ -60,6 +60,7 @@ class Struct:
 
     @classmethod
     def dtype(cls) -> np.dtype:
+        """The NumPy type of its records."""
         return Record(cls).dtype
 
 
@@ -155,6 +156,23 @@ def layout_of(hint: Any) -> Layout:
     if issubclass(hint, Group):
         return Grouped(hint, Leaf(notes[0] if notes else "f64", "wide" in notes))
     return Link(hint) if issubclass(hint, Tables) else Record(hint)
+
+
+def parameters_of(function: Any) -> list[Layout]:
+    """The layouts of a kernel's arguments."""
+    hints, code = get_type_hints(function, include_extras=True), function.__code__
+    layouts = []
+    for name in code.co_varnames[: code.co_argcount]:
+        hint = hints.get(name)
+        if hint not in (int, float, bool) and not (
+            isinstance(hint, type) and issubclass(hint, Tables | Group)
+        ):
+            raise TypeError(
+                f"the kernel {function.__name__} must annotate {name!r} as int, float, bool, Vec, Quat or a "
+                "subclass of Tables; arrays go in the columns of tables"
+            )
+        layouts.append(layout_of(hint))
+    return layouts
 
 
 _STRIDE = 64  # the fewest rows that a column grows by

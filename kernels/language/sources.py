@@ -1,30 +1,45 @@
 """Finds the code and constants that a kernel is built from, and fingerprints them.
 
 Numba's own cache notices changes only in a function's own file. This fingerprint covers exactly what the
-kernel uses, wherever it is defined, so an edit recompiles what it must and nothing else.
+kernel uses, wherever it is defined, so an edit recompiles what it must and nothing else. It holds no
+docstring, line number or module name, and is taken from bytecode, so it is the same in a packed game.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
+from enum import Enum
+from functools import cache, partial
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, get_type_hints
 
+import numpy as np
 import xxhash
 
 from .lanes import Group
-from .memory import Fixed, Grouped, Link, Record, Span, Struct, Tables
+from .memory import Record, Struct, Tables
 
-_LANGUAGE = (
-    "language/lanes",
-    "language/memory",
-    "compiler/instructions",
-    "compiler/numba_types",
-    "compiler/numba_backend",
+_LIBRARIES = (
+    "numpy",
+    "math",
+    "builtins",
+    "typing",
+    "operator",
+    "functools",
+    "itertools",
+    "types",
+    "collections",
 )
-_LIBRARIES = ("numpy", "math", "builtins", "typing", "operator", "functools", "itertools", "types")
+_KERNELS = Path(__file__).parents[1]
+COMPILER_SOURCES = (
+    *(_KERNELS / "language" / f"{name}.py" for name in ("calling", "lanes", "memory")),
+    *(
+        _KERNELS / "compiler" / f"{name}.py"
+        for name in ("entry_points", "instructions", "machine_code", "numba_frontend")
+    ),
+)
+"""The files that shape every kernel's machine code."""
 
 
 def referenced(function: FunctionType) -> list[Any]:
@@ -40,19 +55,19 @@ def referenced(function: FunctionType) -> list[Any]:
 
 
 def fingerprint(function: FunctionType) -> str:
-    parts = [_language(), repr(function.__annotations__), *(_summary(t)[0] for t in referenced(function))]
+    parameters = [getattr(hint, "__qualname__", "") for hint in get_type_hints(function).values()]
+    parts = [_compiler(), *parameters, *(_summary(thing)[0] for thing in referenced(function))]
     return xxhash.xxh3_128_hexdigest("\n".join(parts).encode())
 
 
 @cache
-def _language() -> str:
-    files = [Path(__file__).parents[1] / f"{name}.py" for name in _LANGUAGE]
-    return xxhash.xxh3_128_hexdigest(b"".join(file.read_bytes() for file in files))
+def _compiler() -> str:
+    return xxhash.xxh3_128_hexdigest("".join(file.read_text("utf-8") for file in COMPILER_SOURCES).encode())
 
 
 def _is_ours(thing: Any) -> bool:
     if isinstance(thing, FunctionType):
-        return thing.__module__.partition(".")[0] not in _LIBRARIES
+        return (thing.__module__ or "").partition(".")[0] not in _LIBRARIES
     return (
         isinstance(thing, type) and thing is not tuple and issubclass(thing, Group | Struct | Tables | tuple)
     )
@@ -67,30 +82,89 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
 
 @cache
 def _summary(thing: Any) -> tuple[str, list[Any]]:
-    """A function's or class's own content as text, and the functions and classes that it names."""
-    text: list[Any] = [thing.__qualname__]
-    named: list[Any] = []
+    """A hash of a function's or class's own content, and the functions and classes that it names."""
+    content: list[Any] = [thing.__qualname__]
+    names: list[str] = []
     if isinstance(thing, FunctionType):
         codes = list(_codes(thing.__code__))
         names = [name for code in codes for name in code.co_names]
-        text += [getattr(thing, "compiled_as", None), names, thing.__defaults__]
-        text += [(c.co_code, [k for k in c.co_consts if not isinstance(k, CodeType)]) for c in codes]
-        named += [thing.__globals__[name] for name in names if name in thing.__globals__]
-        named += [cell.cell_contents for cell in thing.__closure__ or ()]
-        for module in [m for m in named if isinstance(m, ModuleType)]:
-            named += [vars(module)[name] for name in names if name in vars(module)]
+        content += [
+            getattr(thing, "compiled_as", None),
+            " ".join(names),
+            thing.__defaults__,
+            thing.__kwdefaults__,
+        ]
+        for code in codes:
+            constants = [k for k in code.co_consts if not isinstance(k, CodeType)]
+            if code is thing.__code__ and thing.__doc__ is not None and constants[:1] == [thing.__doc__]:
+                constants[0] = "docstring"
+            content += [code.co_code, code.co_argcount, " ".join(code.co_varnames), constants]
+        content += [(name, thing.__globals__[name]) for name in names if name in thing.__globals__]
+        content += [cell.cell_contents for cell in thing.__closure__ or ()]
     elif issubclass(thing, Struct | Tables):
-        for name, layout in Record(thing).fields.items():
-            text.append((name, layout))
-            while isinstance(layout, Fixed | Span):
-                layout = layout.item
-            match layout:
-                case Grouped(other) | Link(other) | Record(other):
-                    named.append(other)
+        content.append(Record(thing).fields)
     else:
-        text.append(getattr(thing, "_fields", None) or thing.__slots__)
-        named += [method for method in vars(thing).values() if isinstance(method, FunctionType)]
-        named += [getattr(thing, "row_type", None)]
-    constants = [value for value in named if isinstance(value, int | float | str | tuple | Group)]
-    named += [type(value) for value in constants]
-    return repr((text, constants)), [value for value in named if _is_ours(value)]
+        content += [
+            getattr(thing, name, None)
+            for name in ("_fields", "_field_defaults", "__slots__", "dimensions", "row_type")
+        ]
+        members = [item for base in thing.__mro__ if _is_ours(base) for item in vars(base).items()]
+        content += [(name, member) for name, member in members if isinstance(member, FunctionType | property)]
+    walk = _Walk(names)
+    return xxhash.xxh3_64_hexdigest(walk.describe(content).encode()), walk.reached
+
+
+class _Walk:
+    """Describes constants as text that is the same in every process, and notes the code among them."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.names = names  # of an object, only attributes with these names can matter
+        self.reached: list[Any] = []
+        self._open: list[int] = []
+
+    def describe(self, value: Any) -> str:
+        if value is None or type(value) in (int, float, bool, str, bytes):
+            return repr(value)
+        if id(value) in self._open:
+            return "itself"
+        self.reached += filter(_is_ours, (value, type(value)))
+        self._open.append(id(value))
+        label = value.__qualname__ if isinstance(value, type | FunctionType) else type(value).__qualname__
+        text = f"{label}({','.join(map(self.describe, self._parts(value)))})"
+        self._open.pop()
+        return text
+
+    def _parts(self, value: Any) -> Any:
+        match value:
+            case list() | tuple() | Group():
+                return value
+            case FunctionType():
+                return ()
+            case Mapping():
+                return value.items()
+            case set() | frozenset():
+                return sorted(map(self.describe, value))
+            case np.ndarray() | np.generic():
+                return (
+                    str(value.dtype),
+                    value.shape,
+                    value.tolist() if value.dtype.hasobject else value.tobytes(),
+                )
+            case Enum():
+                return value.name, value.value
+            case property():
+                return (value.fget,)
+            case MethodType():
+                return value.__func__, value.__self__
+            case partial():
+                return value.func, value.args, value.keywords
+            case type() if issubclass(value, Enum):
+                return list(value)
+        if isinstance(value, ModuleType):  # getattr might import more
+            return [(name, vars(value)[name]) for name in self.names if name in vars(value)]
+        fields = () if isinstance(value, type) else getattr(value, "__dataclass_fields__", ())
+        names = dict.fromkeys([*fields, *(name for name in self.names if not name.startswith("__"))])
+        return [
+            getattr(value, "__name__", None),
+            *((name, getattr(value, name)) for name in names if hasattr(value, name)),
+        ]

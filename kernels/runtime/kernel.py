@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 import threading
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar
+
+from ..host.targets import this_machine
+from ..language import calling
+from .cache import symbol_of
+from .compiling import object_code
+from .loading import Lookup, find_prebuilt, load_object, python_function
+from .registry import register
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -15,64 +21,50 @@ _loading = threading.RLock()
 
 
 class Kernel(Generic[P, R]):
-    """An entry point into compiled code."""
+    """An entry point into compiled code, which `@kernel` makes."""
 
     def __init__(self, function: Callable[P, R]) -> None:
         self.function = function
-        self.compiled: Any = None
-        self.entry: Any = None
         self.__doc__ = function.__doc__
+        self._entry: Any = None
+        self._task = 0
+        register(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         load_kernels([self])
-        return self.entry(*args)
+        return self._entry(*args, **kwargs)
 
     @cached_property
     def address(self) -> int:
-        """Of its machine code, for `call_at`."""
+        """Of its machine code, for the thread pool."""
         load_kernels([self])
-        return self.compiled.library.get_pointer_to_function(self.compiled.fndesc.llvm_func_name)
+        if not self._task:
+            raise TypeError(f"to run on a thread pool, {self.function.__name__} must take tables and an int")
+        return self._task
 
-    def adopt(self, compiled: Any) -> None:
-        if compiled is not None:
-            self.entry, self.compiled = compiled.entry_point, compiled
-            # From now on a call goes straight to the machine code, which a small world's tick notices.
-            loaded: Any = type("LoadedKernel", (Kernel,), {"__call__": staticmethod(self.entry)})
-            self.__class__ = loaded
+    def _adopt(self, symbol: str, lookup: Lookup) -> None:
+        self._task = lookup(symbol + calling.TASK)
+        self._entry = python_function(self.function.__name__, symbol, lookup)
+        # From now on a call goes straight to the machine code, which a small world's tick notices.
+        loaded: Any = type("LoadedKernel", (Kernel,), {"__call__": staticmethod(self._entry)})
+        self.__class__ = loaded
 
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    """Make an entry point. Its arguments are positional."""
+    """Make a function an entry point into compiled code. Its arguments are annotated, and positional."""
     return Kernel(function)
 
 
 def load_kernels(kernels: Iterable[Kernel[..., Any]]) -> None:
-    """Make these kernels ready to call, from the cache or by compiling them, with progress on stderr."""
-    wanted = [k for k in dict.fromkeys(kernels) if k.entry is None]
-    if not wanted:
-        return
-    from . import cache as _cache
-
+    """Make these kernels ready to call: from a shipped library, from the cache, or by compiling them."""
     with _loading:
-        for k in wanted:
-            k.adopt(k.compiled or _cache.load(k.function))
-        missing = [k for k in wanted if k.entry is None]
-        for done, k in enumerate(missing):
-            _show_progress(done, len(missing))
-            # Another process may have compiled it meanwhile.
-            k.adopt(_cache.load(k.function) or _cache.compile_and_store(k.function))
-        if missing:
-            _show_progress(len(missing), len(missing))
-
-
-def _show_progress(done: int, total: int) -> None:
-    if sys.stderr is None:  # a windowed program on Windows
-        return
-    if done == 0:
-        sys.stderr.write("polhode: compiling for this machine (once; later runs use the cache) ")
-    if sys.stderr.isatty():
-        counter = f"{done}/{total}"
-        sys.stderr.write(counter + ("\n" if done == total else "\b" * len(counter)))
-    else:
-        sys.stderr.write(" done\n" if done == total else ".")
-    sys.stderr.flush()
+        target, missing = this_machine(), {}
+        for each in [k for k in dict.fromkeys(kernels) if k._entry is None]:
+            symbol = symbol_of(each.function, target)
+            if lookup := find_prebuilt(symbol, target.cpu):
+                each._adopt(symbol, lookup)
+            else:
+                missing[each] = symbol
+        codes = object_code([each.function for each in missing], target)
+        for each, symbol in missing.items():
+            each._adopt(symbol, load_object(codes[symbol]))

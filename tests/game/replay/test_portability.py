@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from polhode.ecs import App
-from polhode.game import GamePlugin
+from polhode.kernels.host.targets import this_machine
+from polhode.kernels.runtime.compiling import object_code
+from polhode.kernels.runtime.registry import engine_kernels
 
 ROOT = Path(__file__).parents[3]
 # What only draws, stores, times or reports.
@@ -124,22 +125,14 @@ def libm_symbols(code):
 
 
 def test_no_kernel_calls_libm():
-    from polhode.kernels.runtime import cache as _cache
-
-    app = App(GamePlugin())
-    app.prepare(everything=True)
-    kernels = {kernel for group, _ in app._kernels for kernel in group}
+    kernels = engine_kernels()
     assert len(kernels) > 10
-    for kernel in kernels:
-        assert not libm_symbols(_cache._path(kernel.function).read_bytes()), kernel.function.__name__
+    for symbol, code in object_code(kernels, this_machine()).items():
+        assert not libm_symbols(code), symbol
 
 
 def test_the_search_of_machine_code_can_find():
-    import numba
-
-    @numba.njit("float64(float64)")
-    def wave(x):
+    def wave(x: float) -> float:
         return math.sin(x)
 
-    library = next(iter(wave.overloads.values())).library
-    assert b"sin" in libm_symbols(library.codegen._tm.emit_object(library._final_module))
+    assert b"sin" in libm_symbols(*object_code([wave], this_machine()).values())
