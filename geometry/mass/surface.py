@@ -76,11 +76,14 @@ def counted(count: int, noun: str) -> str:
 
 def components(count: int, a: NDArray[np.integer], b: NDArray[np.integer]) -> Labels:
     """Label `count` nodes alike where links a[i]–b[i] connect them."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(len(a), bool), (a, b)), shape=(count, count))
-    return connected_components(links, directed=False)[1].astype(np.intp)
+    roots = np.arange(count)
+    while len(a):  # hook each root to the lowest that it is linked to, and flatten the trees
+        np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
+        while (roots != (above := roots[roots])).any():
+            roots = above
+        apart = roots[a] != roots[b]
+        a, b = roots[a[apart]], roots[b[apart]]
+    return np.unique(roots, return_inverse=True)[1].astype(np.intp)
 
 
 def split_by(labels: Labels, triangles: Indices) -> list[Indices]:

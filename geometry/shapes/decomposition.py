@@ -19,6 +19,7 @@ from ..mass.triangles import box_around, inner, longest_side, signed_volumes
 from ..values.validation import Floats, Indices
 from ..values.value import digest
 from .hull import Hull
+from .quickhull import quickhull
 
 # A shallower search than CoACD's default, which is many times slower for a few pieces fewer.
 _COACD = {"threshold": 0.03, "resolution": 1000, "mcts_nodes": 10, "mcts_iterations": 30, "mcts_max_depth": 2}
@@ -62,30 +63,23 @@ def envelope(pieces: tuple[Hull, ...]) -> Hull:
 
 
 def _hull_volume(points: Floats) -> float:
-    from scipy.spatial import ConvexHull, QhullError
-
-    try:
-        return float(ConvexHull(points - points[0]).volume)
-    except QhullError:
-        return 0.0
+    local = (points - points[0]) / longest_side(points)
+    return exact_sum(signed_volumes(points - points[0], quickhull(local)[0]))
 
 
 def _thinned(points: Floats) -> Floats:
     """Those points that matter most to the hull, found by adding whichever stick out furthest."""
-    from scipy.spatial import ConvexHull, QhullError
-
     if len(points) <= _FEW_CORNERS:
         return points
     local = (points - points[0]) / longest_side(points)
     directions = np.indices((3, 3, 3)).reshape(3, -1).T - 1.0
     chosen = np.unique([inner(local, direction).argmax() for direction in directions])
     while len(chosen) < _MOST_CORNERS:
-        try:
-            planes = ConvexHull(local[chosen]).equations
-        except QhullError:
+        triangles, normals = quickhull(local[chosen])
+        if not len(triangles):
             return points
-        furthest = np.array([inner(local, plane).argmax() for plane in planes])
-        heights = inner(local[furthest], planes) + planes[:, 3]
+        furthest = np.array([inner(local, normal).argmax() for normal in normals])
+        heights = inner(local[furthest] - local[chosen[triangles[:, 0]]], normals)
         worst = np.argsort(-heights, kind="stable")[: min(len(chosen) // 3, _MOST_CORNERS - len(chosen))]
         if heights[worst[0]] < _CLOSE_ENOUGH:
             break

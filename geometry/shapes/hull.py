@@ -1,4 +1,4 @@
-"""Convex hulls, in a form that does not depend on how Qhull happened to order or cut them.
+"""Convex hulls, in a form that does not depend on the order of the points, or on how faces were cut.
 
 Vertices are sorted, coplanar triangles are merged into faces, each face starts at its lowest vertex, and
 the faces are sorted. Triangles are fans over those faces.
@@ -27,6 +27,7 @@ from ..mass.triangles import (
     signed_volumes,
 )
 from ..values.validation import SHORTEST, Floats, Indices, coordinates, frozen, indices, scale_factors
+from .quickhull import quickhull
 from .shape import Shape
 
 Face = tuple[int, ...]
@@ -96,7 +97,7 @@ def _wrap(packed: bytes) -> tuple[Floats, tuple[Face, ...]]:
     if len(points) < 4 or size < SHORTEST:
         raise ValueError(_NO_VOLUME)
     local = (points - points[0]) / size
-    triangles, normals = _qhull(local)
+    triangles, normals = _triangles(local)
     if not _is_solid(local, triangles):
         raise ValueError(_NO_VOLUME)
     for flatness in _FLATNESS:
@@ -109,18 +110,13 @@ def _wrap(packed: bytes) -> tuple[Floats, tuple[Face, ...]]:
     raise ValueError("points lie too nearly in line for a sound hull: round them, or thin them out")
 
 
-def _qhull(points: Floats) -> tuple[Indices, Floats]:
+def _triangles(points: Floats) -> tuple[Indices, Floats]:
     """Outward triangles, largest first, and their unit normals."""
-    from scipy.spatial import ConvexHull, QhullError
-
-    try:
-        hull = ConvexHull(points)
-    except QhullError:
-        raise ValueError(_NO_VOLUME) from None
-    triangles, normals = np.sort(hull.simplices, axis=1).astype(np.int32), hull.equations[:, :3]
+    triangles, normals = quickhull(points)
+    if not len(triangles):
+        raise ValueError(_NO_VOLUME)
     areas = inner(area_vectors(points, triangles), normals)
-    triangles[areas < 0] = triangles[areas < 0, ::-1]
-    order = np.lexsort((*triangles.T, -np.abs(areas).astype(np.float32)))
+    order = np.lexsort((*np.sort(triangles, axis=1).T, -areas.astype(np.float32)))
     return triangles[order], normals[order]
 
 
