@@ -47,6 +47,8 @@ class Storage:
         """How far into the tick the state lies that forces are evaluated for, in s."""
         self.asleep: Callable[[Rows], Any] = lambda rows: np.zeros(np.shape(rows), bool)
         """Answers `RigidBody.asleep`. The physics sets it."""
+        self.center_of_mass: Callable[[Rows], Any] = lambda rows: np.zeros(3)
+        """What torques are taken about, in each entity's frame. `RigidBody` sets it."""
         self.before_despawn: list[Callable[[Entity], None]] = []
         """Functions to call with each entity that is about to go."""
         self.revision = 0

@@ -73,13 +73,11 @@ def checked_vector(view: View, name: str, value: Any) -> Vec:
 
 def body_arm(view: View, point: Any, space: str) -> Vec:
     """From the centre of mass to a point, in the body's frame."""
-    from .rigid_body import RigidBody
-
     local = checked_vector(view, "at", point)
     if not is_body(space):
         pose = view.world.storage.columns(Transform)
         local = unrotate(quat(pose["rotation"][view.index]), local - vec(pose["position"][view.index]))
-    return local - vec(view.world.storage.columns(RigidBody)["_center"][view.index])
+    return local - vec(view.world.storage.center_of_mass(view.index))
 
 
 def in_world(view: View, vector: Vec, space: str) -> Vec:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
@@ -87,9 +88,9 @@ def _set_spin(world: World, rows: Rows, spin: Any) -> None:
     columns["_spin_is_asked"][rows] = dot(allowed, allowed) > 0.0
 
 
-def pose_changed(world: World, rows: Rows) -> None:
+def _pose_changed(world: World, rows: Rows, what: str) -> None:
     """Turning a body keeps its L, unless its ω was set since it last moved, so the order does not matter."""
-    asked = _cell(world, rows, "_spin_is_asked")
+    asked = what in (ADDED, "rotation") and _cell(world, rows, "_spin_is_asked")
     if asked is not False and np.any(asked):
         rows = np.atleast_1d(rows)[np.atleast_1d(asked)]
         _set_spin(world, rows, _cell(world, rows, "_asked_spin"))
@@ -288,6 +289,11 @@ class RigidBody(Component):
     def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         if what in (ADDED, "kind"):
             reweigh(world, rows)
+
+    @classmethod
+    def ecs_setup(cls, world: World) -> None:
+        world.storage.store(Transform).watchers.insert(0, partial(_pose_changed, world))
+        world.storage.center_of_mass = lambda rows: world.storage.columns(RigidBody)["_center"][rows]
 
     def apply_impulse(
         self, impulse: Any, *, at: Any = None, space: Space = "world", at_space: Space | None = None

@@ -51,9 +51,5 @@ class Transform(Component):
 
     @classmethod
     def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
-        from .rigid_body import pose_changed
-
         if what not in (ADDED, REMOVED):
             world.storage.columns(cls)["_previous_rotation"][rows] = 0.0
-        if what in (ADDED, "rotation"):
-            pose_changed(world, rows)

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, get_
 
 import numpy as np
 
+from .entity import Entity
 from .errors import InvalidValueError
-from .kinds import Kind, kind_of
+from .kinds import Kind, Quaternion, Vec3, kind_of
 
 if TYPE_CHECKING:
     from ..storage.views import View
@@ -48,8 +49,6 @@ class Field:
             "Holder", (), {"__annotations__": {"it": inspect.get_annotations(self.owner)[self.name]}}
         )
         module = sys.modules.get(self.owner.__module__)
-        from .. import Entity, Quaternion, Vec3
-
         known = {"Entity": Entity, "Quaternion": Quaternion, "Vec3": Vec3} | (vars(module) if module else {})
         return get_type_hints(holder, known, include_extras=True)["it"]
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 import numbers
-import reprlib
-import sys
 import types
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
 
 import numpy as np
 
+from ...geometry.values.validation import UNIT_TOLERANCE, Bounds, numeric_array, refusal
 from ...geometry.values.value import Value
 from .entity import Entity
 
@@ -23,8 +22,6 @@ Quaternion: TypeAlias = Annotated[Any, "quaternion"]
 """[x, y, z, w]. It is brought to length 1 on the way in."""
 Mat3: TypeAlias = Annotated[Any, (3, 3)]
 
-_UNIT_TOLERANCE = 1e-15  # a quaternion that is read and written back must keep its bits
-
 
 class RowError(ValueError):
     """One of many values is bad."""
@@ -32,11 +29,6 @@ class RowError(ValueError):
     def __init__(self, reason: str, row: int) -> None:
         super().__init__(reason)
         self.row = row
-
-
-def _wrong(wanted: str, value: Any) -> str:
-    shown = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    return f"must be {wanted}, not {reprlib.repr(shown)}"
 
 
 class Kind:
@@ -87,27 +79,17 @@ class Numbers(Kind):
     def __init__(self, dtype: type, shape: tuple[int, ...], bounds: dict[str, float]) -> None:
         self.dtype, self.shape, self.bounds = dtype, shape, bounds
         self.empty = math.nan if dtype is float else 0
-        above = math.nextafter(bounds.get("above", -math.inf), math.inf)
-        self._least = max(above, bounds.get("at_least", -math.inf))
-        self._most = min(bounds.get("at_most", math.inf), sys.float_info.max)
+        self._sound = Bounds(**bounds).hold
         self._accepted = {float: "fiu", int: "iu", bool: "b"}[dtype]
         one = {float: "a finite number", int: "a whole number", bool: "true or false"}[dtype]
-        self._wanted = "×".join(map(str, shape)) + " finite numbers" if shape else one
-        if bounds:
-            self._wanted += " " + " and ".join(f"{k.replace('_', ' ')} {v:g}" for k, v in bounds.items())
-
-    def _sound(self, values: Any) -> Any:
-        return (values >= self._least) & (values <= self._most)
+        self._wanted = Bounds(**bounds).describe(
+            "×".join(map(str, shape)) + " finite numbers" if shape else one
+        )
 
     def _array(self, value: Any) -> np.ndarray:
-        try:
-            array = np.asarray(value)
-        except ValueError:
-            array = None
-        if array is None or array.dtype.kind not in self._accepted:
-            raise ValueError(_wrong(self._wanted, value))
+        array = numeric_array("", value, self._wanted, self._accepted)
         if self.dtype is int and array.dtype.kind == "u" and (array > np.iinfo(np.int64).max).any():
-            raise ValueError(_wrong("a whole number that fits in 64 bits with its sign", value))
+            raise refusal("", "a whole number that fits in 64 bits with its sign", value)
         return array
 
     def check(self, value: Any) -> Any:
@@ -115,7 +97,7 @@ class Numbers(Kind):
             return value
         array = self._array(value)
         if array.shape != self.shape or not all(map(self._sound, array.ravel().tolist())):
-            raise ValueError(_wrong(self._wanted, value))
+            raise refusal("", self._wanted, value)
         return self._finish(np.array(array, self.dtype)) if self.shape else self.dtype(array)
 
     def check_many(self, values: Any, count: int) -> Any:
@@ -127,7 +109,7 @@ class Numbers(Kind):
         sound = self._sound(array) if self.bounds else np.isfinite(array)
         if not sound.all():
             row = int(np.argmin(sound.reshape(count, -1).all(1)))
-            raise RowError(_wrong(self._wanted, array[row]), row)
+            raise RowError(str(refusal("", self._wanted, array[row])), row)
         return self._finish(array)
 
     def _finish(self, array: np.ndarray) -> np.ndarray:
@@ -154,7 +136,7 @@ class Rotations(Numbers):
     def _finish(self, array: np.ndarray) -> np.ndarray:
         x, y, z, w = array.tolist() if array.ndim == 1 else array.T
         square = (x * x + y * y) + (z * z + w * w)
-        off = abs(square - 1.0) > _UNIT_TOLERANCE
+        off = abs(square - 1.0) > UNIT_TOLERANCE
         if off is False or not np.any(off):
             return array
         sound = (square > 0) & (square < math.inf)
@@ -173,7 +155,7 @@ class Choice(Kind):
 
     def check(self, value: Any) -> Any:
         if isinstance(value, np.ndarray) or value not in self.choices:
-            raise ValueError(_wrong("one of " + ", ".join(map(str, self.choices)), value))
+            raise refusal("", "one of " + ", ".join(map(str, self.choices)), value)
         return self.choices[self.choices.index(value)]
 
     def encode(self, value: Any, world: World) -> Any:
@@ -191,7 +173,7 @@ class Reference(Kind):
 
     def check(self, value: Any) -> Any:
         if not isinstance(value, Entity):
-            raise ValueError(_wrong("an entity", value))
+            raise refusal("", "an entity", value)
         return value
 
     def encode(self, value: Any, world: World) -> Any:
@@ -244,16 +226,16 @@ def _conform(hint: Any, value: Any) -> Any:
         raise errors[0]
     if origin is tuple:
         if not isinstance(value, tuple | list | np.ndarray):
-            raise ValueError(_wrong("a list", value))
+            raise refusal("", "a list", value)
         hints = arguments[:1] * len(value) if arguments[-1] is ... else arguments
         if len(hints) != len(value):
-            raise ValueError(_wrong(f"a list of {len(hints)}", value))
+            raise refusal("", f"a list of {len(hints)}", value)
         return tuple(map(_conform, hints, value))
     if origin in (Annotated, Literal) or hint in (float, int, bool):
         checked = kind_of(hint, {})[0].check(value)
         return tuple(checked.tolist()) if isinstance(checked, np.ndarray) else checked
     if not isinstance(value, hint):
-        raise ValueError(_wrong("text" if hint is str else f"a {hint.__name__}", value))
+        raise refusal("", "text" if hint is str else f"a {hint.__name__}", value)
     return str(value) if hint is str else value
 
 

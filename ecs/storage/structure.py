@@ -10,7 +10,7 @@ from ..fields.declaration import Field
 from ..fields.entity import ROW_MASK, Entity
 from ..fields.errors import InvalidValueError
 from .store import Store
-from .views import encode
+from .views import check_siblings, encode
 
 if TYPE_CHECKING:
     from ..world import World
@@ -53,7 +53,7 @@ def plan(world: World, entity: Entity | None, given: Given, label: str) -> list[
                 if given[kind] is not other and kind._required:
                     raise TypeError(f"{label}: its {type(component).__name__} needs a {kind.__name__} too")
     try:
-        check_fit(world, entity, given)
+        check_siblings(world, entity, given)
         return [_addition(world, given[kind]) for kind in sorted(given, key=lambda kind: kind.ecs_key)]
     except ValueError as error:
         raise _labelled(error, label) from None
@@ -80,16 +80,6 @@ def _labelled(error: ValueError, label: str) -> InvalidValueError:
         (error.reason, error.owner, error.field) if isinstance(error, InvalidValueError) else (str(error),)
     )
     return InvalidValueError(*parts, entity=label)
-
-
-def check_fit(world: World, entity: Entity | None, given: Given) -> None:
-    """Raise ValueError if these components and the entity's others cannot be together."""
-    components = (
-        {} if entity is None else {kind: entity[kind] for kind in world.storage.stores if kind in entity}
-    )
-    components |= given
-    for component in components.values():
-        component.ecs_check_siblings(components.get)
 
 
 def attach(entity: Entity, additions: list[Addition]) -> None:

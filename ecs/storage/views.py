@@ -32,6 +32,16 @@ def bind(kind: type[Component], view: View) -> Component:
     return component
 
 
+def check_siblings(world: World, entity: Entity | None, given: dict[type[Component], Component]) -> None:
+    """Raise ValueError if these components and the entity's others cannot be together."""
+    components = (
+        {} if entity is None else {kind: entity[kind] for kind in world.storage.stores if kind in entity}
+    )
+    components |= given
+    for component in components.values():
+        component.ecs_check_siblings(components.get)
+
+
 class View:
     """Some rows of a store. `rows` is an int or an array; `index` is the same, as a slice if it can be."""
 
@@ -114,14 +124,12 @@ class View:
         return rows
 
     def _validate(self, field: Field, rows: Rows) -> None:
-        from .structure import check_fit
-
         for row in np.atleast_1d(rows).tolist():
             entity = self.world.storage.entity_at(row)
             try:
                 entity[self.store.kind].validate()
                 if field.structural:
-                    check_fit(self.world, entity, {})
+                    check_siblings(self.world, entity, {})
             except ValueError as error:
                 place = int(np.searchsorted(np.atleast_1d(self.rows), row))
                 raise RowError(getattr(error, "reason", str(error)), place) from None

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...ecs import Entity, Event, RigidBody, World
+from ...geometry.values.validation import is_number
 from ...kernels.vectors import cross, length, vec
 from ...levels.schema.expect import BOUNDS
 from ...levels.yaml.problems import describe, suggest
@@ -38,10 +39,6 @@ def shown(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value))}]"
     return f"{value:.10g}" if isinstance(value, float) else describe(value)
-
-
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < math.inf
 
 
 def _numbers(value: Any) -> list[float] | None:

@@ -1,10 +1,12 @@
-"""Checks on what shapes are made from. Each returns a clean value, or raises ValueError naming the field."""
+"""The validators of numbers and vectors. Each gives a clean value, or a ValueError that names the field."""
 
 from __future__ import annotations
 
+import math
 import reprlib
 import sys
-from numbers import Real
+from collections.abc import Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ SHORTEST = 1e-9
 LONGEST = 1e12
 FASTEST = 1e6
 """m/s and rad/s, of whatever drives bodies: its square, times any area and density, is far from overflow."""
+UNIT_TOLERANCE = 1e-15  # a quaternion that is read and written back must keep its bits
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -26,11 +29,95 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+class Bounds:
+    """The finite numbers that lie within some limits."""
+
+    def __init__(
+        self, above: float | None = None, at_least: float | None = None, at_most: float | None = None
+    ) -> None:
+        self.limits = above, at_least, at_most
+        self.low = -sys.float_info.max if above is None else math.nextafter(above, math.inf)
+        self.low = self.low if at_least is None else max(self.low, at_least)
+        self.high = sys.float_info.max if at_most is None else min(at_most, sys.float_info.max)
+
+    def hold(self, values: Any) -> Any:
+        """Whether a number, or each of an array, is within them."""
+        return (values >= self.low) & (values <= self.high)
+
+    def describe(self, noun: str, unit: float = 1.0) -> str:
+        """As in "a number from 0 to 1". The limits are shown multiplied by `unit`."""
+        above, low, high = (None if limit is None else f"{limit * unit:,.7g}" for limit in self.limits)
+        if low and high and not above:
+            return f"{noun} from {low} to {high}"
+        words = zip(("above", "at least", "at most"), (above, low, high), strict=True)
+        text = " and ".join(f"{word} {limit}" for word, limit in words if limit)
+        return f"{noun} of {text}" if text.startswith("at ") else f"{noun} {text}".strip()
+
+
+FINITE = Bounds()
+POSITIVE = Bounds(above=0)
+NOT_NEGATIVE = Bounds(at_least=0)
+_COORDINATE = Bounds(at_least=-LONGEST, at_most=LONGEST)
+
+
+def refusal(field: str, wanted: str, value: Any) -> ValueError:
+    """The error for a value that is not what was wanted. `field` is empty if the caller adds the place."""
+    shown = value.tolist() if isinstance(value, np.ndarray | np.generic) and value.size < 100 else value
+    return ValueError(f"{field} must be {wanted}, not {' '.join(reprlib.repr(shown).split())}".lstrip())
+
+
+def is_number(value: Any, bounds: Bounds = FINITE) -> bool:
+    """Whether this is a finite number within bounds. True and False are not numbers."""
+    if type(value) is not float:
+        if isinstance(value, bool) or not isinstance(value, int | Real):
+            return False
+        value = value.item() if isinstance(value, np.generic) else value
+    return bounds.low <= value <= bounds.high
+
+
+def number(field: str, value: Any, bounds: Bounds = FINITE) -> float:
+    if not is_number(value, bounds):
+        raise refusal(field, bounds.describe("a finite number"), value)
+    return float(value) + 0.0  # so that -0.0 and 0.0 give one digest
+
+
+def whole_number(field: str, value: Any, bounds: Bounds = NOT_NEGATIVE) -> int:
+    if not isinstance(value, int | Integral) or not is_number(value, bounds):
+        raise refusal(field, bounds.describe("a whole number"), value)
+    return int(value)
+
+
 def positive(field: str, value: Any) -> float:
-    value = value.item() if isinstance(value, np.generic) else value
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value <= sys.float_info.max:
-        raise ValueError(f"{field} must be a finite number above 0, not {reprlib.repr(value)}")
-    return float(value)
+    return number(field, value, POSITIVE)
+
+
+def vector(field: str, value: Any, size: int = 3) -> tuple[float, ...]:
+    """`size` numbers within ±LONGEST."""
+    items = value.tolist() if isinstance(value, np.ndarray) else value
+    if isinstance(items, Sequence) and len(items) == size:
+        clean = tuple([float(item) + 0.0 for item in items if is_number(item, _COORDINATE)])
+        if len(clean) == size:
+            return clean
+    raise refusal(field, f"{size} finite numbers within ±{LONGEST:g}", value)
+
+
+def unit_quaternion(value: Any) -> tuple[float, ...]:
+    q = vector("rotation", value, 4)
+    squared = math.fsum(x * x for x in q)
+    if squared < 1e-24:
+        raise ValueError("rotation must be a quaternion [x, y, z, w] that is not zero")
+    return q if abs(squared - 1) <= UNIT_TOLERANCE else tuple(x / math.sqrt(squared) for x in q)
+
+
+def numeric_array(field: str, value: Any, wanted: str, kinds: str = "fiu") -> NDArray[Any]:
+    """The value as an array of any shape, whose dtype is of one of these kinds. It may not be a copy."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{field} must be {wanted}, but its rows differ in length".lstrip()) from None
+    if array.dtype.kind not in kinds:
+        raise refusal(field, wanted, value)
+    return array
 
 
 def length(field: str, value: Any) -> float:
@@ -45,7 +132,7 @@ def lengths(field: str, value: Any, count: int) -> tuple[float, ...]:
     if isinstance(value, Real):
         return (length(field, value),) * count
     if not isinstance(value, list | tuple | np.ndarray) or np.shape(np.array(value, object)) != (count,):
-        raise ValueError(f"{field} must be {count} numbers, not {reprlib.repr(value)}")
+        raise refusal(field, f"{count} numbers", value)
     return tuple(length(field, item) for item in value)
 
 
@@ -86,11 +173,8 @@ def indices(field: str, value: Any, shape: tuple[int | None, ...], wanted: str, 
 
 
 def _array(field: str, value: Any, shape: tuple[int | None, ...], wanted: str, kinds: str) -> NDArray[Any]:
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        raise ValueError(f"{field} must be {wanted}, but its rows differ in length") from None
+    array = numeric_array(field, value, wanted, kinds)
     fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
-    if not fits or not array.size or array.dtype.kind not in kinds:
-        raise ValueError(f"{field} must be {wanted}, not {' '.join(reprlib.repr(value).split())}")
+    if not fits or not array.size:
+        raise refusal(field, wanted, value)
     return array

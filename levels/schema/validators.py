@@ -6,8 +6,10 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from ...geometry.values.validation import Bounds, is_number
 from ..yaml.problems import KeyPath, describe, suggest
 
 Schema = dict[str, Any]
@@ -63,29 +65,26 @@ class Number(Form):
     at_least: float | None = None
     at_most: float | None = None
 
+    @cached_property
+    def bounds(self) -> Bounds:
+        return Bounds(self.above, self.at_least, self.at_most)
+
     @property
     def wanted(self) -> str:  # type: ignore[override]
-        limits = zip(("above", "at least", "at most"), self._limits(), strict=True)
-        text = " and ".join(f"{word} {limit:,.7g}" for word, limit in limits if limit is not None)
-        text = re.sub(r"at least (.*) and at most", r"from \1 to", text)
         noun = "a whole number" if self.whole else "an angle in degrees" if self.degrees else "a number"
-        return f"{noun} of {text}" if text.startswith("at ") else f"{noun} {text}".strip()
+        return self.bounds.describe(noun, math.degrees(1) if self.degrees else 1.0)
 
     def _limits(self) -> list[float | None]:
         limits = (self.above, self.at_least, self.at_most)
         return [math.degrees(limit) if limit and self.degrees else limit for limit in limits]
 
     def read(self, value: Any) -> Any:
-        if (type(value) is not float and type(value) is not int) or value - value != 0:
+        if not is_number(value):
             raise self.refuse(value, _number_hint(value))
         if self.whole and (value != int(value) or abs(value) > _LARGEST_WHOLE):
             raise self.refuse(value)
         number = int(value) if self.whole else math.radians(value) if self.degrees else float(value)
-        if (
-            (self.above is not None and number <= self.above)
-            or (self.at_least is not None and number < self.at_least)
-            or (self.at_most is not None and number > self.at_most)
-        ):
+        if not self.bounds.hold(number):
             raise self.refuse(value)
         return number
 
@@ -205,8 +204,7 @@ def _safe_range(forms: Sequence[Form]) -> tuple[float, float]:
     form = forms[0]
     if not isinstance(form, Number) or form.whole or form.degrees or any(other != form for other in forms):
         return 0.0, 0.0
-    low = max((limit for limit in (form.above, form.at_least) if limit is not None), default=-math.inf)
-    return low, math.inf if form.at_most is None else form.at_most
+    return form.bounds.low, form.bounds.high
 
 
 class Many(Form):

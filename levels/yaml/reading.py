@@ -7,7 +7,6 @@ always text, and tags are refused. Positions take a second pass, made only when 
 
 from __future__ import annotations
 
-import codecs
 import gc
 import os
 import re
@@ -28,6 +27,7 @@ from yaml.events import (
     SequenceStartEvent,
 )
 
+from ...geometry.values.text import decode
 from .problems import KeyPath, LevelError, Problem, describe
 
 MAX_BYTES = 64 * 2**20  # about 300,000 entities written out one by one
@@ -63,12 +63,6 @@ _STRAY = (
     (r"(?:.*\s)?(//|/\*)", "a comment starts with #"),
     (r"[^#:]*?[\w\]}](?: *)(=|：)", "write 'key: value', with a plain colon and a space"),
 )
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Document:
@@ -79,7 +73,8 @@ class Document:
 
     def __init__(self, text: str, name: str) -> None:
         self.name = name
-        self.text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        # Old Windows tools end a file with Ctrl-Z.
+        self.text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
         if len(text) > MAX_BYTES:
             raise _too_large(name)
         with collector_paused():
@@ -97,7 +92,11 @@ class Document:
             raise LevelError([Problem(name, 0, 0, f"cannot read this file: {reason}")]) from None
         if len(content) > MAX_BYTES:
             raise _too_large(name)
-        return cls(_decode(content, name), name)
+        try:
+            text = decode(content)
+        except ValueError as error:
+            raise LevelError([Problem(name, 1, 1, str(error))]) from None
+        return cls(text, name)
 
     def problem(self, path: KeyPath, message: str, *, at_key: bool = False, warning: bool = False) -> Problem:
         """A problem placed at the value that `path` leads to, or as near to it as the document goes."""
@@ -154,18 +153,6 @@ def scalar(text: str) -> Any:
 def _too_large(name: str) -> LevelError:
     message = f"the file is larger than the limit of {MAX_BYTES >> 20} MiB; use repeat, prefabs or mesh files"
     return LevelError([Problem(name, 1, 1, message)])
-
-
-def _decode(content: bytes, name: str) -> str:
-    encodings = [encoding for mark, encoding in _MARKS if content.startswith(mark)][:1]
-    if not encodings and b"\0" in content[:2]:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    for encoding in encodings or ("utf-8", "cp1252"):
-        try:
-            return content.decode(encoding).rstrip("\x1a")  # old Windows tools end a file with Ctrl-Z
-        except UnicodeDecodeError:
-            continue
-    raise LevelError([Problem(name, 1, 1, "this is not a text file in a known encoding; save it as UTF-8")])
 
 
 def _events(text: str) -> Callable[[], Any]:

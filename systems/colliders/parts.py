@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import math
 import reprlib
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,12 +13,13 @@ import numpy as np
 from ...geometry import MassProperties, Mesh, Shape
 from ...geometry.mass.properties import DEFAULT_DENSITY
 from ...geometry.shapes.primitive import primitive_of
-from ...geometry.values.validation import LONGEST, Floats, positive
+from ...geometry.values.validation import LONGEST, Bounds, Floats, number, positive, unit_quaternion, vector
 from ...geometry.values.value import Value
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
-_UNIT_ENOUGH = 1e-15  # so that normalising a stored rotation again changes no bit
+_COEFFICIENT = Bounds(at_least=0, at_most=LONGEST)
+_FRACTION = Bounds(at_least=0, at_most=1)
 _REMEMBERED = 256
 _recent: dict[tuple[Any, ...], Compound] = {}
 
@@ -54,13 +53,13 @@ class Part(Value):
         if not isinstance(self.sensor, bool | np.bool_):
             raise ValueError(f"sensor must be true or false, not {reprlib.repr(self.sensor)}")
         vars(self).update(
-            position=_numbers("position", self.position, _ORIGIN),
-            rotation=unit_quaternion(self.rotation),
+            position=_vector("position", self.position),
+            rotation=_UNTURNED if self.rotation is _UNTURNED else unit_quaternion(self.rotation),
             density=positive("density", self.density),
-            friction=_coefficient("friction", self.friction, math.inf),
-            restitution=_coefficient("restitution", self.restitution, 1.0),
-            rolling_friction=_coefficient("rolling_friction", self.rolling_friction, math.inf),
-            surface_velocity=_numbers("surface_velocity", self.surface_velocity, _ORIGIN),
+            friction=number("friction", self.friction, _COEFFICIENT),
+            restitution=number("restitution", self.restitution, _FRACTION),
+            rolling_friction=number("rolling_friction", self.rolling_friction, _COEFFICIENT),
+            surface_velocity=_vector("surface_velocity", self.surface_velocity),
             sensor=bool(self.sensor),
             layer=_layer("layer", self.layer),
             collides_with=_layers(self.collides_with),
@@ -125,34 +124,8 @@ def compound_of(parts: list[Part]) -> Compound:
     return _recent.get(key) or _recent.setdefault(key, Compound(parts))
 
 
-def _is_number(value: Any) -> bool:
-    return type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
-
-
-def _numbers(field: str, value: Any, default: tuple[float, ...]) -> tuple[float, ...]:
-    if value is default:
-        return default
-    items = tuple(value) if isinstance(value, Iterable) and np.ndim(np.array(value, object)) == 1 else ()
-    if len(items) != len(default) or not all(_is_number(x) and abs(x) <= LONGEST for x in items):
-        raise ValueError(
-            f"{field} must be {len(default)} finite numbers within ±{LONGEST:g}, not {reprlib.repr(value)}"
-        )
-    return tuple(float(x) + 0.0 for x in items)
-
-
-def unit_quaternion(value: Any) -> tuple[float, ...]:
-    q = _numbers("rotation", value, _UNTURNED)
-    squared = math.fsum(x * x for x in q)
-    if squared < 1e-24:
-        raise ValueError("rotation must be a quaternion [x, y, z, w] that is not zero")
-    return q if abs(squared - 1) <= _UNIT_ENOUGH else tuple(x / math.sqrt(squared) for x in q)
-
-
-def _coefficient(field: str, value: Any, most: float) -> float:
-    if not _is_number(value) or not 0 <= value <= min(most, LONGEST):
-        wanted = "of 0 or more" if most == math.inf else f"from 0 to {most:g}"
-        raise ValueError(f"{field} must be a finite number {wanted}, not {reprlib.repr(value)}")
-    return float(value) + 0.0
+def _vector(field: str, value: Any) -> tuple[float, ...]:
+    return _ORIGIN if value is _ORIGIN else vector(field, value)
 
 
 def _layer(field: str, value: Any) -> str:

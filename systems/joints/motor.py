@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import reprlib
 from dataclasses import dataclass, field, fields
-from numbers import Real
 from typing import Any
 
+from ...geometry.values.validation import Bounds, number
 from ...geometry.values.value import Value
 from .kinds import UNLIMITED
 
@@ -36,15 +35,7 @@ class Motor(Value):
             value, least = getattr(self, key.name), key.metadata.get("at_least", -UNLIMITED)
             if value is None and key.default is None:
                 continue
-            if (
-                isinstance(value, bool)
-                or not isinstance(value, Real)
-                or not least <= float(value) <= UNLIMITED
-            ):
-                raise ValueError(
-                    f"{key.name} must be a number from {least:g} to {UNLIMITED:g}, not {reprlib.repr(value)}"
-                )
-            object.__setattr__(self, key.name, float(value) + 0.0)
+            object.__setattr__(self, key.name, number(key.name, value, Bounds(None, least, UNLIMITED)))
         if self.target is None and self.stiffness:
             raise ValueError("stiffness needs a target to pull toward")
         if self.target is not None and not self.stiffness:

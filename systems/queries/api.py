@@ -17,12 +17,11 @@ from numpy.typing import ArrayLike, NDArray
 from ...ecs import App, Entity, Plugin, RigidBody, World
 from ...ecs.body.dynamics import DYNAMIC
 from ...geometry import Heightfield, Mesh, Plane, Shape
-from ...geometry.values.validation import Floats, positive
+from ...geometry.values.validation import Floats, positive, unit_quaternion
 from ...kernels import select
 from ...kernels.vectors import IDENTITY, ZERO, Quat, Vec, as_array, rotate, unit, vec
 from ..colliders.aabb_tree_building import build_tree
 from ..colliders.kinds import SPHERE
-from ..colliders.parts import unit_quaternion
 from ..state.bodies import pair_key
 from ..state.simulation import simulation_of
 from . import arguments as checked
@@ -274,7 +273,7 @@ def explode(
     """
     if (impulse is None) == (speed is None):
         raise ValueError("give either impulse or speed")
-    strength = checked.finite("impulse", impulse) if speed is None else checked.finite("speed", speed)
+    strength = checked.number("impulse", impulse) if speed is None else checked.number("speed", speed)
     origin, radius = checked.point("center", center), positive("radius", radius)
     found = _run_query(world, AROUND, origin, radius, (layers, exclude, False))
     store = world.storage.store(RigidBody)
