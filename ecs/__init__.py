@@ -11,6 +11,7 @@ from .fields.declaration import field
 from .fields.entity import Entity
 from .fields.errors import DeadEntityError, InvalidValueError
 from .fields.kinds import Quaternion, Vec3
+from .plugin_storage import Storage
 from .query import Query
 from .schedule import Stage
 from .settings import Settings
@@ -36,6 +37,7 @@ __all__ = [
     "Snapshot",
     "Stage",
     "StateDerivative",
+    "Storage",
     "Transform",
     "Vec3",
     "World",

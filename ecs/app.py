@@ -35,6 +35,7 @@ class App:
 
     def __init__(self, *plugins: Plugin, threads: int = 1) -> None:
         self.world = World()
+        """The world that it runs."""
         self.threads = threads
         self.frame = Frame(0, 1.0, 0.0, self.world)
         """What the last call of `advance` did."""
@@ -46,10 +47,13 @@ class App:
         """The components that a level may use, by key."""
         self._handlers: list[tuple[type[Event], Callable[[Any], object]]] = []
         self._kernels: list[tuple[tuple[Kernel[..., Any], ...], Callable[[World], object] | None]] = []
-        self.on_prepare: list[Callable[[World], object]] = []  # fill caches, and change no state
+        self.on_prepare: list[Callable[[World], object]] = []
+        """Functions of the world that `prepare` calls. They fill caches, and change no state."""
         self._prepared = False
         self.before_tick: list[Callable[[App], object]] = []
-        self.after_tick: list[Callable[[App], object]] = []  # see the finished state, and do not change it
+        """Functions of the app to call before each tick."""
+        self.after_tick: list[Callable[[App], object]] = []
+        """Functions of the app to call after each tick. They see the finished state, and do not change it."""
         self.add_system(Stage.EVENTS, self._publish_events)
         for plugin in plugins:
             self.add_plugin(plugin)
@@ -110,9 +114,11 @@ class App:
         return self._schedule.names(stage)
 
     def replace_system(self, old: System | str, new: System) -> None:
+        """Run `new` in the place of a system, which is given as the function or by its name."""
         self._schedule.replace(old, new)
 
     def remove_system(self, system: System | str) -> None:
+        """Remove a system, which is given as the function or by its name."""
         self._schedule.replace(system, None)
 
     def on(self, kind: type[Event]) -> Callable[[H], H]:
@@ -150,16 +156,17 @@ class App:
         """
         self._refuse_within_tick("advance")
         frame = self._clock.frame(self.world, seconds, max_catch_up)
-        self.world.storage.mailbox.of_frame = frame._events
+        self.world.storage.event_queue.of_frame = frame._events
         for _ in range(frame.ticks):
             self.tick()
-            for kind, batches in self.world.storage.mailbox.published.items():
+            for kind, batches in self.world.storage.event_queue.published.items():
                 frame._events.setdefault(kind, []).extend(batches)
         self.frame = frame
         self._schedule.run(_RENDER)
         return frame
 
     def snapshot(self) -> Snapshot:
+        """A copy of the whole state, for `restore`."""
         self._refuse_within_tick("take a snapshot")
         return capture(self.world)
 
@@ -208,9 +215,9 @@ class App:
         self._schedule.run(stages)
 
     def _publish_events(self, world: World) -> None:
-        world.storage.mailbox.publish()
+        world.storage.event_queue.publish()
         for kind, handler in self._handlers:
-            if kind in world.storage.mailbox.published:
+            if kind in world.storage.event_queue.published:
                 for event in world.events(kind):
                     handler(event)
 

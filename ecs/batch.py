@@ -13,7 +13,7 @@ from .fields.entity import ROW_MASK, Entity
 from .storage.structure import Addition, attach, copies, plan
 from .world import World
 
-_FEWEST = 8  # below this, NumPy's cost for each call outweighs the gain
+_MIN_BATCH = 8  # below this, NumPy's cost for each call outweighs the gain
 
 
 def add_to_many(
@@ -29,7 +29,7 @@ def add_to_many(
     label = str(entities[0])
     additions = plan(world, None, copies(components, label), label)
     values = {field: field.kind.check_many(given, len(entities)) for field, given in each.items()}
-    if len(entities) < _FEWEST:
+    if len(entities) < _MIN_BATCH:
         for place, entity in enumerate(entities):
             attach(entity, _with_values(additions, {field: array[place] for field, array in values.items()}))
         return

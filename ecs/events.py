@@ -34,12 +34,15 @@ class Events(Generic[E]):
         self._world, self._kind, self._batches = world, kind, batches
 
     def __len__(self) -> int:
+        """How many there are."""
         return sum(len(batch["_tick"]) for batch in self._batches)
 
     def __iter__(self) -> Iterator[E]:
+        """Each event, in the order of posting."""
         return (self._event(batch, row) for batch in self._batches for row in range(len(batch["_tick"])))
 
     def __getitem__(self, index: int) -> E:
+        """One event by its place."""
         row = range(len(self))[index]
         for batch in self._batches:
             if row < len(batch["_tick"]):
@@ -79,7 +82,7 @@ class Events(Generic[E]):
         return repr(list(self))
 
 
-class Mailbox:
+class EventQueue:
     """Events wait in `pending` until the tick publishes them; then they stay for one whole tick."""
 
     def __init__(self, world: World) -> None:
@@ -97,7 +100,7 @@ class Mailbox:
         self.post_batch(type(event), cells | {"_tick": np.full(1, self._world.tick)})
 
     def post_batch(self, kind: type[Event], batch: Batch) -> None:
-        """Post raw cells, with their `_tick`. The mailbox then owns them."""
+        """Post raw cells, with their `_tick`. The queue then owns them."""
         self.pending.setdefault(self._world.storage.claim_name(kind), []).append(batch)
 
     def publish(self) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from .events import Mailbox
+from .events import EventQueue
 from .fields.component import Component, Resource, Rows
 from .fields.declaration import Declared
 from .fields.entity import Entity, Slots
@@ -37,7 +37,7 @@ class Storage:
         """The components, resources and events that this world has met."""
         self.shared = SharedValues()
         """Texts, tuples and shapes, by the digests that columns hold for them."""
-        self.mailbox = Mailbox(world)
+        self.event_queue = EventQueue(world)
         """The events, as columns."""
         self.scratch_data: dict[Any, Any] = {}
         """What `scratch` has made."""

@@ -25,12 +25,15 @@ class Query:
         self._views: dict[type, Any] = {}
 
     def __len__(self) -> int:
+        """How many entities match."""
         return len(self._rows)
 
     def __iter__(self) -> Iterator[Entity]:
+        """Each entity's handle."""
         return (Entity(self._world, id) for id in self._ids.tolist())
 
     def __getitem__(self, kind: type[C]) -> C:
+        """The component of all of them: each field is an array that reads and writes the world."""
         if kind not in self._views:
             store = self._world.storage.store(kind)
             if not store.present[self._rows].all():
@@ -45,6 +48,7 @@ class Query:
 
     @property
     def names(self) -> list[str | None]:
+        """Each entity's name, or None."""
         return [self._world.storage.slots.name_of(id) for id in self._ids.tolist()]
 
     def where(self, mask: Any) -> Query:

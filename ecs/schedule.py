@@ -22,18 +22,31 @@ class Stage(enum.Enum):
     """
 
     INPUT = "input"
+    """Reads the player's actions."""
     GAMEPLAY = "gameplay"
+    """Rules, spawns, impulses and motors."""
     COLLISION = "collision"
+    """Finds contacts."""
     DRIFT = "drift"
+    """Moves bodies to the pose at which forces are evaluated."""
     FORCES = "forces"
+    """Adds to each `ForceAccumulator`."""
     TORQUE = "torque"
+    """Turns forces at points and in the body's frame into world forces and torques."""
     DRAG = "drag"
+    """Damping, drag and buoyancy."""
     DERIVATIVE = "derivative"
+    """Fills `StateDerivative`."""
     INTEGRATION = "integration"
+    """Moves the bodies that touch nothing."""
     SOLVER = "solver"
+    """Moves the bodies that have contacts or joints."""
     SLEEP = "sleep"
+    """Puts resting islands to sleep."""
     EVENTS = "events"
+    """Publishes events, calls their handlers, and then runs systems that judge what happened."""
     RENDER = "render"
+    """Runs once a frame, and is no part of a tick."""
 
 
 TICK = tuple(stage for stage in Stage if stage is not Stage.RENDER)
@@ -59,7 +72,7 @@ class Schedule:
         self._world = world
         self._stages: dict[Stage, list[_Entry]] = {stage: [] for stage in Stage}
         self._plans: dict[int, tuple[tuple[Stage, ...], list[list[System]]]] = {}
-        self._census = -1
+        self._planned_version = -1
         self.timings: dict[str, float] | None = None  # seconds by system, while profiling
 
     def add(
@@ -94,7 +107,7 @@ class Schedule:
         return [entry.name for entry in self._stages[stage]]
 
     def replan(self) -> None:
-        self._census = -1
+        self._planned_version = -1
 
     def _entry(self, system: System, when: tuple[type[Component], ...], last: bool) -> _Entry:
         if not callable(system):
@@ -115,8 +128,8 @@ class Schedule:
     def _plan(self, stages: tuple[Stage, ...]) -> list[list[System]]:
         """The systems that have something to do, stage by stage."""
         world = self._world
-        if self._census != world.storage.kinds_version:
-            self._plans, self._census = {}, world.storage.kinds_version
+        if self._planned_version != world.storage.kinds_version:
+            self._plans, self._planned_version = {}, world.storage.kinds_version
         # Hashing a tuple of enums would cost more than a small tick can spare.
         if id(stages) not in self._plans:
             plan = [
@@ -147,12 +160,12 @@ class Schedule:
                 for system in plan[place]:
                     world.storage.revision += 1
                     system(world)
-                if world._waiting and outermost:
+                if world._deferred and outermost:
                     world._flush()
                     plan = self._plan(stages)
         finally:
             world.storage.revision += 1
             if outermost:
                 world.storage.deferring, world.storage.time_offset = False, 0.0
-                if world._waiting:
+                if world._deferred:
                     world._flush()

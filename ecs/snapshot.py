@@ -29,6 +29,7 @@ class Snapshot:
 
     @property
     def tick(self) -> int:
+        """How many ticks had finished."""
         return self.state["tick"]
 
     @cached_property
@@ -56,7 +57,7 @@ def capture(world: World) -> Snapshot:
         "resources": {
             kind.ecs_key: resource.ecs_save() for kind, resource in world.storage.resources.items()
         },
-        "events": world.storage.mailbox.save(),
+        "events": world.storage.event_queue.save(),
     }
     return Snapshot(state, world.storage.shared.table)
 
@@ -83,7 +84,7 @@ def _load(world: World, snapshot: Snapshot) -> None:
         world.storage.class_named(Component, key): data for key, data in state["components"].items()
     }
     resources = {world.storage.class_named(Resource, key): data for key, data in state["resources"].items()}
-    world.storage.mailbox.load(state["events"])
+    world.storage.event_queue.load(state["events"])
     if len(state["entities"]["ids"]) > len(world.storage.slots.ids):
         world.storage.grow(len(state["entities"]["ids"]))
     world.storage.shared.adopt(snapshot.shared)
@@ -124,7 +125,7 @@ def _verify(world: World) -> None:
             if column.dtype.kind == "i" and (column[~store.present] != store.defaults[name]).any():
                 raise ValueError(f"{kind.__name__}.{name} is set for an entity that has none")
         _verify_cells(world, kind, {name: column[store.rows] for name, column in store.made_columns.items()})
-    for box in (world.storage.mailbox.pending, world.storage.mailbox.published):
+    for box in (world.storage.event_queue.pending, world.storage.event_queue.published):
         for kind, batches in box.items():
             for batch in batches:
                 if len({len(column) for column in batch.values()} | {len(batch["_tick"])}) != 1:

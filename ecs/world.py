@@ -26,6 +26,7 @@ class World:
 
     def __init__(self) -> None:
         self.settings = Settings()
+        """Its `Settings` resource."""
         self.storage = Storage(self)
         """Raw columns, changed rows and scratch data, for plugins that work below the checked views."""
         self._tick = 0
@@ -33,7 +34,7 @@ class World:
         self.storage.resources[Settings] = self.settings
         self._plugin_resources: set[type[Resource]] = {Settings}
         self._queries: dict[Any, Query] = {}
-        self._waiting: list[Callable[[], None]] = []
+        self._deferred: list[Callable[[], None]] = []
         self._queries_structure = 0
 
     @property
@@ -61,7 +62,7 @@ class World:
         entity = Entity(self, self.storage.slots.take(name))
         self.storage.structure_version += 1
         if self.storage.deferring:
-            self._wait(entity, partial(attach, entity, additions))
+            self._defer(entity, partial(attach, entity, additions))
         else:
             attach(entity, additions)
         return entity
@@ -85,9 +86,11 @@ class World:
         return key in self.storage.slots.by_name
 
     def __len__(self) -> int:
+        """How many entities are alive."""
         return len(self.storage.slots)
 
     def __iter__(self) -> Iterator[Entity]:
+        """Each living entity, in the order of slots."""
         return iter(self.query())
 
     def query(
@@ -116,29 +119,31 @@ class World:
         return resource
 
     def resource(self, kind: type[R]) -> R:
+        """The resource of this kind. Raises KeyError if there is none."""
         if kind not in self.storage.resources:
             raise KeyError(f"this world has no {kind.__name__}: add its plugin, or call add_resource")
         return self.storage.resources[kind]  # type: ignore[return-value]
 
     def has_resource(self, kind: type[Resource]) -> bool:
+        """Whether there is a resource of this kind."""
         return kind in self.storage.resources
 
     def emit(self, event: Event) -> None:
         """Post an event. It is published when `Stage.EVENTS` next begins."""
         if not isinstance(event, Event):
             raise TypeError(f"{event!r} is not an instance of a subclass of Event")
-        self.storage.mailbox.post(event)
+        self.storage.event_queue.post(event)
 
     def events(self, kind: type[E]) -> Events[E]:
         """The events last published. A system that looks once a tick sees each exactly once."""
-        return Events(self, kind, self.storage.mailbox.published.get(kind, []))
+        return Events(self, kind, self.storage.event_queue.published.get(kind, []))
 
     # Structural changes.
 
     def _flush(self) -> None:
         """Make the waiting changes, in order. One that clashes with an earlier one raises at the end."""
         deferring, self.storage.deferring = self.storage.deferring, False
-        waiting, self._waiting, refusals = self._waiting, [], []
+        waiting, self._deferred, refusals = self._deferred, [], []
         try:
             for change in waiting:
                 try:
@@ -147,7 +152,7 @@ class World:
                     refusals.append(refusal)
         finally:
             self.storage.deferring = deferring
-            self.storage.slots.doomed.clear()
+            self.storage.slots.pending_despawns.clear()
         if refusals:
             raise refusals[0]
 
@@ -156,7 +161,7 @@ class World:
         given = copies(components, label)
         additions = plan(self, entity, given, label)
         if self.storage.deferring:
-            self._wait(entity, partial(self._add, entity, list(given.values())))
+            self._defer(entity, partial(self._add, entity, list(given.values())))
         else:
             attach(entity, additions)
 
@@ -164,14 +169,14 @@ class World:
         row, stores = entity.row, [self.storage.store(kind) for kind in kinds]
         check_removal(entity, kinds)
         if self.storage.deferring:
-            self._wait(entity, partial(self._remove, entity, kinds))
+            self._defer(entity, partial(self._remove, entity, kinds))
         else:
             detach(row, stores)
 
     def _despawn(self, entity: Entity) -> None:
         if self.storage.deferring:
-            self.storage.slots.doomed.add(entity.id)
-            self._waiting.append(entity.despawn)
+            self.storage.slots.pending_despawns.add(entity.id)
+            self._deferred.append(entity.despawn)
         elif entity.alive:
             for watcher in self.storage.before_despawn:
                 watcher(entity)
@@ -179,12 +184,12 @@ class World:
             self.storage.slots.release(entity.id, self._tick)
             self.storage.structure_version += 1
 
-    def _wait(self, entity: Entity, change: Callable[[], None]) -> None:
+    def _defer(self, entity: Entity, change: Callable[[], None]) -> None:
         """The change is checked again when its turn comes, since those before it may alter the entity."""
-        self._waiting.append(lambda: change() if entity.alive else None)
+        self._deferred.append(lambda: change() if entity.alive else None)
 
     def _why_missing(self, entity: Entity, kind: type[Component]) -> str:
-        hint = "; what was added in this stage arrives at its end" if self._waiting else ""
+        hint = "; what was added in this stage arrives at its end" if self._deferred else ""
         return f"{entity} has no {getattr(kind, '__name__', kind)}{hint}"
 
     # The edges of a tick.
@@ -195,11 +200,11 @@ class World:
 
     def _end_tick(self) -> None:
         self._tick += 1
-        self.storage.slots.forget_departed(self._tick)
-        if self.storage.shared.crowded:
-            stores, mailbox = self.storage.stores.values(), self.storage.mailbox
-            boxes = mailbox.pending, mailbox.published, mailbox.of_frame
+        self.storage.slots.forget_despawned(self._tick)
+        if self.storage.shared.needs_collection:
+            stores, event_queue = self.storage.stores.values(), self.storage.event_queue
+            boxes = event_queue.pending, event_queue.published, event_queue.of_frame
             columns = [column for store in stores for column in store.made_columns.values()]
             columns += [np.array([d]) for store in stores for d in store.defaults.values() if type(d) is int]
             columns += [c for box in boxes for batches in box.values() for b in batches for c in b.values()]
-            self.storage.shared.sweep(columns)
+            self.storage.shared.collect_garbage(columns)

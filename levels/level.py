@@ -46,6 +46,7 @@ class Level:
         self.path = path
         """The file that it was read from, if any."""
         self.overrides: dict[str, Any] = as_data(overrides)
+        """The dotted keys and values that replace the file's."""
         with collector_paused():
             self._outline = Outline(document, self.overrides)
 
@@ -56,6 +57,7 @@ class Level:
 
     @property
     def description(self) -> str:
+        """Its `description` key, or empty text."""
         return self._outline.description or ""
 
     @property

@@ -10,9 +10,13 @@ import inspect
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from public_names import PACKAGES, Item, items_of, shown
+
+from polhode.ecs import App, Settings
+from polhode.game import GamePlugin
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "api.md"
 INTRODUCTION = """\
@@ -20,9 +24,10 @@ INTRODUCTION = """\
 
 <!-- Written by tools/api_reference.py from the docstrings. -->
 
-These are all the public names. Import each from its package, as in `from polhode.ecs import App`; a module or
-a name that starts with `_` is private. Units are SI, angles are radians, y is up, and quaternions are
-`[x, y, z, w]`. The fields of a component, resource or event are also its constructor's arguments, in order.
+These are all the public names. Import each from its package, as in `from polhode.ecs import App`; the modules
+inside a package are private. Units are SI, angles are radians, y is up, and quaternions are `[x, y, z, w]`.
+The fields of a component, resource or event are also its constructor's arguments, in order. Those that a
+level can set are described in [the level reference](levels.md#reference), where angles are degrees.
 """
 PROTOCOLS = {
     "__getitem__": "it[{}]",
@@ -67,13 +72,26 @@ def row(owner: Item, member: Item) -> str:
     return "| " + " | ".join(cells) + " |"
 
 
+@cache
+def level_keys() -> dict[str, tuple[str, set[str]]]:
+    """By class name: its key in levels, and the fields that the level reference describes."""
+    kinds = [Settings, *App(GamePlugin()).components.values()]
+    return {k.__name__: (k.ecs_key, set(k.ecs_public_fields) - set(k.ecs_not_in_levels)) for k in kinds}
+
+
 def section(item: Item) -> Iterator[str]:
     yield f"### {item.name}"
     usage = f"`{call(item)}`" if item.signature else ""
     yield ", ".join(filter(None, [usage, *(f"{'e' if usage else 'E'}xtends `{b}`." for b in item.bases)]))
     yield item.doc
-    if item.members:
-        yield "\n".join(["| Member | |", "|---|---|", *(row(item, member) for member in item.members)])
+    key, in_levels = level_keys().get(item.name, ("", ()))
+    fields = [member.name for member in item.members if member.kind == "field"]
+    members = [each for each in item.members if each.kind != "field" or each.name not in in_levels]
+    if len(members) < len(item.members):
+        listed = ", ".join(f"`{name}`" for name in fields)
+        yield f"Fields: {listed}. See [`{key}`](levels.md#{key}) for those that a level can set."
+    if members:
+        yield "\n".join(["| Member | |", "|---|---|", *(row(item, member) for member in members)])
 
 
 def page() -> str:

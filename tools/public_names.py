@@ -7,7 +7,7 @@ import importlib
 import inspect
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache, cached_property
 from typing import Any
@@ -21,7 +21,7 @@ PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__"
 # Users are handed these and never make them, so their constructors are no promise.
 HANDED_OUT = {
     *("Entity", "Events", "Frame", "InvalidValueError", "Query", "Snapshot", "Hit", "Hits", "LevelError"),
-    *("Contact", "Overlap", "Totals"),
+    *("Contact", "Overlap", "Storage", "Totals"),
     *("Controls", "Difference", "Divergence", "ReplayDrift", "Problem", "Replay", "Verdict"),
 }
 
@@ -63,14 +63,17 @@ def _item(name: str, thing: Any) -> Item:
     if inspect.isfunction(thing):
         return Item(name, "function", inspect.getdoc(thing) or "", inspect.signature(thing))
     if inspect.ismodule(thing):
-        members = tuple(_item(inner, getattr(thing, inner)) for inner in thing.__all__)
-        return Item(name, "module", inspect.getdoc(thing) or "", members=members)
+        inside = tuple(_item(inner, getattr(thing, inner)) for inner in thing.__all__)
+        return Item(name, "module", inspect.getdoc(thing) or "", members=inside)
     if not inspect.isclass(thing):
         return Item(name, "alias", "A type for the annotation of a field, which is read as a NumPy array.")
     # What a class has from a public base is listed under that base.
     hidden = itertools.takewhile(lambda base: id(base) not in _exported(), thing.__mro__[1:])
     owners = [*(base for base in hidden if base.__module__.startswith("polhode.")), thing]
-    members = {member.name: member for owner in owners for member in _members(owner, thing)}
+    members: dict[str, Item] = {}
+    for member in (member for owner in owners for member in _members(owner, thing)):
+        if member.doc or member.name not in members:
+            members[member.name] = member
     bases = [b for b in thing.__mro__[1:] if id(b) in _exported() or issubclass(b, Exception)]
     made = inspect.isfunction(thing.__init__) and thing.__init__ not in (Declared.__init__, Enum.__init__)
     doc = vars(thing).get("__doc__") or ""
@@ -104,14 +107,18 @@ def _members(owner: type, cls: type) -> Iterator[Item]:
             getter = value.fget if isinstance(value, property) else value.func
             kind = "attribute" if getattr(value, "fset", None) else "property"
             hint = str(getter.__annotations__.get("return", ""))
-            yield Item(name, kind, inspect.getdoc(getter) or "", hint=hint)
+            yield Item(
+                name, kind, inspect.cleandoc(value.__doc__ or "") or inspect.getdoc(getter) or "", hint=hint
+            )
         elif inspect.isfunction(value) or isinstance(value, classmethod | staticmethod):
             method, bound = getattr(cls, name), inspect.isfunction(value)
             signature = inspect.signature(method)
             signature = signature.replace(parameters=list(signature.parameters.values())[bound:])
             yield Item(name, "method" if bound else "class method", inspect.getdoc(method) or "", signature)
         elif name in attributes:
-            yield attributes[name]
+            declared = getattr(owner, "__dataclass_fields__", {}).get(name)
+            doc = attributes[name].doc or (declared.metadata.get("doc", "") if declared else "")
+            yield replace(attributes[name], doc=doc)
 
 
 def _attributes(cls: type) -> Iterator[Item]:

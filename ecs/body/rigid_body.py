@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 _ALL_LOCKS = (1 << len(LOCKS)) - 1
 _FASTEST = 1e9  # m/s and rad/s: far beyond any game, and its square still fits the solver's float32
 LIGHTEST, HEAVIEST = 1e-12, 1e18  # kg, for the same reason
-_MOST_INERTIA = 1e30  # kg·m², likewise; the least is its inverse
+_MAX_INERTIA = 1e30  # kg·m², likewise; the least is its inverse
 
 
 def _cell(world: World, rows: Rows, name: str) -> Any:
@@ -109,13 +109,13 @@ def _mass_of(world: World, row: int) -> tuple[MassProperties, dict[str, Any]]:
 _MASS_SOURCES = ("_shape_mass", "_given_mass", "_given_center", "_given_inertia")
 
 
-def reweigh(world: World, rows: Rows) -> None:
+def update_mass(world: World, rows: Rows) -> None:
     """Bring the derived columns up to date, keeping each body's velocities."""
     columns = world.storage.columns(RigidBody)
     for row in _each_row(rows):
         cells = _mass_of(world, row)[1]
-        reweighed = cells["_inverse_mass"] != columns["_inverse_mass"][row] or _held(world, row)
-        velocity = _velocity(world, row) if reweighed and any(columns["momentum"][row].tolist()) else None
+        rescaled = cells["_inverse_mass"] != columns["_inverse_mass"][row] or _held(world, row)
+        velocity = _velocity(world, row) if rescaled and any(columns["momentum"][row].tolist()) else None
         spin = _spin(world, row) if any(columns["angular_momentum"][row].tolist()) else None
         for name, cell in cells.items():
             columns[name][row] = cell
@@ -129,7 +129,7 @@ def set_mass_source(world: World, rows: Rows, source: str, values: list[Any]) ->
     column = world.storage.columns(RigidBody)[source]
     for row, value in zip(_each_row(rows), values, strict=True):
         column[row] = 0 if value is None else world.storage.shared.keep(value)
-    reweigh(world, rows)
+    update_mass(world, rows)
 
 
 def _override(source: str, check: Callable[[Any], Any] = np.asarray) -> Callable[..., None]:
@@ -143,8 +143,8 @@ def _override(source: str, check: Callable[[Any], Any] = np.asarray) -> Callable
 
 def _usable_inertia(inertia: Any) -> np.ndarray:
     tensor = checked_inertia(inertia)
-    if not all(1 / _MOST_INERTIA <= moment <= _MOST_INERTIA for moment in tensor.diagonal().tolist()):
-        raise ValueError(f"its moments must be from {1 / _MOST_INERTIA:g} to {_MOST_INERTIA:g} kg·m²")
+    if not all(1 / _MAX_INERTIA <= moment <= _MAX_INERTIA for moment in tensor.diagonal().tolist()):
+        raise ValueError(f"its moments must be from {1 / _MAX_INERTIA:g} to {_MAX_INERTIA:g} kg·m²")
     return tensor
 
 
@@ -178,14 +178,16 @@ def _respect_locks(world: World, rows: Rows) -> None:
         columns["angular_momentum"][rows] = as_array(allowed + ZERO)
 
 
-def _refuse_wild(world: World, rows: Rows, name: str, momentum: Any) -> None:
+def _check_speed(world: World, rows: Rows, name: str, momentum: Any) -> None:
     """Raise if that P or L could mean a speed beyond the limit."""
     columns = world.storage.columns(RigidBody)
-    mobility = columns["_inverse_mass"][rows] if name == "momentum" else columns["_inverse_moments"][rows, 0]
-    tame = abs(momentum).max(-1) <= _FASTEST / mobility
-    if not tame.all():
+    inverse_mass = (
+        columns["_inverse_mass"][rows] if name == "momentum" else columns["_inverse_moments"][rows, 0]
+    )
+    allowed = abs(momentum).max(-1) <= _FASTEST / inverse_mass
+    if not allowed.all():
         unit = "m/s" if name == "momentum" else "rad/s"
-        raise RowError(f"would give a speed above {_FASTEST:g} {unit}", int(np.argmin(tame)))
+        raise RowError(f"would give a speed above {_FASTEST:g} {unit}", int(np.argmin(allowed)))
 
 
 def _momentum_field(name: str, doc: str) -> Any:
@@ -196,7 +198,7 @@ def _momentum_field(name: str, doc: str) -> Any:
     return special(
         (0.0, 0.0, 0.0),
         set=write,
-        guard=lambda world, rows, new: _refuse_wild(world, rows, name, new),
+        guard=lambda world, rows, new: _check_speed(world, rows, name, new),
         doc=doc,
     )
 
@@ -209,7 +211,11 @@ class RigidBody(Component):
 
     requires: ClassVar = (Transform, ForceAccumulator, StateDerivative)
     ecs_not_in_levels: ClassVar = ("momentum", "angular_momentum")
-    kind: Literal["dynamic", "kinematic", "static"] = special("dynamic", structural=True)
+    kind: Literal["dynamic", "kinematic", "static"] = special(
+        "dynamic",
+        structural=True,
+        doc="Forces move a dynamic body, you move a kinematic one, and nothing a static one.",
+    )
     # A spawn sets these in this order: what resists motion first, and then the motion.
     mass: float | None = special(
         None,
@@ -288,7 +294,7 @@ class RigidBody(Component):
     @classmethod
     def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         if what in (ADDED, "kind"):
-            reweigh(world, rows)
+            update_mass(world, rows)
 
     @classmethod
     def ecs_setup(cls, world: World) -> None:
@@ -302,27 +308,27 @@ class RigidBody(Component):
         view = self.ecs_bound_view()
         impulse = in_world(view, checked_vector(view, "impulse", impulse), space)
         arm = ZERO if at is None else in_world(view, body_arm(view, at, at_space or space), "body")
-        self._kick(impulse, cross(arm, impulse))
+        self._add_impulse(impulse, cross(arm, impulse))
 
     def apply_angular_impulse(self, impulse: Any, *, space: Space = "world") -> None:
         """Change a dynamic body's angular momentum at once."""
         view = self.ecs_bound_view()
-        self._kick(ZERO, in_world(view, checked_vector(view, "impulse", impulse), space))
+        self._add_impulse(ZERO, in_world(view, checked_vector(view, "impulse", impulse), space))
 
-    def _kick(self, linear: Vec, angular: Vec) -> None:
+    def _add_impulse(self, linear: Vec, angular: Vec) -> None:
         view = self.ecs_bound_view()
         world, rows, columns = view.world, view.rows, view.store.columns
         dynamic = select(_cell(world, rows, "kind") == DYNAMIC, 1.0, 0.0)
-        kicked = {
+        momenta = {
             name: columns[name][view.index] + as_array(change * dynamic)
             for name, change in (("momentum", linear), ("angular_momentum", angular))
         }
         try:
-            for name, momentum in kicked.items():
-                _refuse_wild(world, rows, name, momentum)
+            for name, momentum in momenta.items():
+                _check_speed(world, rows, name, momentum)
         except RowError as error:
             raise view.blame(error, "impulse") from None
-        for name, momentum in kicked.items():
+        for name, momentum in momenta.items():
             columns[name][view.index] = momentum
         _respect_locks(world, rows)
         view.store.notify(rows, "momentum")

@@ -37,6 +37,7 @@ class Transform(Component):
         return as_array(vec(self.position) + rotate(quat(self.rotation), vec(point)))
 
     def to_local(self, point: Any) -> np.ndarray:
+        """A point of the world in the entity's frame."""
         return as_array(unrotate(quat(self.rotation), vec(point) - vec(self.position)))
 
     def interpolated(self, alpha: float) -> tuple[np.ndarray, np.ndarray]:

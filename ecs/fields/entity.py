@@ -30,15 +30,20 @@ class Entity:
     __slots__ = ("_name", "id", "world")
 
     def __init__(self, world: World, id: int) -> None:
-        self.world, self.id = world, id
+        self.world = world
+        """The world that it belongs to."""
+        self.id = id
+        """A number that identifies it in its world."""
         self._name = world.storage.slots.name_of(id)
 
     @property
     def name(self) -> str | None:
+        """The name that it was spawned with, if any."""
         return self._name
 
     @property
     def alive(self) -> bool:
+        """Whether it exists now."""
         return self.world.storage.slots.holds(self.id)
 
     @property
@@ -49,10 +54,12 @@ class Entity:
         return self.id & ROW_MASK
 
     def __contains__(self, kind: type[Component]) -> bool:
+        """Whether it has a component of this kind."""
         row, store = self.row, self.world.storage.stores.get(kind)
         return store is not None and bool(store.present[row])
 
     def __getitem__(self, kind: type[C]) -> C:
+        """Its component of this kind, which reads and writes the world. Raises KeyError if it has none."""
         if kind not in self:
             raise KeyError(self.world._why_missing(self, kind))
         return self.world.storage.stores[kind].view_of(self)
@@ -66,6 +73,7 @@ class Entity:
         self.world._add(self, components)
 
     def remove(self, *kinds: type[Component]) -> None:
+        """Remove the components of these kinds, if it has them."""
         self.world._remove(self, kinds)
 
     def despawn(self) -> None:
@@ -101,9 +109,11 @@ class Slots:
         self.ids = np.zeros(0, np.int64)  # negated once the entity has gone
         self.used = 0  # rows that have ever held an entity
         self.by_name: dict[str, int] = {}
-        self.doomed: set[int] = set()  # ids that go when this stage ends; their names are free already
+        self.pending_despawns: set[int] = (
+            set()
+        )  # ids that go when this stage ends; their names are free already
         self._names: dict[int, str] = {}
-        self._departed: list[tuple[int, int, str]] = []  # tick, id, name
+        self._despawned: list[tuple[int, int, str]] = []  # tick, id, name
         self._free: list[int] = []
         self._saved_names: _Names | None = None
 
@@ -116,8 +126,8 @@ class Slots:
 
     def name_of(self, id: int) -> str | None:
         name = self._names.get(id)
-        if name is None and self._departed and not self.holds(id):
-            return next((name for _, gone, name in reversed(self._departed) if gone == id), None)
+        if name is None and self._despawned and not self.holds(id):
+            return next((name for _, gone, name in reversed(self._despawned) if gone == id), None)
         return name
 
     @property
@@ -127,7 +137,7 @@ class Slots:
     def take(self, name: str | None) -> int:
         if name is not None and not isinstance(name, str):
             raise InvalidValueError(f"the name {name!r} is not text")
-        if name in self.by_name and self.by_name[name] not in self.doomed:
+        if name in self.by_name and self.by_name[name] not in self.pending_despawns:
             raise InvalidValueError(f"the name {name!r} is taken")
         row = heapq.heappop(self._free) if self._free else self.used
         self.used = max(self.used, row + 1)
@@ -142,12 +152,12 @@ class Slots:
         if (name := self._names.pop(id, None)) is not None:
             if self.by_name.get(name) == id:
                 del self.by_name[name]
-            self._departed.append((tick, id, name))
+            self._despawned.append((tick, id, name))
             self._saved_names = None
 
-    def forget_departed(self, tick: int) -> None:
-        if self._departed and self._departed[0][0] < tick - _REMEMBERED_TICKS:
-            self._departed = [entry for entry in self._departed if entry[0] >= tick - _REMEMBERED_TICKS]
+    def forget_despawned(self, tick: int) -> None:
+        if self._despawned and self._despawned[0][0] < tick - _REMEMBERED_TICKS:
+            self._despawned = [entry for entry in self._despawned if entry[0] >= tick - _REMEMBERED_TICKS]
 
     def save(self) -> dict[str, Any]:
         if self._saved_names is None:
@@ -156,7 +166,7 @@ class Slots:
         return {
             "ids": self.ids[: self.used].copy(),
             "names": self._saved_names,
-            "departed": self._departed[:],
+            "departed": self._despawned[:],
         }
 
     def load(self, data: dict[str, Any]) -> None:
@@ -165,7 +175,7 @@ class Slots:
         self.used = len(ids)
         self.ids[: self.used] = ids
         self._free = np.flatnonzero(ids < 0).tolist()
-        self._departed = [(int(tick), int(id), str(name)) for tick, id, name in data["departed"]]
+        self._despawned = [(int(tick), int(id), str(name)) for tick, id, name in data["departed"]]
         if names is not self._saved_names:
             self._names = dict(zip(names.ids.tolist(), names.names, strict=True))
             self.by_name = {name: id for id, name in self._names.items()}

@@ -9,7 +9,14 @@ class InvalidValueError(ValueError):
     def __init__(self, reason: str, owner: str = "", field: str = "", entity: str = "") -> None:
         place = ".".join(filter(None, (owner, field)))
         super().__init__(": ".join(filter(None, (entity, place, reason))))
-        self.reason, self.owner, self.field, self.entity = reason, owner, field, entity
+        self.reason = reason
+        """What is wrong with the value."""
+        self.owner = owner
+        """The name of the component, resource or event class, if known."""
+        self.field = field
+        """The name of the field, if known."""
+        self.entity = entity
+        """The entity, in words, if known."""
 
     def __reduce__(self) -> tuple[type, tuple[str, ...]]:
         return type(self), (self.reason, self.owner, self.field, self.entity)

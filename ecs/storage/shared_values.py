@@ -9,15 +9,15 @@ import numpy as np
 
 from ...geometry.values.value import Value, digest
 
-_SLACK = 1024  # entries that may be added before the table is first swept
+_SLACK = 1024  # entries that may be added before the table is first collected
 
 
 class SharedValues:
-    """`table` only ever gains entries, so snapshots refer to it without copying; a sweep makes a new one."""
+    """`table` only ever gains entries, so snapshots share it; garbage collection makes a new one."""
 
     def __init__(self) -> None:
         self.table: dict[int, Any] = {0: None}
-        self._sweep_at = _SLACK
+        self._collect_at = _SLACK
 
     def __getitem__(self, key: int) -> Any:
         return self.table[key]
@@ -32,12 +32,12 @@ class SharedValues:
             self.table = table | self.table
 
     @property
-    def crowded(self) -> bool:
-        return len(self.table) > self._sweep_at
+    def needs_collection(self) -> bool:
+        return len(self.table) > self._collect_at
 
-    def sweep(self, columns: Iterable[np.ndarray]) -> None:
+    def collect_garbage(self, columns: Iterable[np.ndarray]) -> None:
         self.table = {0: None} | still_used(self.table, columns)
-        self._sweep_at = 2 * len(self.table) + _SLACK
+        self._collect_at = 2 * len(self.table) + _SLACK
 
 
 def still_used(table: dict[int, Any], columns: Iterable[np.ndarray]) -> dict[int, Any]:

@@ -31,7 +31,7 @@ from .output import progress, tell
 
 _DEFAULTS = {".png": ((1280, 720), 1), ".gif": ((640, 360), 25), ".mp4": ((1280, 720), 30)}  # size, frames/s
 _LEVEL_SECONDS = 5.0  # of a video of a level
-_MOST_GIF_PIXELS = 2**30  # in all its frames, which the encoder holds in memory
+_MAX_GIF_PIXELS = 2**30  # in all its frames, which the encoder holds in memory
 
 
 def command(
@@ -92,8 +92,8 @@ def command(
     if left is not None:
         skipped, count = min(skipped, left), max(0, min(count, left - skipped))
     frames = 1 if kind == ".png" else max(1, round(count * world.dt * rate))
-    if kind == ".gif" and frames * pixels[0] * pixels[1] > _MOST_GIF_PIXELS:
-        limit = f"the limit of {_MOST_GIF_PIXELS:,} pixels in a GIF"
+    if kind == ".gif" and frames * pixels[0] * pixels[1] > _MAX_GIF_PIXELS:
+        limit = f"the limit of {_MAX_GIF_PIXELS:,} pixels in a GIF"
         raise ValueError(f"{frames:,} frames are past {limit}: use fewer ticks, a smaller --size, or .mp4")
 
     require_drawing("rendering")

@@ -11,7 +11,7 @@ from ...ecs import RigidBody, Transform, World
 from ..output.trace import named_bodies
 from .output import print_table
 
-_MOST_BODIES = 10
+_MAX_BODIES = 10
 
 
 def print_summary(result: Mapping[str, Any], world: World) -> None:
@@ -44,11 +44,11 @@ def _print_bodies(world: World) -> None:
     if not len(bodies):
         return
     speeds = np.sqrt(np.square(np.asarray(bodies[RigidBody].velocity)).sum(axis=1))
-    numbers = np.column_stack([bodies[Transform].position, speeds])[:_MOST_BODIES]
+    numbers = np.column_stack([bodies[Transform].position, speeds])[:_MAX_BODIES]
     rows = [
         (str(name), *(f"{x:z.3f}" for x in row)) for name, row in zip(bodies.names, numbers, strict=False)
     ]
     print()
     print_table([("body", "x, m", "y, m", "z, m", "speed, m/s"), *rows])
-    if len(bodies) > _MOST_BODIES:
-        print(f"and {len(bodies) - _MOST_BODIES:,} more; --trace writes them all")
+    if len(bodies) > _MAX_BODIES:
+        print(f"and {len(bodies) - _MAX_BODIES:,} more; --trace writes them all")

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from ..sweeps.workers import Failure, spread
-from ..testing.suite import Parcel, Result, find_tests, pack_test, run_test
+from ..testing.suite import PackedTest, Result, find_tests, pack_test, run_test
 from . import BAD_INPUT, CHECK_FAILED
 from .options import JsonOption, PluginOption, SchedulerOption, WorkersOption, load_plugins
 from .output import print_json, progress, tell
@@ -55,5 +55,5 @@ def command(
         raise typer.Exit(BAD_INPUT if counts["error"] else CHECK_FAILED)
 
 
-def _run(plugins: list[str] | None, test: Path | Parcel | Result) -> Result:
+def _run(plugins: list[str] | None, test: Path | PackedTest | Result) -> Result:
     return run_test(load_plugins(plugins), test)

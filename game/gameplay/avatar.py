@@ -25,9 +25,9 @@ class Avatar(Component):
 class Notice(Event):
     """Something that the player should hear of."""
 
-    kind: Literal["pickup", "checkpoint", "setback", "shot", "blast"]
+    kind: Literal["pickup", "checkpoint", "setback", "shot", "blast"] = field(doc="What happened.")
     entity: Entity = field(doc="The avatar, or the cannon or its shot.")
-    text: str = ""
+    text: str = field("", doc="What the player is told.")
 
 
 def end_game(world: World, result: Literal["won", "lost"], reason: str) -> None:

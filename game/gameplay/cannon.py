@@ -29,8 +29,8 @@ class Cannon(Component):
     yaw: float = field(0.0, **_ANGLE, doc="0 aims along −z, and more turns left.")
     pitch: float = field(math.radians(20), **_ANGLE, doc="Upward.")
     max_yaw: float = field(math.radians(60), angle=True, at_least=0, at_most=math.pi, doc="To either side.")
-    min_pitch: float = field(0.0, **_ANGLE)
-    max_pitch: float = field(math.radians(70), **_ANGLE)
+    min_pitch: float = field(0.0, **_ANGLE, doc="The lowest that it aims.")
+    max_pitch: float = field(math.radians(70), **_ANGLE, doc="The highest that it aims.")
     turn_speed: float = field(0.3, at_least=0, doc="In rad/s.")
     shots: int | None = field(
         None, at_least=0, doc="The game is lost soon after the last; by default, no end."

@@ -21,9 +21,13 @@ class Fact(NamedTuple):
     """One reading. A `fraction` is for a bar."""
 
     label: str
+    """What it is called."""
     text: str
+    """Its value, as shown."""
     fraction: float | None = None
+    """How full its bar is, from 0 to 1, or None for no bar."""
     warning: bool = False
+    """Whether to show it as urgent."""
 
 
 def facts(world: World) -> list[Fact]:

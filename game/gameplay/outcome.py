@@ -10,7 +10,7 @@ from ...ecs import Resource, World, field
 class Outcome(Resource):
     """Whether the game is won, lost or still open. Runs, replays and `expect` blocks all report it."""
 
-    result: Literal["won", "lost"] | None = None
+    result: Literal["won", "lost"] | None = field(None, doc="None while the game goes on.")
     reason: str = field("", doc="One line for the player.")
 
 

@@ -39,8 +39,8 @@ def roll(world: World) -> None:
         radius = float((high - low).max()) / 2
         if braking or way.any():
             wanted = cross(UP, way) * (0.0 if braking else roller.speed / radius)
-            most = _SPIN_PER_ACCELERATION * roller.acceleration / radius * world.dt
-            change = limited(wanted - body.angular_velocity, most)
+            limit = _SPIN_PER_ACCELERATION * roller.acceleration / radius * world.dt
+            change = limited(wanted - body.angular_velocity, limit)
             if change.any():
                 body.angular_velocity += change
         if way.any() and inner(body.velocity, way) < roller.speed * inner(way, way):

@@ -11,7 +11,7 @@ from ...ecs import App, World
 from .outcome import result_of
 
 DEFAULT_SECONDS = 10.0
-_MOST_TICKS = 10**9  # half a year at 60 Hz
+_MAX_TICKS = 10**9  # half a year at 60 Hz
 
 # For each kind of event that `--events` lists, the fields that it shows as `a` and `b`.
 _EVENT_SIDES = {
@@ -32,8 +32,8 @@ def tick_count(world: World, ticks: int | None, seconds: float | None) -> int:
         if ticks is not None
         else (DEFAULT_SECONDS if seconds is None else seconds) * world.settings.tick_rate
     )
-    if not 0 <= count <= _MOST_TICKS:
-        raise ValueError(f"a run must be from 0 to {_MOST_TICKS:,} ticks long, not {count}")
+    if not 0 <= count <= _MAX_TICKS:
+        raise ValueError(f"a run must be from 0 to {_MAX_TICKS:,} ticks long, not {count}")
     return math.floor(count + 0.5)
 
 
@@ -93,7 +93,7 @@ class EventLog:
 
     def __call__(self, app: App) -> None:
         world = app.world
-        published = {kind.ecs_key: kind for kind in world.storage.mailbox.published}
+        published = {kind.ecs_key: kind for kind in world.storage.event_queue.published}
         for key, sides in _EVENT_SIDES.items():
             if key in published:
                 events = world.events(published[key])

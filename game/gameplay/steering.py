@@ -14,7 +14,7 @@ from .outcome import Outcome
 
 UP = np.array([0.0, 1.0, 0.0])
 JUMP_PATIENCE = 0.12  # s by which a jump may be early or late: about the scatter of a practised thumb
-_MOST_YAW = 1e6  # rad; an inputs file may hold any number
+_MAX_YAW = 1e6  # rad; an inputs file may hold any number
 
 
 def playing(world: World) -> bool:
@@ -33,7 +33,7 @@ def pressed(world: World, action: str) -> bool:
 
 def view_axes(world: World) -> tuple[np.ndarray, np.ndarray]:
     """Right and ahead as the camera sees them, both level."""
-    return _axes_at(clamped(world.resource(Input)["view_yaw"], _MOST_YAW))
+    return _axes_at(clamped(world.resource(Input)["view_yaw"], _MAX_YAW))
 
 
 @lru_cache(maxsize=1)
@@ -48,8 +48,8 @@ def wanted_way(world: World) -> np.ndarray:
     return limited(right * axis(world, "move_x") + ahead * axis(world, "move_y"), 1.0)
 
 
-def clamped(value: float, most: float) -> float:
-    return max(-most, min(most, value))
+def clamped(value: float, limit: float) -> float:
+    return max(-limit, min(limit, value))
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> float:
@@ -71,6 +71,6 @@ def size(vector: np.ndarray) -> float:
     return math.sqrt(inner(vector, vector))
 
 
-def limited(vector: np.ndarray, most: float) -> np.ndarray:
+def limited(vector: np.ndarray, limit: float) -> np.ndarray:
     length = size(vector)
-    return vector * (most / length) if length > most else vector
+    return vector * (limit / length) if length > limit else vector

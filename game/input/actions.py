@@ -28,10 +28,12 @@ class Input(Resource):
         self._asked: set[str] = set()  # only to warn of scripted actions that nothing reads
 
     def __getitem__(self, action: str) -> float:
+        """An action's value in this tick."""
         self._asked.add(action)
         return self._now.get(action, 0.0)
 
     def held(self, action: str) -> bool:
+        """Whether it is not 0."""
         return self[action] != 0.0
 
     def pressed(self, action: str) -> bool:

@@ -151,6 +151,6 @@ def _span(entry: Mapping[str, Any], keys: tuple[str, str], faults: list[tuple[Ke
     if number and (in_seconds or value == int(value)) and (value > 0 or keys is _STARTS):
         return _Span(value, in_seconds)
     unit = "a number of seconds" if in_seconds else "a whole number of ticks"
-    least = "at least 0" if keys is _STARTS else "above 0"
-    faults.append(((key,), f"{key} must be {unit}, {least} and at most {_LATEST:g}, not {describe(value)}"))
+    minimum = "at least 0" if keys is _STARTS else "above 0"
+    faults.append(((key,), f"{key} must be {unit}, {minimum} and at most {_LATEST:g}, not {describe(value)}"))
     return None

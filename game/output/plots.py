@@ -19,9 +19,9 @@ from .sampler import Sampler
 from .trace import named_bodies
 
 _ENDINGS = (".png", ".svg", ".pdf")
-_MOST_SAMPLES = 2000  # more than a chart has pixels across
-_MOST_PATHS = 200
-_MOST_LABELS = 10  # matplotlib's colours repeat after these
+_MAX_SAMPLES = 2000  # more than a chart has pixels across
+_MAX_PATHS = 200
+_MAX_LABELS = 10  # matplotlib's colours repeat after these
 
 
 def check_plot_path(path: StrPath) -> None:
@@ -55,9 +55,9 @@ class RunPlot(Sampler):
         self._times: list[float] = []
         self._totals: list[Any] = []
         self._paths: dict[Any, list[np.ndarray]] = {
-            body: [] for body in list(named_bodies(world))[:_MOST_PATHS]
+            body: [] for body in list(named_bodies(world))[:_MAX_PATHS]
         }
-        super().__init__(world, ticks // _MOST_SAMPLES + 1)
+        super().__init__(world, ticks // _MAX_SAMPLES + 1)
 
     def _sample(self, world: World) -> None:
         self._times.append(world.time)
@@ -96,7 +96,7 @@ class RunPlot(Sampler):
         from_above.set(xlabel="x, m", ylabel="z, m", title="paths from above")
         from_above.set_aspect("equal", adjustable="datalim")
         from_above.invert_yaxis()  # seen from above with x to the right, z points down the page
-        if 0 < len(lines) <= _MOST_LABELS:
+        if 0 < len(lines) <= _MAX_LABELS:
             heights.legend(lines, [body.name for body in self._paths])
 
 
@@ -125,7 +125,7 @@ def plot_sweep(
                 dots = [(place, height) for place in places for height in points[place]]
                 panel.scatter([x for x, _ in dots], [y for _, y in dots], s=12, color=lines[-1].get_color())
             panel.set(xlabel=across, title="share of runs won" if measure == "outcome" else measure)
-            if second and len(lines) <= _MOST_LABELS:
+            if second and len(lines) <= _MAX_LABELS:
                 panel.legend(lines, list(series), title=second)
 
 

@@ -32,7 +32,7 @@ _CSV_HEADER = (
     "wy",
     "wz",
 )
-_MOST_BYTES = 4 * 2**30  # a trace is held in memory until the run ends
+_MAX_BYTES = 4 * 2**30  # a trace is held in memory until the run ends
 
 
 def named_bodies(world: World) -> Query:
@@ -57,8 +57,8 @@ class Trace(Sampler):
     def __init__(self, world: World, ticks: int, every: int) -> None:
         bodies, rows = named_bodies(world), ticks // every + 1
         self.names = [str(name) for name in bodies.names]
-        if rows * (len(bodies) * sum(_WIDTHS.values()) + 2) * 8 > _MOST_BYTES:
-            raise ValueError(f"the trace would pass the limit of {_MOST_BYTES >> 30} GiB; raise --every")
+        if rows * (len(bodies) * sum(_WIDTHS.values()) + 2) * 8 > _MAX_BYTES:
+            raise ValueError(f"the trace would pass the limit of {_MAX_BYTES >> 30} GiB; raise --every")
         self._ids, self._count = bodies.ids, 0
         self._times = np.empty(rows)
         self._arrays = {name: np.empty((rows, len(bodies), width)) for name, width in _WIDTHS.items()}

@@ -34,7 +34,7 @@ Keys = tuple[str, ...] | None
 
 
 @dataclass(eq=False)
-class Sealed:
+class StoredValue:
     """A `Value` as a file holds it. It can be compared and stored again without its class."""
 
     kind: str
@@ -43,15 +43,15 @@ class Sealed:
     opened: Value | None = field(default=None, repr=False)
 
 
-def unseal(data: Any) -> Any:
+def with_values(data: Any) -> Any:
     """A copy of stored data with real values in it. Only classes that are already imported can be named."""
-    if isinstance(data, Sealed):
+    if isinstance(data, StoredValue):
         if data.opened is None:
-            data.opened = value_from_data(data.kind, unseal(data.data))
+            data.opened = value_from_data(data.kind, with_values(data.data))
         return data.opened
     if isinstance(data, dict):
-        return {key: unseal(item) for key, item in data.items()}
-    return type(data)(map(unseal, data)) if isinstance(data, list | tuple) else data
+        return {key: with_values(item) for key, item in data.items()}
+    return type(data)(map(with_values, data)) if isinstance(data, list | tuple) else data
 
 
 def byte_rows(array: np.ndarray) -> np.ndarray:
@@ -94,13 +94,15 @@ class Packer:
             return {"b": len(data)}
         return self._value(data)
 
-    def _value(self, value: Value | Sealed) -> Any:
+    def _value(self, value: Value | StoredValue) -> Any:
         name = (
-            (value.kind, value.digest) if isinstance(value, Sealed) else (type(value).__name__, value.digest)
+            (value.kind, value.digest)
+            if isinstance(value, StoredValue)
+            else (type(value).__name__, value.digest)
         )
         if name in self._values:
             return {"r": self._values[name]}
-        data = self._node(value.data if isinstance(value, Sealed) else value_to_data(value), None)
+        data = self._node(value.data if isinstance(value, StoredValue) else value_to_data(value), None)
         self._values[name] = len(self._values)
         return {"v": [*name, data]}
 
@@ -123,7 +125,7 @@ class Unpacker:
     """Raises ValueError, or another of `DAMAGE`, for bytes that no `Packer` wrote."""
 
     def __init__(self) -> None:
-        self._values: list[Sealed] = []
+        self._values: list[StoredValue] = []
         self._arrays: dict[Keys, np.ndarray] = {}
         self._rest = memoryview(b"")
 
@@ -159,7 +161,7 @@ class Unpacker:
                 return _FLOAT.unpack(bytes.fromhex(content))[0]
             case "v":
                 kind, digest, data = content
-                self._values.append(Sealed(str(kind), int(digest), dict(self._data(data, None))))
+                self._values.append(StoredValue(str(kind), int(digest), dict(self._data(data, None))))
                 return self._values[-1]
             case "r":
                 return self._values[content]

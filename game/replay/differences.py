@@ -12,7 +12,7 @@ import numpy as np
 
 from ...ecs.fields.entity import ROW_MASK
 from ...geometry.values.value import Value, value_to_data
-from .codec import Sealed, byte_rows
+from .codec import StoredValue, byte_rows
 from .layout import State
 from .origin import printable
 
@@ -40,6 +40,7 @@ class Difference:
     first: Any
     """The recorded value, or that of the first replay."""
     second: Any
+    """The value in the second."""
     others: int = 0
     """How many more entities differ in this field."""
 
@@ -199,10 +200,10 @@ class Comparison:
         return Difference(a.label_at(rows_a[place]), path, first, second, len(cases) - 1)
 
 
-def _content(value: Value | Sealed) -> tuple[str, dict[str, Any]]:
+def _content(value: Value | StoredValue) -> tuple[str, dict[str, Any]]:
     return (
         (value.kind, value.data)
-        if isinstance(value, Sealed)
+        if isinstance(value, StoredValue)
         else (type(value).__name__, value_to_data(value))
     )
 
@@ -210,7 +211,7 @@ def _content(value: Value | Sealed) -> tuple[str, dict[str, Any]]:
 def _first_difference(a: Any, b: Any, path: str, same: set[Any] | None = None) -> tuple[str, Any, Any] | None:
     """Where two pieces of plain data first part. Keys that only one has are fields that were added since."""
     same = set() if same is None else same  # values may hold each other many times over
-    if isinstance(a, Value | Sealed) and isinstance(b, Value | Sealed):
+    if isinstance(a, Value | StoredValue) and isinstance(b, Value | StoredValue):
         (kind, ours), (other, theirs) = _content(a), _content(b)
         if a.digest == b.digest or (id(a), id(b)) in same:
             return None
@@ -239,7 +240,7 @@ def _first_difference(a: Any, b: Any, path: str, same: set[Any] | None = None) -
 
 def _shown(value: Any) -> Any:
     """Something short that JSON can hold."""
-    if isinstance(value, Value | Sealed):
+    if isinstance(value, Value | StoredValue):
         return _content(value)[0]
     if isinstance(value, np.ndarray | np.generic):
         if value.size > 9:

@@ -29,7 +29,7 @@ def fingerprint(world: World) -> tuple[Any, ...]:
         if type(each).ecs_save is Resource.ecs_save
     ]
     writes = sum(store.revision for store in world.storage.stores.values())
-    posted = sum(map(len, world.storage.mailbox.pending.values()))
+    posted = sum(map(len, world.storage.event_queue.pending.values()))
     return world.storage.structure_version, writes, posted, len(world.storage.resources), digest(plain)
 
 
@@ -71,6 +71,7 @@ class Follower:
         self._app.after_tick = [each for each in self._app.after_tick if each != self._follow]
 
     def __enter__(self) -> Self:
+        """Closes it when the block ends."""
         return self
 
     def __exit__(self, *_: object) -> None:

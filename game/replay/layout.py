@@ -18,7 +18,7 @@ from ...ecs.snapshot import arrays_in
 from ...ecs.storage.shared_values import still_used
 from ...ecs.storage.views import encode
 from ...geometry.values.value import Value, digest
-from .codec import unseal
+from .codec import with_values
 
 Layout = dict[str, dict[str, dict[str, Any]]]
 """By family, kind and field: "entity", "shared", a list of choices, or None for a plain number."""
@@ -104,7 +104,7 @@ def hash_within(layout: Layout, snapshot: Snapshot, world: World) -> str:
 
 def encodes_otherwise(layout: Layout, shared: dict[int, Any], world: World) -> bool:
     """Whether today's classes keep an equal state in other bits: a value's digest, or a choice's place."""
-    if any(_key_of(unseal(value)) != key for key, value in shared.items()):
+    if any(_key_of(with_values(value)) != key for key, value in shared.items()):
         return True
     for family in ("components", "events"):
         for key, fields in layout[family].items():
@@ -123,8 +123,8 @@ def _key_of(value: Any) -> int:
 
 def fitted(stored: State, world: World) -> Snapshot:
     """A stored state as a snapshot of today's classes. Restoring it checks it, and fills in new fields."""
-    state = unseal(stored.data)
-    values = {key: unseal(value) for key, value in stored.used().items()}
+    state = with_values(stored.data)
+    values = {key: with_values(value) for key, value in stored.used().items()}
     # A value that has gained a field has a new digest, and so the columns must call it by that.
     keys = {key: _key_of(value) for key, value in values.items()}
     moved = {old: new for old, new in keys.items() if old != new}

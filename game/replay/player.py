@@ -51,14 +51,17 @@ class Replay:
 
     @property
     def physics_version(self) -> int:
+        """Of the release that recorded it."""
         return self._recording.origin.physics
 
     @property
     def first_tick(self) -> int:
+        """The world's tick when recording began."""
         return self._recording.first_tick
 
     @property
     def last_tick(self) -> int:
+        """The world's tick when recording ended."""
         return self._recording.last_tick
 
     @property
@@ -101,7 +104,9 @@ class ReplayPlayer:
         self, replay: Replay, *plugins: Plugin, app: App | None = None, level: Level | None = None
     ) -> None:
         self.replay = replay
+        """The replay that it plays."""
         self.app = _app_with(plugins, app)
+        """The app that it plays in."""
         self._playback = Playback(replay._recording, self.app, level)
         self._history, self._spacing = History(), _FIRST_SPACING
         self._history.keep(self.app.snapshot())
@@ -109,6 +114,7 @@ class ReplayPlayer:
 
     @property
     def finished(self) -> bool:
+        """Whether it has reached the last tick."""
         return self._playback.finished
 
     @property

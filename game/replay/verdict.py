@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .differences import Difference
 
-_MOST_SHOWN = 6  # fields in a report; the rest follow from them
+_MAX_SHOWN = 6  # fields in a report; the rest follow from them
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,22 @@ class Divergence:
 
     @property
     def entity(self) -> str | None:
+        """The entity that differs, if known."""
         return next((each.entity for each in self.differences if each.entity is not None), None)
 
     @property
     def field(self) -> str | None:
+        """The field that differs, if known."""
         return next((each.field for each in self.differences if each.entity == self.entity), None)
 
     def describe(self, sides: str) -> str:
+        """A report in words. `sides` names the two runs."""
         if not self.differences:
             return f"  no keyframe from tick {self.tick} on shows a field that differs"
         when = "in that tick" if self.seen_at == self.tick else f"at the next keyframe, tick {self.seen_at}"
-        lines = [f"  {when} ({sides}):", *(f"    {each}" for each in self.differences[:_MOST_SHOWN])]
-        if len(self.differences) > _MOST_SHOWN:
-            lines.append(f"    and {len(self.differences) - _MOST_SHOWN} more fields")
+        lines = [f"  {when} ({sides}):", *(f"    {each}" for each in self.differences[:_MAX_SHOWN])]
+        if len(self.differences) > _MAX_SHOWN:
+            lines.append(f"    and {len(self.differences) - _MAX_SHOWN} more fields")
         return "\n".join(lines)
 
 
@@ -43,8 +46,11 @@ class ReplayDrift:
     """The farthest that any entity lay from its recorded position, over all the keyframes."""
 
     distance: float = 0.0
+    """The largest distance between a played and a recorded position, in m."""
     entity: str | None = None
+    """The entity that strayed that far."""
     tick: int | None = None
+    """When it did."""
 
     def __str__(self) -> str:
         if self.entity is None:
@@ -57,19 +63,30 @@ class Verdict:
     """The result of simulating a replay again. It is true if the run was the recorded one."""
 
     name: str
+    """Of the replay."""
     tick: int
+    """The tick at which playing ended."""
     time: float
+    """The simulated time then, in s."""
     hash: str
+    """Of the state then."""
     outcome: str | None
+    """How the played game stood: won, lost or None."""
     recorded_outcome: str | None
+    """How the recorded game stood."""
     divergence: Divergence | None
+    """The first difference from the recording, if any."""
     drift: ReplayDrift
+    """How far positions strayed from the recorded ones."""
     exact: bool
     """Whether every tick's hash was compared and equal. Otherwise only the keyframes could be compared."""
     notes: tuple[str, ...]
+    """What the user should know, such as that the physics version differs."""
     ms_per_tick: float
+    """The time that playing took for each tick."""
 
     def __bool__(self) -> bool:
+        """Whether the replay passed."""
         return self.divergence is None
 
     def __str__(self) -> str:

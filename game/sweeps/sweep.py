@@ -32,7 +32,7 @@ from .workers import Failure, spread
 
 Row = dict[str, Any]
 
-_MOST_RUNS = 100_000
+_MAX_RUNS = 100_000
 _SEED = "settings.seed"
 
 
@@ -112,13 +112,13 @@ def _combinations(grid: Mapping[str, Iterable[Any]], seeds: int | None) -> list[
     for key, values in {**grid, **({} if seeds is None else {_SEED: range(seeds)})}.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise ValueError(f"{key} needs a list of values, not {values!r}")
-        axes[key] = [as_data(value) for value in itertools.islice(values, _MOST_RUNS + 1)]
+        axes[key] = [as_data(value) for value in itertools.islice(values, _MAX_RUNS + 1)]
         if not axes[key]:
             raise ValueError(f"{key} has no values to try")
     if not axes:
         raise ValueError("there is nothing to sweep: give a key with its values, or seeds")
-    if math.prod(map(len, axes.values())) > _MOST_RUNS:
-        raise ValueError(f"this sweep passes the limit of {_MOST_RUNS:,} runs")
+    if math.prod(map(len, axes.values())) > _MAX_RUNS:
+        raise ValueError(f"this sweep passes the limit of {_MAX_RUNS:,} runs")
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 

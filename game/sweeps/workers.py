@@ -20,7 +20,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _ATTEMPTS = 3  # a job that takes this many workers down with it is itself the cause
-_MOST_BY_DEFAULT = 60  # Windows cannot wait on more than 63 handles at once
+_MAX_DEFAULT_WORKERS = 60  # Windows cannot wait on more than 63 handles at once
 _CONNECT_SECONDS = 10
 
 
@@ -52,7 +52,7 @@ def spread(
         raise ValueError(f"workers must be at least 1, not {workers}")
     if workers is not None and scheduler is not None:
         raise ValueError("give workers or a scheduler, not both: a cluster brings its own workers")
-    count = min(workers or min(usable_cores(), _MOST_BY_DEFAULT), len(jobs))
+    count = min(workers or min(usable_cores(), _MAX_DEFAULT_WORKERS), len(jobs))
     if jobs and scheduler is not None:
         return _on_cluster(function, jobs, scheduler)
     if count > 1:

@@ -112,7 +112,7 @@ def events_seen(world: World, kind: type[Event], entities: list[Entity], count: 
 
     def watch() -> None:
         nonlocal seen
-        if kind in world.storage.mailbox.published:
+        if kind in world.storage.event_queue.published:
             events = world.events(kind)
             for entity in entities:
                 events = events.involving(entity)

@@ -68,7 +68,7 @@ def _tests_at(name: str) -> Iterator[Path]:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class PackedTest:
     """A test with all that it reads, for a machine that shares no files with this one."""
 
     path: Path
@@ -76,38 +76,38 @@ class Parcel:
     inputs: InputScript | None = None
 
 
-def pack_test(plugins: Sequence[Plugin], path: Path) -> Parcel | Result:
+def pack_test(plugins: Sequence[Plugin], path: Path) -> PackedTest | Result:
     """The result at once, if the file cannot be read."""
     try:
-        parcel = _open(path)
-        if isinstance(parcel.content, Replay):
-            return parcel
+        packed = _open(path)
+        if isinstance(packed.content, Replay):
+            return packed
         with suppress(LevelError):  # the run will tell
-            finish_shapes(parcel.content, App(GamePlugin(), *plugins), {})
-        return replace(parcel, content=portable(parcel.content))
+            finish_shapes(packed.content, App(GamePlugin(), *plugins), {})
+        return replace(packed, content=portable(packed.content))
     except (ValueError, OSError) as error:
         return Result(str(path), "error", str(error))
 
 
-def _open(path: Path) -> Parcel:
+def _open(path: Path) -> PackedTest:
     if path.is_file() and is_replay(path):
-        return Parcel(path, Replay.read(path))
+        return PackedTest(path, Replay.read(path))
     level = load_level(path)
     beside = inputs_beside(level)
-    return Parcel(path, level, InputScript.read(beside) if beside else InputScript([]))
+    return PackedTest(path, level, InputScript.read(beside) if beside else InputScript([]))
 
 
-def run_test(plugins: Sequence[Plugin], test: Path | Parcel | Result) -> Result:
+def run_test(plugins: Sequence[Plugin], test: Path | PackedTest | Result) -> Result:
     if isinstance(test, Result):
         return test
     path = test if isinstance(test, Path) else test.path
     try:
-        parcel = _open(test) if isinstance(test, Path) else test
-        if isinstance(parcel.content, Replay):
-            verdict = parcel.content.verify(*plugins)
+        packed = _open(test) if isinstance(test, Path) else test
+        if isinstance(packed.content, Replay):
+            verdict = packed.content.verify(*plugins)
             return Result(str(path), "passed" if verdict else "failed", repr(verdict))
-        level = parcel.content
-        failures = check_expectations(level, *plugins, inputs=parcel.inputs)
+        level = packed.content
+        failures = check_expectations(level, *plugins, inputs=packed.inputs)
     except (ValueError, OSError) as error:
         return Result(str(path), "error", str(error))
     if failures:

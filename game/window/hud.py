@@ -11,8 +11,8 @@ from . import widgets as ui
 from .widgets import ACCENT, HINT_HEIGHT, MARGIN, MUTED, Hint
 
 _GOAL_WIDTH = 380
-_MOST_PROBLEMS = 12  # lines
-_MOST_SYSTEMS = 12
+_MAX_PROBLEMS = 12  # lines
+_MAX_SYSTEMS = 12
 _LEGEND = {
     "centers": "centre of mass",
     "forces": "force",
@@ -112,7 +112,7 @@ def draw_help(canvas: Canvas, hints: Sequence[Hint]) -> None:
 
 def draw_problem(canvas: Canvas, heading: str, message: str, advice: str) -> None:
     width = min(880, canvas.width - 2 * MARGIN)
-    rows = ui.wrapped(canvas, message, width - 64, 16, _MOST_PROBLEMS)
+    rows = ui.wrapped(canvas, message, width - 64, 16, _MAX_PROBLEMS)
     x, y, height = (canvas.width - width) / 2, 176, 116 + 24 * len(rows)
     ui.panel(canvas, x, y, width, height, 0.94)
     canvas.text(heading, x + 32, y + 36, size=22, color="coral", bold=True)
@@ -133,7 +133,7 @@ def draw_legend(canvas: Canvas, layers: Sequence[str]) -> None:
 
 def draw_timings(canvas: Canvas, systems: Mapping[str, float], frame_seconds: float) -> None:
     """`systems` holds seconds a tick."""
-    slowest = sorted(systems.items(), key=lambda item: -item[1])[:_MOST_SYSTEMS]
+    slowest = sorted(systems.items(), key=lambda item: -item[1])[:_MAX_SYSTEMS]
     total, x, y = sum(systems.values()), MARGIN, 136
     ui.panel(canvas, x, y, 300, 54 + 22 * len(slowest), 0.86)
     canvas.text(f"{1000 * total:.2f} ms a tick", x + 16, y + 24, size=16, bold=True)

@@ -195,7 +195,7 @@ class Playing(Stage):
     def _draw_hud(self) -> None:
         canvas, world = self.shell.renderer.canvas, self.app.world
         if self._broken_file:
-            advice = "Mend it and save again: the level reloads by itself."
+            advice = "Fix it and save again: the level reloads by itself."
             hud.draw_problem(canvas, "The level's file has a problem", self._broken_file, advice)
         elif self._fault:
             hud.draw_problem(canvas, "The simulation stopped", self._fault, "Z rewinds, and R restarts.")

@@ -37,10 +37,10 @@ def clock(seconds: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
-def wrapped(canvas: Canvas, text: str, width: float, size: float, most: int) -> list[str]:
-    """At most `most` lines, the last of which ends in an ellipsis if there was more."""
+def wrapped(canvas: Canvas, text: str, width: float, size: float, max_lines: int) -> list[str]:
+    """At most `max_lines` lines, the last of which ends in an ellipsis if there was more."""
     rows: list[str] = []
-    for paragraph in text[: 400 * most].splitlines():
+    for paragraph in text[: 400 * max_lines].splitlines():
         row = ""
         for word in paragraph.split():
             if row and canvas.measure(f"{row} {word}", size=size) > width:
@@ -48,8 +48,8 @@ def wrapped(canvas: Canvas, text: str, width: float, size: float, most: int) -> 
                 row = ""
             row = f"{row} {word}".lstrip()
         rows.append(row)
-    if len(rows) > most:
-        rows[most - 1 :] = [rows[most - 1] + " …"]
+    if len(rows) > max_lines:
+        rows[max_lines - 1 :] = [rows[max_lines - 1] + " …"]
     return [fitted(canvas, row, width, size) for row in rows]
 
 

@@ -32,9 +32,13 @@ class MassProperties(Value):
     """
 
     volume: float
+    """In m³."""
     mass: float
+    """In kg."""
     center_of_mass: Floats
+    """In m."""
     inertia: Floats
+    """The 3×3 tensor about the centre of mass, in kg·m²."""
 
     def __init__(self, volume: float, mass: float, center_of_mass: ArrayLike, inertia: ArrayLike) -> None:
         vars(self).update(
@@ -95,6 +99,7 @@ class MassProperties(Value):
         return self.inertia + self.mass * inertia_from_spread(arm[:, None] * arm)
 
     def translated(self, offset: ArrayLike) -> MassProperties:
+        """The same solid, moved by `offset`."""
         center = self.center_of_mass + numbers("offset", offset, (3,), "3 numbers")
         return MassProperties(self.volume, self.mass, center, self.inertia)
 
@@ -123,11 +128,11 @@ def inertia_from_spread(spread: ArrayLike) -> Floats:
 def checked_inertia(inertia: ArrayLike) -> Floats:
     """Three moments or a 3×3 tensor as a tensor. Raises ValueError if no rigid body could have it."""
     tensor = _tensor(inertia)
-    least, middle, most = diagonalize(tensor)[0].tolist()
-    moments = f"its principal moments are {least:.6g}, {middle:.6g} and {most:.6g}"
-    if least <= 0:
+    smallest, middle, largest = diagonalize(tensor)[0].tolist()
+    moments = f"its principal moments are {smallest:.6g}, {middle:.6g} and {largest:.6g}"
+    if smallest <= 0:
         raise ValueError(f"inertia is impossible: {moments}, and each must be above 0")
-    if most - (least + middle) > _TYPED_PRECISION * most:
+    if largest - (smallest + middle) > _TYPED_PRECISION * largest:
         raise ValueError(f"inertia is impossible: {moments}, and none may exceed the sum of the other two")
     return tensor
 

@@ -24,7 +24,7 @@ from .triangles import (
 
 _PROBES = 32  # points of one shell that are tried against another
 _PROBE_SLANT = np.array([0.2137143, 0.3719037, 0.0])  # rays leave along no axis, so they miss edges
-_MOST_STITCHED = 20_000  # open edges; a mesh with more is a soup, and not merely cracked
+_MAX_STITCHED = 20_000  # open edges; a mesh with more is a soup, and not merely cracked
 
 
 class Surface(NamedTuple):
@@ -41,7 +41,7 @@ class Surface(NamedTuple):
 
 
 def repair(vertices: Floats, triangles: Indices) -> Surface:
-    """Mend what can be mended without guessing. `vertices` are welded, and none of them moves."""
+    """Repair what can be repaired without guessing. `vertices` are welded, and none of them moves."""
     vertices = vertices - vertices[0]
     triangles, repeats = _without_repeats(triangles)
     triangles, stitches = _stitch(vertices, triangles)
@@ -124,7 +124,7 @@ def _stitch(vertices: Floats, triangles: Indices) -> tuple[Indices, int]:
     stitches = 0
     for _ in range(3):  # a round splits each triangle along one of its edges
         cracks = _open_edges(triangles)
-        if not 0 < len(cracks) <= _MOST_STITCHED:
+        if not 0 < len(cracks) <= _MAX_STITCHED:
             break
         from scipy.spatial import KDTree
 

@@ -34,6 +34,7 @@ class Box(Shape):
     """`size` is the full length of each side; one number makes a cube."""
 
     size: tuple[float, float, float]
+    """Full lengths along x, y and z, in m."""
 
     def __init__(self, size: float | Sequence[float] | Floats) -> None:
         vars(self).update(size=lengths("size", size, 3))

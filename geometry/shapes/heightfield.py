@@ -23,7 +23,9 @@ class Heightfield(Shape):
     """`heights` has rows along z and columns along x, and spans `size` = (x, z), centred on the origin."""
 
     heights: Floats
+    """The grid of heights, in m."""
     size: tuple[float, float]
+    """Full lengths along x and z, in m."""
 
     def __init__(self, heights: ArrayLike, size: float | Sequence[float] | Floats) -> None:
         grid = numbers("heights", heights, (None, None), "rows of numbers")

@@ -45,7 +45,9 @@ class Hull(Shape):
     """
 
     vertices: Floats
+    """Its corners, as an (n, 3) array."""
     faces: tuple[Face, ...]
+    """Each face's corners, as indices into `vertices`."""
 
     def __init__(self, points: ArrayLike, *, scale: ArrayLike = 1.0) -> None:
         vertices, faces = _wrap(coordinates("points", points, scale_factors(scale)).tobytes())

@@ -19,7 +19,7 @@ from .hull import Hull
 from .shape import Shape
 
 _TRIPLES = "a list of three whole numbers for each triangle"
-_WAY_OUT = "Mend it, use a hull, or weigh it by voxels"
+_WAY_OUT = "Repair it, use a hull, or weigh it by voxels"
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -31,9 +31,13 @@ class Mesh(Shape):
     """
 
     vertices: Floats
+    """An (n, 3) array, welded and scaled."""
     triangles: Indices
+    """An (n, 3) array of indices into `vertices`."""
     voxels: int | None
+    """Cells a side of the grid that it is weighed on, or None to weigh it exactly."""
     pieces: tuple[Hull, ...]
+    """The convex hulls that it collides with when it moves."""
     _envelope: Hull | None  # around all the pieces, for drag; stored, as they are, since Qhull made it
 
     def __init__(
@@ -60,7 +64,7 @@ class Mesh(Shape):
 
     @property
     def repairs(self) -> tuple[str, ...]:
-        """What has to be mended before the mesh can be weighed, in words. `triangles` stays as drawn."""
+        """What has to be repaired before the mesh can be weighed, in words. `triangles` stays as drawn."""
         surface = self._surface
         if not surface.overlaps or self.voxels:
             return surface.repairs

@@ -129,7 +129,9 @@ class Revolved(Shape):
     """A solid of revolution about y. `height` is from end to end."""
 
     radius: float
+    """In m."""
     height: float
+    """Along y, from end to end, in m."""
 
     def __post_init__(self) -> None:
         vars(self).update(radius=length("radius", self.radius), height=length("height", self.height))

@@ -27,6 +27,7 @@ from .tessellation import ball_facets, ball_model
 @dataclass(frozen=True, eq=False)
 class Sphere(Shape):
     radius: float
+    """In m."""
 
     def __post_init__(self) -> None:
         vars(self).update(radius=length("radius", self.radius))

@@ -14,7 +14,6 @@ from .validators import (
     Choice,
     Fault,
     Flag,
-    Form,
     InvalidError,
     Key,
     Many,
@@ -22,6 +21,7 @@ from .validators import (
     Record,
     Schema,
     Text,
+    Validator,
     built,
     omission,
 )
@@ -55,7 +55,7 @@ _ANY_SHAPE_KEYS = {
 }
 
 
-class ColliderForm(Form):
+class ColliderValidator(Validator):
     wanted = "a mapping with a shape, or a list of those for a compound"
 
     def __init__(self, materials: Mapping[str, dict[str, Any]], shapes: ShapeStore, *, dynamic: bool) -> None:

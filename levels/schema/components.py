@@ -22,7 +22,20 @@ from ...ecs.fields.declaration import MISSING, Declared
 from ...geometry.values.value import Value
 from .overrides import as_data
 from .poses import POSE, Rotation
-from .validators import Choice, Either, Flag, Form, InvalidError, Key, Many, Number, Record, Row, Schema, Text
+from .validators import (
+    Choice,
+    Either,
+    Flag,
+    InvalidError,
+    Key,
+    Many,
+    Number,
+    Record,
+    Row,
+    Schema,
+    Text,
+    Validator,
+)
 
 
 class Reference(NamedTuple):
@@ -38,7 +51,7 @@ class _EntityName(Text):
         return Reference(super().read(value))
 
 
-class _PythonOnly(Form):
+class _PythonOnly(Validator):
     wanted = "nothing, as only Python can set it"
 
     def read(self, value: Any) -> Any:
@@ -49,7 +62,7 @@ class _PythonOnly(Form):
 
 
 @cache
-def form_of(kind: type[Declared]) -> Record:
+def validator_of(kind: type[Declared]) -> Record:
     """Reads a component or a resource into the keyword arguments for `maker(kind)`."""
     if kind is Transform:
         return POSE
@@ -73,10 +86,12 @@ def summary(kind: type) -> str:
 
 
 def _key(hint: Any, default: Any, doc: str, number: dict[str, Any]) -> Key:
-    form = _form(hint, number)
+    validator = _validator(hint, number)
     if default is MISSING or default is dataclasses.MISSING:
-        return Key(form, doc, required=True)
-    return Key(form, doc, None if isinstance(form, Rotation) else _as_written(default, number["degrees"]))
+        return Key(validator, doc, required=True)
+    return Key(
+        validator, doc, None if isinstance(validator, Rotation) else _as_written(default, number["degrees"])
+    )
 
 
 def _as_written(default: Any, degrees: bool) -> Any:
@@ -87,39 +102,43 @@ def _as_written(default: Any, degrees: bool) -> Any:
     return round(math.degrees(default), 9) if degrees and isinstance(default, float) else as_data(default)
 
 
-def _form(hint: Any, number: dict[str, Any]) -> Form:
+def _validator(hint: Any, number: dict[str, Any]) -> Validator:
     """`number` holds the options of every number inside the value."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, types.UnionType):
-        forms = [_form(option, number) for option in arguments if option is not types.NoneType]
-        forms.sort(key=lambda form: isinstance(form, Text))  # which would take a whole number too
-        return Either(*forms) if len(forms) > 1 else forms[0]
+        validators = [_validator(option, number) for option in arguments if option is not types.NoneType]
+        validators.sort(
+            key=lambda validator: isinstance(validator, Text)
+        )  # which would take a whole number too
+        return Either(*validators) if len(validators) > 1 else validators[0]
     if origin is Annotated:
         return _array(arguments[1], Number(**number))
     if origin is Literal:
         return Choice(arguments)
     if origin is tuple and arguments:
         if arguments[-1] is ...:
-            return Many(_form(arguments[0], number))
-        return Row([_form(argument, number) for argument in arguments])
+            return Many(_validator(arguments[0], number))
+        return Row([_validator(argument, number) for argument in arguments])
     if hint in (float, int):
         return Number(whole=hint is int, **number)
     if isinstance(hint, type) and dataclasses.is_dataclass(hint) and hint.__dataclass_params__.init:  # type: ignore[attr-defined]
-        return value_form(hint)
+        return value_validator(hint)
     return {bool: Flag, str: Text, Entity: _EntityName}.get(hint, _PythonOnly)()
 
 
-def _array(note: Any, number: Number) -> Form:
+def _array(note: Any, number: Number) -> Validator:
     if note == "quaternion":
         return Rotation()
-    form: Form = number
+    validator: Validator = number
     for count in reversed(note):
-        form = Row([form] * count)
-    return Either(Row([number] * 3), form) if note == (3, 3) else form  # a diagonal may stand for a tensor
+        validator = Row([validator] * count)
+    return (
+        Either(Row([number] * 3), validator) if note == (3, 3) else validator
+    )  # a diagonal may stand for a tensor
 
 
 @cache
-def value_form(kind: type[Any]) -> Record:
+def value_validator(kind: type[Any]) -> Record:
     """Reads a dataclass. Its fields' metadata may hold `doc`, `angle` and the bounds that `field` takes."""
     hints, keys = get_type_hints(kind, include_extras=True), {}
     for field in dataclasses.fields(kind):

@@ -50,7 +50,7 @@ _KEYS: dict[str, tuple[dict[str, Any], str]] = {
 EXPECTATION = {
     "type": "object",
     "description": "Checked by `polhode test`. Any other key is a field, such as joint.angle.",
-    "properties": {key: {"description": doc} | form for key, (form, doc) in _KEYS.items()},
+    "properties": {key: {"description": doc} | validator for key, (validator, doc) in _KEYS.items()},
     "additionalProperties": _CONDITION,
 }
 KEYS = tuple(_KEYS)

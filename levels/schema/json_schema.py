@@ -6,8 +6,8 @@ from typing import Any
 
 from ...ecs import App, Settings
 from ...systems import Collider
-from .colliders import MATERIAL, ColliderForm
-from .components import form_of, summary
+from .colliders import MATERIAL, ColliderValidator
+from .components import summary, validator_of
 from .expect import EXPECTATION
 from .outline import FORMAT, REPEAT
 from .shapes import ShapeStore
@@ -23,8 +23,10 @@ def level_schema(app: App) -> dict[str, Any]:
         "repeat": REPEAT.schema(),
     }
     for key, kind in app.components.items():
-        form = ColliderForm({}, ShapeStore(None), dynamic=False) if kind is Collider else form_of(kind)
-        keys[key] = {"description": summary(kind), "anyOf": [form.schema(), {"type": "boolean"}]}
+        validator = (
+            ColliderValidator({}, ShapeStore(None), dynamic=False) if kind is Collider else validator_of(kind)
+        )
+        keys[key] = {"description": summary(kind), "anyOf": [validator.schema(), {"type": "boolean"}]}
     entity = {"$ref": "#/definitions/entity"}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -34,7 +36,7 @@ def level_schema(app: App) -> dict[str, Any]:
             "format": {"const": FORMAT},
             "name": text,
             "description": text,
-            "settings": form_of(Settings).schema(),
+            "settings": validator_of(Settings).schema(),
             "materials": {"type": ["object", "null"], "additionalProperties": MATERIAL.schema()},
             "prefabs": {"type": ["object", "null"], "additionalProperties": entity},
             "entities": {"type": ["array", "null"], "items": entity},

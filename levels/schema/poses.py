@@ -7,7 +7,7 @@ from typing import Any
 
 from ...ecs.body.transform import FARTHEST
 from ...kernels.elementary_functions import sincos_near_zero
-from .validators import VECTOR, Form, InvalidError, Key, Number, Record, Row, Schema
+from .validators import VECTOR, InvalidError, Key, Number, Record, Row, Schema, Validator
 
 _Quaternion = tuple[float, float, float, float]
 
@@ -59,7 +59,7 @@ def _from_keys(
     return (*(part * sine for part in _unit("axis", axis)), cosine)
 
 
-class Rotation(Form):
+class Rotation(Validator):
     """Read as a unit quaternion [x, y, z, w]."""
 
     wanted = "three angles in degrees, {axis: [x, y, z], degrees: d} or {quaternion: [x, y, z, w]}"

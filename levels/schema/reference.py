@@ -1,4 +1,4 @@
-"""The keys of levels as Markdown tables, made from the same forms that read them."""
+"""The keys of levels as Markdown tables, made from the same validators that read them."""
 
 from __future__ import annotations
 
@@ -8,20 +8,20 @@ from collections.abc import Iterator, Mapping
 from ...ecs import App, Settings
 from ...systems import Collider
 from .colliders import PART_KEYS
-from .components import form_of, summary
+from .components import summary, validator_of
 from .outline import REPEAT
 from .shapes import SHAPE_KEYS
-from .validators import Either, Form, Key, Many, Record
+from .validators import Either, Key, Many, Record, Validator
 
 
 def level_reference(app: App) -> str:
     sections = [
-        _section("`settings`", "", form_of(Settings).keys),
+        _section("`settings`", "", validator_of(Settings).keys),
         _section("`repeat`", REPEAT.doc, REPEAT.keys),
     ]
     for name, kind in app.components.items():
         sections.append(
-            _section(f"`{name}`", summary(kind), PART_KEYS if kind is Collider else form_of(kind).keys)
+            _section(f"`{name}`", summary(kind), PART_KEYS if kind is Collider else validator_of(kind).keys)
         )
         if kind is Collider:
             keys = {f"{shape}: {key}": it for shape, keys in SHAPE_KEYS.items() for key, it in keys.items()}
@@ -42,15 +42,15 @@ def _rows(keys: Mapping[str, Key], prefix: str) -> Iterator[str]:
         default = (
             "required" if key.required else "" if key.default is None else f"`{json.dumps(key.default)}`"
         )
-        cells = (f"`{prefix}{name}`", key.form.wanted, default, key.doc)
+        cells = (f"`{prefix}{name}`", key.validator.wanted, default, key.doc)
         yield "| " + " | ".join(" ".join(cell.replace("|", r"\|").split()) for cell in cells) + " |"
-        for record in _records_in(key.form):
+        for record in _records_in(key.validator):
             yield from _rows(record.keys, f"{prefix}{name}.")
 
 
-def _records_in(form: Form) -> list[Record]:
-    if isinstance(form, Either):
-        return [record for option in form.forms for record in _records_in(option)]
-    if isinstance(form, Many):
-        return _records_in(form.item)
-    return [form] if isinstance(form, Record) else []
+def _records_in(validator: Validator) -> list[Record]:
+    if isinstance(validator, Either):
+        return [record for option in validator.validators for record in _records_in(option)]
+    if isinstance(validator, Many):
+        return _records_in(validator.item)
+    return [validator] if isinstance(validator, Record) else []

@@ -1,4 +1,4 @@
-"""The forms that values take in a level. Each reads a value, and describes itself as JSON Schema."""
+"""The validators of a level's values. Each reads a value, and describes itself as JSON Schema."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..yaml.problems import KeyPath, describe, suggest
 Schema = dict[str, Any]
 
 _LARGEST_WHOLE = 2**63 - 1  # columns hold 64-bit integers
-_MOST_FAULTS = 20  # in one list: a mesh with a fault in every row is told of the first few
+_MAX_FAULTS = 20  # in one list: a mesh with a fault in every row is told of the first few
 _FLAG_WORDS = {"yes": True, "on": True, "no": False, "off": False}
 
 
@@ -42,8 +42,8 @@ class InvalidError(Exception):
         return [fault._replace(path=(*steps, *fault.path)) for fault in self.faults]
 
 
-class Form:
-    """`wanted` says in words what the form accepts."""
+class Validator:
+    """`wanted` says in words what the validator accepts."""
 
     wanted: str
 
@@ -58,7 +58,7 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Number(Form):
+class Number(Validator):
     whole: bool = False
     degrees: bool = False  # read as radians
     above: float | None = None
@@ -113,7 +113,7 @@ def _number_hint(value: Any) -> str:
     return ""
 
 
-class Flag(Form):
+class Flag(Validator):
     wanted = "true or false"
 
     def read(self, value: Any) -> bool:
@@ -127,7 +127,7 @@ class Flag(Form):
         return {"type": "boolean"}
 
 
-class Text(Form):
+class Text(Validator):
     wanted = "text"
 
     def read(self, value: Any) -> Any:
@@ -141,7 +141,7 @@ class Text(Form):
         return {"type": ["string", "integer"]}
 
 
-class Choice(Form):
+class Choice(Validator):
     def __init__(self, choices: Iterable[Any]) -> None:
         self.choices = tuple(choices)
         self.wanted = "one of " + ", ".join(map(str, self.choices))
@@ -157,18 +157,18 @@ class Choice(Form):
         return {"enum": list(self.choices)}
 
 
-class Row(Form):
-    """A list with one form for each place, such as a vector or a pair of limits."""
+class Row(Validator):
+    """A list with one validator for each place, such as a vector or a pair of limits."""
 
-    def __init__(self, forms: Sequence[Form]) -> None:
-        self.forms = tuple(forms)
-        self.numeric = all(isinstance(form, Number) for form in forms)
-        alike = len({_several(form) for form in forms}) == 1
-        self.accepts = _safe_range(forms)
-        self.wanted = f"a list of {len(forms)} {_several(forms[0]) if alike else 'values'}"
+    def __init__(self, validators: Sequence[Validator]) -> None:
+        self.validators = tuple(validators)
+        self.numeric = all(isinstance(validator, Number) for validator in validators)
+        alike = len({_several(validator) for validator in validators}) == 1
+        self.accepts = _safe_range(validators)
+        self.wanted = f"a list of {len(validators)} {_several(validators[0]) if alike else 'values'}"
 
     def read(self, value: Any) -> tuple[Any, ...]:
-        if type(value) is not list or len(value) != len(self.forms):
+        if type(value) is not list or len(value) != len(self.validators):
             raise self.refuse(value, self._hint(value) if self.numeric else "")
         low, high = self.accepts
         for item in value:  # a short cut, since most of a level is vectors
@@ -176,41 +176,48 @@ class Row(Form):
                 break
         else:
             return tuple(map(float, value))
-        return _read_each(self.forms, value)
+        return _read_each(self.validators, value)
 
     def _hint(self, value: Any) -> str:
-        if isinstance(value, list) and len(value) > len(self.forms):
+        if isinstance(value, list) and len(value) > len(self.validators):
             return "if one has a decimal comma, write it with a point, as in 0.5"
-        return f"write it like {[1, 0.5, 2, 0][: len(self.forms)]}"
+        return f"write it like {[1, 0.5, 2, 0][: len(self.validators)]}"
 
     def schema(self) -> Schema:
-        items = [form.schema() for form in self.forms]
+        items = [validator.schema() for validator in self.validators]
         alike = all(item == items[0] for item in items)
         count = len(items)
         return {"type": "array", "items": items[0] if alike else items, "minItems": count, "maxItems": count}
 
 
-def _several(form: Form) -> str:
+def _several(validator: Validator) -> str:
     """What a list of these is a list of."""
-    if isinstance(form, Number):
-        return "whole numbers" if form.whole else "angles in degrees" if form.degrees else "numbers"
-    if isinstance(form, Row | Many | Choice):
-        return form.wanted.replace("a list", "lists", 1).replace("one of", "some of", 1)
-    return "mappings" if isinstance(form, Record) else "texts" if isinstance(form, Text) else "values"
+    if isinstance(validator, Number):
+        return "whole numbers" if validator.whole else "angles in degrees" if validator.degrees else "numbers"
+    if isinstance(validator, Row | Many | Choice):
+        return validator.wanted.replace("a list", "lists", 1).replace("one of", "some of", 1)
+    return (
+        "mappings" if isinstance(validator, Record) else "texts" if isinstance(validator, Text) else "values"
+    )
 
 
-def _safe_range(forms: Sequence[Form]) -> tuple[float, float]:
-    """The open range in which every one of these forms reads a number as it is; it may be empty."""
-    form = forms[0]
-    if not isinstance(form, Number) or form.whole or form.degrees or any(other != form for other in forms):
+def _safe_range(validators: Sequence[Validator]) -> tuple[float, float]:
+    """The open range in which every one of these validators reads a number as it is; it may be empty."""
+    validator = validators[0]
+    if (
+        not isinstance(validator, Number)
+        or validator.whole
+        or validator.degrees
+        or any(other != validator for other in validators)
+    ):
         return 0.0, 0.0
-    return form.bounds.low, form.bounds.high
+    return validator.bounds.low, validator.bounds.high
 
 
-class Many(Form):
+class Many(Validator):
     """A list of any length. Where its items are words, one word alone stands for a list of one."""
 
-    def __init__(self, item: Form) -> None:
+    def __init__(self, item: Validator) -> None:
         self.item = item
         self.of_words = isinstance(item, Text | Choice)
         self.wanted = f"a list of {_several(item)}"
@@ -227,36 +234,36 @@ class Many(Form):
         return {"anyOf": [many, self.item.schema()]} if self.of_words else many
 
 
-def _read_each(forms: Sequence[Form], values: list[Any]) -> tuple[Any, ...]:
+def _read_each(validators: Sequence[Validator], values: list[Any]) -> tuple[Any, ...]:
     items, faults = [], []
     for index, value in enumerate(values):
         try:
-            items.append(forms[index].read(value))
+            items.append(validators[index].read(value))
         except InvalidError as error:
             faults += error.under(index)
-            if len(faults) >= _MOST_FAULTS:
+            if len(faults) >= _MAX_FAULTS:
                 break
     if faults:
         raise InvalidError(faults)
     return tuple(items)
 
 
-class Either(Form):
-    """The first of several forms that fits."""
+class Either(Validator):
+    """The first of several validators that fits."""
 
-    def __init__(self, *forms: Form) -> None:
-        self.forms = forms
-        self.wanted = ", or ".join(form.wanted for form in forms)
+    def __init__(self, *validators: Validator) -> None:
+        self.validators = validators
+        self.wanted = ", or ".join(validator.wanted for validator in validators)
 
     def read(self, value: Any) -> Any:
         near: list[InvalidError] = []
-        for form in self.forms:
+        for validator in self.validators:
             try:
-                return form.read(value)
+                return validator.read(value)
             except InvalidError as error:
-                # A form that got as far as the value's items is the one that the writer meant.
+                # A validator that got as far as the value's items is the one that the writer meant.
                 if any(fault.path for fault in error.faults) or (
-                    isinstance(form, Record) and type(value) is dict
+                    isinstance(validator, Record) and type(value) is dict
                 ):
                     near.append(error)
         if near:
@@ -264,13 +271,13 @@ class Either(Form):
         raise self.refuse(value, _number_hint(value))
 
     def schema(self) -> Schema:
-        return {"anyOf": [form.schema() for form in self.forms]}
+        return {"anyOf": [validator.schema() for validator in self.validators]}
 
 
 class Key(NamedTuple):
     """One key of a record. `default` is as a file would give it, and serves only to describe."""
 
-    form: Form
+    validator: Validator
     doc: str = ""
     default: Any = None
     required: bool = False
@@ -280,7 +287,7 @@ class Patch(dict[str, Any]):
     """A mapping that an override made on its way down: `gravity.1=-3` where the file has no gravity."""
 
 
-class Record(Form):
+class Record(Validator):
     """A mapping with known keys, read into keyword arguments, or into what `build` makes of those.
 
     A key with no value counts as left out.
@@ -292,7 +299,7 @@ class Record(Form):
         self, keys: dict[str, Key], *, build: Callable[..., Any] | None = None, doc: str = ""
     ) -> None:
         self.keys, self.build, self.doc = keys, build, doc
-        self._readers = {name: key.form.read for name, key in keys.items()}
+        self._readers = {name: key.validator.read for name, key in keys.items()}
         self._required = [name for name, key in keys.items() if key.required]
 
     def read(self, value: Any) -> Any:
@@ -314,7 +321,7 @@ class Record(Form):
                     faults += error.under(name)
         for name in self._required:
             if value.get(name) is None and not any(f"mean {name!r}" in fault.message for fault in faults):
-                faults.append(omission(f"{name!r} is missing; add it as {self.keys[name].form.wanted}"))
+                faults.append(omission(f"{name!r} is missing; add it as {self.keys[name].validator.wanted}"))
         if faults:
             raise InvalidError(faults)
         return built(self.build, arguments) if self.build else arguments
@@ -330,7 +337,9 @@ class Record(Form):
         properties = {}
         for name, key in self.keys.items():
             notes = {"description": key.doc or None, "default": key.default}
-            properties[name] = key.form.schema() | {word: it for word, it in notes.items() if it is not None}
+            properties[name] = key.validator.schema() | {
+                word: it for word, it in notes.items() if it is not None
+            }
         # No key is marked as required, since a prefab may supply it.
         schema = {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
         return schema | ({"description": self.doc} if self.doc else {})

@@ -10,14 +10,14 @@ from ...ecs import App, Component, Entity, InvalidValueError, RigidBody, Setting
 from ...ecs.batch import add_to_many
 from ...ecs.fields.declaration import Field
 from ...systems import Collider
-from ..schema.colliders import MATERIAL, PART_KEYS, ColliderForm
-from ..schema.components import Reference, form_of, maker
+from ..schema.colliders import MATERIAL, PART_KEYS, ColliderValidator
+from ..schema.components import Reference, maker, validator_of
 from ..schema.outline import OWN_KEYS, Entry, Outline
 from ..schema.shapes import ShapeStore
 from ..schema.validators import Fault, InvalidError, blame, built
 from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
 
-_MOST_FAULTS = 200  # past this many, one slip has usually been copied, and reading on helps nobody
+_MAX_FAULTS = 200  # past this many, one slip has usually been copied, and reading on helps nobody
 _COPY_NUMBER = re.compile(r"\{ *i *(?:([-+]) *([0-9]{1,9}) *)?\}")
 # Entities that differ only in these keys are spawned together.
 _INDIVIDUAL: dict[str, tuple[type[Component], tuple[str, ...]]] = {
@@ -54,7 +54,9 @@ class Spawner:
         self.outline, self.world, self.kinds = outline, app.world, app.components
         self.faults: dict[Fault, None] = {}
         self.materials = {name: self._material(name) for name in outline.materials}
-        self.colliders = [ColliderForm(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)]
+        self.colliders = [
+            ColliderValidator(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)
+        ]
         self._known: dict[tuple[str, bool, int | str], tuple[_Read, Any]] = {}
         self._unsound: set[int] = set()  # places in the file's list, of entities that are left bare
         self._items = {entry.name: entry.item for entry in outline.entries}
@@ -90,10 +92,8 @@ class Spawner:
 
     def _note(self, faults: list[Fault]) -> None:
         self.faults.update(dict.fromkeys(faults))
-        if len(self.faults) >= _MOST_FAULTS:
-            raise self._error(
-                Problem(self.outline.document.name, 0, 0, "there may be more; mend these first")
-            )
+        if len(self.faults) >= _MAX_FAULTS:
+            raise self._error(Problem(self.outline.document.name, 0, 0, "there may be more; fix these first"))
 
     def _material(self, name: str) -> dict[str, Any]:
         try:
@@ -104,7 +104,7 @@ class Spawner:
 
     def _apply_settings(self) -> None:
         try:
-            for name, value in form_of(Settings).read(self.outline.data.get("settings")).items():
+            for name, value in validator_of(Settings).read(self.outline.data.get("settings")).items():
                 setattr(self.world.settings, name, value)
         except InvalidError as error:
             self._note(error.under("settings"))
@@ -145,7 +145,7 @@ class Spawner:
         kind, names = _INDIVIDUAL[key]
         own = {name: item for name, item in value.items() if name in names}
         try:
-            for name, item in form_of(kind).read(own).items():
+            for name, item in validator_of(kind).read(own).items():
                 draft.own[kind.ecs_fields[name]] = item
         except InvalidError as error:
             self._note(error.under("entities", draft.entry.item, key))
@@ -175,7 +175,7 @@ class Spawner:
             raise InvalidError([Fault((), f"unknown key {describe(key)}; {self._hint(key)}", True)])
         if kind is Collider:
             return self.colliders[dynamic].read(value)
-        arguments = form_of(kind).read(None if value is True else value)
+        arguments = validator_of(kind).read(None if value is True else value)
         names = tuple(name for name, item in arguments.items() if next(_references(item), None))
         if names or any(name in arguments for name in getattr(kind, "_level_points", ())):
             return _Later(kind, arguments, names)
@@ -185,7 +185,7 @@ class Spawner:
         homes = [
             name
             for name, kind in self.kinds.items()
-            if key in (PART_KEYS if kind is Collider else form_of(kind).keys)
+            if key in (PART_KEYS if kind is Collider else validator_of(kind).keys)
         ]
         if homes:
             return f"it belongs under {' or '.join(homes[:3])}: check the indentation"

@@ -11,7 +11,7 @@ from ..schema.outline import Entry, Outline
 from ..yaml.problems import Problem, describe
 from .entities import is_dynamic
 
-_MOST_OVERLAPS = 20
+_MAX_OVERLAPS = 20
 _TIES = ("distance", "spring")
 _APART = 1e-6  # m
 
@@ -33,7 +33,7 @@ def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> I
             # The warning goes to the body that will be thrown out, and of two such, to the later one.
             other, body = sorted((entries[a], entries[b]), key=lambda entry: (is_dynamic(entry), entry.item))
             by_items.setdefault((body.item, other.item), []).append((body, other, depth))
-    for (body, other, depth), *more in list(by_items.values())[:_MOST_OVERLAPS]:
+    for (body, other, depth), *more in list(by_items.values())[:_MAX_OVERLAPS]:
         line = outline.problem(("entities", other.item), "").line
         message = (
             f"{describe(body.name) if body.name else 'this body'} starts {depth:.3g} m inside "
@@ -42,7 +42,7 @@ def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> I
             "move them apart (a position is the shape's centre, and sizes are full lengths)"
         )
         yield outline.problem(("entities", body.item, "transform", "position"), message, warning=True)
-    if (left := len(by_items) - _MOST_OVERLAPS) > 0:
+    if (left := len(by_items) - _MAX_OVERLAPS) > 0:
         yield outline.problem(
             ("entities",), f"{left:,} more pairs start inside each other", at_key=True, warning=True
         )
@@ -69,4 +69,6 @@ def _repairs(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem
             for index, part in enumerate(entity[Collider].parts):
                 for repair in part.shape.repairs if isinstance(part.shape, Mesh) else ():
                     path = ("entities", entry.item, "collider", index)
-                    yield outline.problem(path, f"this mesh was mended for weighing: {repair}", warning=True)
+                    yield outline.problem(
+                        path, f"this mesh was repaired for weighing: {repair}", warning=True
+                    )

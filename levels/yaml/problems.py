@@ -10,7 +10,7 @@ from dataclasses import dataclass
 # The keys and list indices that lead from the top of a document to one of its values.
 KeyPath = tuple[str | int, ...]
 
-_MOST_CHOICES = 24  # more names than this in one message help nobody
+_MAX_CHOICES = 24  # more names than this in one message help nobody
 _LONGEST_QUOTE = 60  # characters of a user's text that a message repeats
 
 
@@ -19,10 +19,15 @@ class Problem:
     """One finding in a file. Lines and columns count from 1; both are 0 where none applies."""
 
     file: str
+    """The name of the file."""
     line: int
+    """From 1, or 0 if it has no place."""
     column: int
+    """From 1, or 0 if it has no place."""
     message: str
+    """What is wrong, and how to fix it."""
     warning: bool = False
+    """Whether the level loads in spite of it."""
 
     def __str__(self) -> str:
         where = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
@@ -35,6 +40,7 @@ class LevelError(ValueError):
     def __init__(self, problems: Iterable[Problem]) -> None:
         # A fault in a prefab or a repeated entity is met many times, and told once.
         self.problems = tuple(sorted(dict.fromkeys(problems), key=lambda it: (it.file, it.line, it.column)))
+        """Every `Problem` that was found."""
         super().__init__(self.problems)
 
     def __str__(self) -> str:
@@ -63,4 +69,4 @@ def suggest(word: str, choices: Iterable[str]) -> str:
         return f"did you mean {likely[0]!r}?"
     if not known:
         return "there are none"
-    return "choose from " + ", ".join(known[:_MOST_CHOICES]) + (", ..." if len(known) > _MOST_CHOICES else "")
+    return "choose from " + ", ".join(known[:_MAX_CHOICES]) + (", ..." if len(known) > _MAX_CHOICES else "")

@@ -46,6 +46,7 @@ class Collider(Component):
 
     @property
     def parts(self) -> tuple[Part, ...]:
+        """Its shapes, each with its place and material."""
         if isinstance(self._compound, np.ndarray):
             raise TypeError("colliders are read one entity at a time: iterate over the query")
         return self._compound.parts

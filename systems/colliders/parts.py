@@ -35,17 +35,28 @@ class Part(Value):
     """
 
     shape: Shape
+    """Its geometry."""
     _: KW_ONLY
     position: Sequence[float] | Floats = _ORIGIN
+    """In the entity's frame, in m."""
     rotation: Sequence[float] | Floats = _UNTURNED
+    """A quaternion, in the entity's frame."""
     density: float = DEFAULT_DENSITY
+    """In kg/m³."""
     friction: float = 0.5
+    """Coulomb's coefficient μ."""
     restitution: float = 0.0
+    """The share of the approach speed that a bounce returns, from 0 to 1."""
     rolling_friction: float = 0.0
+    """c of the resisting torque c·N·r."""
     surface_velocity: Sequence[float] | Floats = _ORIGIN
+    """Of a conveyor's surface, in world space, in m/s."""
     sensor: bool = False
+    """Whether it only reports overlaps."""
     layer: str = "default"
+    """The name of its collision layer."""
     collides_with: Iterable[str] | None = None
+    """The layers that it meets; None for all."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.shape, Shape):

@@ -43,7 +43,7 @@ def report_contacts(world: World) -> None:
         for (event, sources), end in zip(_EVENTS, ends, strict=True):
             if end > start:
                 rows = np.frombuffer(outbox.sorted[start:end].tobytes(), outbox.sorted.dtype)  # a fast copy
-                world.storage.mailbox.post_batch(event, {name: rows[source] for name, source in sources})
+                world.storage.event_queue.post_batch(event, {name: rows[source] for name, source in sources})
             start = end
 
 

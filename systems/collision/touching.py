@@ -19,6 +19,7 @@ class Contact:
     """A manifold on which another entity touches this one."""
 
     other: Entity
+    """The entity that is touched."""
     point: Floats
     """The middle of the manifold."""
     normal: Floats

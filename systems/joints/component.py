@@ -69,7 +69,9 @@ class Joint(Component):
     _level_points: ClassVar = ("anchor", "anchor_b")
     ecs_always_set: ClassVar = ("anchor", "anchor_b", "axis")
 
-    kind: Literal["fixed", "ball", "hinge", "slider", "distance", "spring"] = special(constant=True)
+    kind: Literal["fixed", "ball", "hinge", "slider", "distance", "spring"] = special(
+        constant=True, doc="Which motions it allows."
+    )
     b: Entity = special(constant=True, doc="The body that it holds.")
     a: Entity | None = special(None, constant=True, doc="What it holds `b` to. Default: the world.")
     anchor: Vec3 | None = special(
@@ -210,8 +212,8 @@ class Joint(Component):
 class JointBreak(Event):
     """A joint carried more than its `break_force` or `break_torque`, and is now `broken`."""
 
-    joint: Entity
-    a: Entity | None
-    b: Entity
-    force: Vec3
-    torque: Vec3
+    joint: Entity = field(doc="The entity that has the joint.")
+    a: Entity | None = field(doc="Its first body, or None for the world.")
+    b: Entity = field(doc="Its second body.")
+    force: Vec3 = field(doc="What it carried as it broke, in N.")
+    torque: Vec3 = field(doc="What it carried as it broke, in N·m.")

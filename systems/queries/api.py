@@ -39,10 +39,15 @@ class Hit:
     """A point on a collider. `part` is a place in its `parts`, and `normal` points out of its surface."""
 
     entity: Entity
+    """What was hit."""
     part: int
+    """The index of the part of its collider."""
     point: Floats
+    """Where, in the world."""
     normal: Floats
+    """The unit normal of the surface there."""
     distance: float
+    """From the start of the query, in m."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +58,25 @@ class Hits:
     """
 
     hit: NDArray[np.bool_]
+    """Whether each ray hit anything."""
     part: NDArray[np.int64]
+    """The index of the collider's part that each hit."""
     point: Floats
+    """Where each hit, in the world."""
     normal: Floats
+    """The unit normal of the surface there."""
     distance: Floats
+    """Along each ray, in m."""
     ids: NDArray[np.int64]
+    """The `id` of the entity that each hit."""
     _world: World = field(repr=False)
 
     def __len__(self) -> int:
+        """How many rays were cast."""
         return len(self.hit)
 
     def __getitem__(self, ray: int) -> Hit | None:
+        """One ray's `Hit`, or None if it missed."""
         if not self.hit[ray]:
             return None
         entity = Entity(self._world, self.ids.item(ray))
@@ -74,8 +87,11 @@ class Overlap(NamedTuple):
     """Two bodies, and how deep one is in the other, in m."""
 
     a: Entity
+    """One of the two entities."""
     b: Entity
+    """The other."""
     depth: float
+    """How far they penetrate, in m."""
 
 
 def _hit(world: World, found: Any) -> Hit | None:

@@ -41,6 +41,7 @@ class Renderer:
         self.quality = quality
         """Less than "high" gives up antialiasing and soft shadows, and "low" some resolution too."""
         self.overlay = DebugOverlay()
+        """Its `DebugOverlay`."""
         self._pygame: Any = open_display(size, title, visible=not offscreen)
         self._fixed_size = (size or (1280, 720)) if offscreen else None
         from .gl.output import Output
@@ -94,6 +95,7 @@ class Renderer:
             self._output.close()
 
     def __enter__(self) -> Self:
+        """Closes the renderer when the block ends."""
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -109,6 +111,7 @@ class RenderPlugin(Plugin):
 
     def __init__(self, renderer: Renderer) -> None:
         self.renderer = renderer
+        """The `Renderer` that draws each frame."""
         self._camera: OrbitCamera | None = None
 
     @property

@@ -1,4 +1,4 @@
-"""The physics' own state, and its upkeep: columns bound, changes noticed, snapshots saved and loaded."""
+"""The physics' own state: columns bound, changes noticed, snapshots saved and loaded."""
 
 from __future__ import annotations
 

@@ -17,9 +17,11 @@ class Totals:
     """What a closed system conserves, in SI units."""
 
     kinetic_energy: float
+    """In J."""
     potential_energy: float
     """In the settings' gravity alone, and zero at the origin."""
     momentum: Floats
+    """In kg·m/s."""
     angular_momentum: Floats
     """About the origin."""
 

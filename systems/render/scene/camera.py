@@ -36,7 +36,12 @@ class OrbitCamera:
     def __init__(self, world: World) -> None:
         given = next((entity[Camera] for entity in world.query(Camera)), None)
         camera = given or Camera(yaw=_THREE_QUARTER_YAW)
-        self.yaw, self.pitch, self.fov = camera.yaw, camera.pitch, camera.fov
+        self.yaw = camera.yaw
+        """In radians: 0 looks along −z, and more turns left."""
+        self.pitch = camera.pitch
+        """In radians, downward."""
+        self.fov = camera.fov
+        """The field of view from top to bottom, in radians."""
         self.following = True
         """Whether it keeps up with the entity that the `Camera` follows, or stays where it is."""
         self._heading = 0.0
@@ -47,15 +52,18 @@ class OrbitCamera:
         if distance is None and followed:
             distance = _FOLLOW_RADII * min(radii(world, np.array([slot(followed)]))[0], 1e3)
         self.distance: float = distance or _fitted(points, self._seen_from(1 + float(np.abs(center).max())))
+        """From the target, in m."""
         self._usual_distance = self.distance
         self._clearance = 1.0
         self._started = False
 
     def orbit(self, yaw: float, pitch: float) -> None:
+        """Turn about the target by these angles, in radians."""
         self.yaw += yaw
         self.pitch = min(max(self.pitch + pitch, -STEEPEST), STEEPEST)
 
     def zoom(self, factor: float) -> None:
+        """Multiply the distance by `factor`."""
         usual = self._usual_distance
         self.distance = min(max(self.distance * factor, usual / _ZOOM_RANGE), usual * _ZOOM_RANGE)
 

@@ -41,7 +41,10 @@ class Canvas:
     def __init__(self, size: tuple[int, int]) -> None:
         self.scale = min(size[0] / _SMALLEST[0], size[1] / _SMALLEST[1])
         """Pixels in a unit."""
-        self.width, self.height = size[0] / self.scale, size[1] / self.scale
+        self.width = size[0] / self.scale
+        """Of the picture, in the canvas's units."""
+        self.height = size[1] / self.scale
+        """Of the picture, in the canvas's units."""
         self._marks: list[tuple[int, int, tuple[float, ...], Text | _Box]] = []
 
     def box(

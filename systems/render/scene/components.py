@@ -31,12 +31,12 @@ class Appearance(Component):
         "speckle",
         "arrows",
         "strata",
-    ] = "auto"
+    ] = field("auto", doc="What is drawn on its surface.")
     pattern_size: float | None = field(None, above=0, doc="Of one cell or stripe, in m.")
     gloss: float | None = field(None, at_least=0, at_most=1, doc="From matt to polished.")
     glow: float = field(0.0, at_least=0, at_most=1, doc="How far it shines by itself.")
     opacity: float | None = field(None, at_least=0, at_most=1, doc="1, but less for sensors and water.")
-    visible: bool = True
+    visible: bool = field(True, doc="Whether it is drawn.")
     turn_speed: float = field(0.0, doc="How fast it seems to turn about y, in rad/s.")
 
     def validate(self) -> None:
@@ -69,7 +69,9 @@ class Camera(Component):
 class Scenery(Component):
     """The sky and the light. With none, it is day, or space where there is no gravity and no ground."""
 
-    theme: Literal["day", "clouds", "golden", "dusk", "space"] = "day"
+    theme: Literal["day", "clouds", "golden", "dusk", "space"] = field(
+        "day", doc="The colours of the sky and the light."
+    )
     sun: Vec3 | None = field(None, doc="The direction toward the sun; by default, the theme's.")
     fog: float | None = field(None, above=0, doc="How far one can see, in m.")
 
@@ -96,7 +98,7 @@ class Flame(Component):
     at: Vec3 = field((0.0, 0.0, 0.0), doc="The nozzle, in the body's frame.")
     direction: Vec3 = field((0.0, -1.0, 0.0), doc="Of the exhaust, in the body's frame.")
     length: float = field(1.0, above=0, doc="At full power, in m.")
-    power: float = field(1.0, at_least=0, at_most=1)
+    power: float = field(1.0, at_least=0, at_most=1, doc="The throttle, which scales its length.")
 
 
 class AppearancePlugin(Plugin):

@@ -57,6 +57,7 @@ class DebugOverlay:
 
     @property
     def layers(self) -> tuple[str, ...]:
+        """The names of the layers that are shown."""
         return self._layers
 
     @layers.setter

@@ -20,8 +20,11 @@ class View:
     """An eye that looks at `target`, with y up. `fov` is the angle from top to bottom, in radians."""
 
     eye: Point
+    """Where the camera is."""
     target: Point = (0.0, 0.0, 0.0)
+    """The point that it looks at."""
     fov: float = math.radians(50)
+    """The field of view from top to bottom, in radians."""
 
     def __post_init__(self) -> None:
         if not 0 < self.distance < math.inf:
@@ -31,6 +34,7 @@ class View:
 
     @property
     def distance(self) -> float:
+        """From the eye to the target, in m."""
         return math.dist(self.eye, self.target)
 
     def ray(self, pixel: tuple[float, float], size: tuple[int, int]) -> np.ndarray:

@@ -99,7 +99,7 @@ def test_no_source_of_results_calls_libm_or_blas():
         for path in SOURCES
         for line, what in offences(path.read_text(encoding="utf-8"))
     ]
-    assert not found, "\n".join([*found, f"mend each, or end its line with one of {EXCUSES}"])
+    assert not found, "\n".join([*found, f"fix each, or end its line with one of {EXCUSES}"])
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def history(app, between=None):
         if between:
             between(app)
         app.tick()
-        events = {kind.__name__: repr(world.events(kind)) for kind in world.storage.mailbox.published}
+        events = {kind.__name__: repr(world.events(kind)) for kind in world.storage.event_queue.published}
         seen[world.tick] = app.hash(), events, world.storage.slots.ids[: world.storage.slots.used].tolist()
     return seen
 
