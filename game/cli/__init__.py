@@ -30,6 +30,7 @@ _COMMANDS: tuple[str, ...] = (
     "replay",
     "diff",
     "sweep",
+    "pack",
     "levels",
     "new",
     "schema",

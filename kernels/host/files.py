@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import sys
 from collections.abc import Generator
 from pathlib import Path
 
-import platformdirs
+PACKED_CACHE = Path(__file__).with_name("cache")
 
 
 @contextlib.contextmanager
@@ -35,7 +36,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Generator[Path]:
 
 
 def cache_folder() -> Path:
-    """`POLHODE_CACHE`, or else the system's usual place for a user's caches."""
+    """`POLHODE_CACHE`, or else the system's usual place for a user's caches. A packed game brings its own."""
+    if getattr(sys, "frozen", False) and PACKED_CACHE.is_dir():
+        return PACKED_CACHE
+    import platformdirs
+
     return Path(os.environ.get("POLHODE_CACHE") or platformdirs.user_cache_dir("polhode", appauthor=False))
 
 

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from functools import cache, partial
+from opcode import opmap
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, get_type_hints
@@ -18,7 +19,7 @@ import numpy as np
 import xxhash
 
 from .lanes import Group
-from .memory import Record, Struct, Tables
+from .memory import Leaf, Record, Struct, Tables
 
 _LIBRARIES = (
     "numpy",
@@ -31,6 +32,7 @@ _LIBRARIES = (
     "types",
     "collections",
 )
+_PLAIN = {type(None), int, float, bool, str, bytes, Leaf}  # their `repr` says it all
 _KERNELS = Path(__file__).parents[1]
 COMPILER_SOURCES = (
     *(_KERNELS / "language" / f"{name}.py" for name in ("calling", "lanes", "memory")),
@@ -80,6 +82,14 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
             yield from _codes(constant)
 
 
+def _global_names(code: CodeType) -> Iterator[str]:
+    """`co_names` has attributes' names too, and `dis` is too slow for every start."""
+    operations, arguments, at = code.co_code[::2], code.co_code[1::2], -1
+    while (at := operations.find(opmap["LOAD_GLOBAL"], at + 1)) >= 0:
+        high = arguments[at - 1] if operations[at - 1] == opmap["EXTENDED_ARG"] else 0
+        yield code.co_names[(high << 8 | arguments[at]) >> 1]
+
+
 @cache
 def _summary(thing: Any) -> tuple[str, list[Any]]:
     """A hash of a function's or class's own content, and the functions and classes that it names."""
@@ -99,7 +109,8 @@ def _summary(thing: Any) -> tuple[str, list[Any]]:
             if code is thing.__code__ and thing.__doc__ is not None and constants[:1] == [thing.__doc__]:
                 constants[0] = "docstring"
             content += [code.co_code, code.co_argcount, " ".join(code.co_varnames), constants]
-        content += [(name, thing.__globals__[name]) for name in names if name in thing.__globals__]
+        used = dict.fromkeys(name for code in codes for name in _global_names(code))
+        content += [(name, thing.__globals__[name]) for name in used if name in thing.__globals__]
         content += [cell.cell_contents for cell in thing.__closure__ or ()]
     elif issubclass(thing, Struct | Tables):
         content.append(Record(thing).fields)
@@ -123,7 +134,9 @@ class _Walk:
         self._open: list[int] = []
 
     def describe(self, value: Any) -> str:
-        if value is None or type(value) in (int, float, bool, str, bytes):
+        if type(value) in _PLAIN:
+            return repr(value)
+        if type(value) in (list, tuple) and _PLAIN.issuperset(map(type, value)):
             return repr(value)
         if id(value) in self._open:
             return "itself"
@@ -158,6 +171,12 @@ class _Walk:
                 return value.__func__, value.__self__
             case partial():
                 return value.func, value.args, value.keywords
+            case type() if issubclass(value, Tables):  # its first instance gives it attributes for its fields
+                return [
+                    getattr(value, n, None)
+                    for n in self.names
+                    if n not in value.field_names() and n[0] != "_"
+                ]
             case type() if issubclass(value, Enum):
                 return list(value)
         if isinstance(value, ModuleType):  # getattr might import more

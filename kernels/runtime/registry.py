@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 PACKAGE = __name__.partition(".")[0]
+ROOT = Path(__file__).parents[2]
 _LAYERS = ("kernels", "geometry", "ecs", "systems", "levels", "game")
 _DEFINES_KERNEL = re.compile(rb"@(\w+\.)*kernel\b|\bkernel\(")
 
@@ -29,14 +30,22 @@ def may_define_kernels(source: Path) -> bool:
 
 
 def is_engine_kernel(function: Any) -> bool:
-    return function.__module__.startswith(f"{PACKAGE}.")
+    return (function.__module__ or "").startswith(f"{PACKAGE}.")
+
+
+def engine_files() -> list[Path]:
+    """Polhode's source and data files."""
+    paths = (path for layer in _LAYERS for path in (ROOT / layer).rglob("[!.]*"))
+    return sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
+
+
+def module_name(source: Path) -> str:
+    return ".".join((PACKAGE, *source.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__")
 
 
 def engine_kernels() -> list[Any]:
     """The function of every kernel in Polhode. This imports the modules that have one."""
-    root = Path(__file__).parents[2]
-    for path in sorted(path for layer in _LAYERS for path in (root / layer).rglob("*.py")):
-        if may_define_kernels(path):
-            parts = path.relative_to(root).with_suffix("").parts
-            importlib.import_module(".".join((PACKAGE, *parts)).removesuffix(".__init__"))
+    for path in engine_files():
+        if path.suffix == ".py" and may_define_kernels(path):
+            importlib.import_module(module_name(path))
     return list(filter(is_engine_kernel, _functions))

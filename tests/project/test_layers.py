@@ -14,7 +14,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = ["kernels", "geometry", "ecs", "systems", "levels", "game", "pytest_plugin"]
 DRAWING = {"pygame", "OpenGL", "pyrr"}
-OPTIONAL = DRAWING | {"av", "matplotlib", "dask", "distributed", "pytest"}
+OPTIONAL = DRAWING | {"av", "matplotlib", "dask", "distributed", "pytest", "PyInstaller"}
 
 
 def imports_of(layer):
@@ -45,7 +45,8 @@ def test_a_folder_imports_only_from_those_above_it(imports):
 
 def test_the_source_imports_itself_by_relative_names(imports):
     own = {"polhode", *LAYERS}
-    assert not [at for at, name, relative in imports if name.split(".")[0] in own and not relative]
+    absolute = [at for at, name, relative in imports if name.split(".")[0] in own and not relative]
+    assert not [at for at in absolute if "/hook-" not in at]  # PyInstaller runs these outside the package
 
 
 def test_only_drawing_and_the_window_import_their_libraries(imports):
@@ -62,12 +63,11 @@ def test_physics_does_not_import_drawing(imports):
 def test_every_imported_library_is_a_declared_dependency(imports):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     declared = {re.match(r"[\w-]+", line)[0].lower() for line in project["dependencies"]}
-    declared.add("llvmlite")  # Numba pins it
     libraries = {name.split(".")[0] for _, name, relative in imports if not relative}
     sources = packages_distributions()
     assert not [
         library
-        for library in sorted(libraries - sys.stdlib_module_names - OPTIONAL)
+        for library in sorted(libraries - sys.stdlib_module_names - OPTIONAL - {"polhode"})
         if not declared & {name.lower().replace("_", "-") for name in sources.get(library, [library])}
     ]
 

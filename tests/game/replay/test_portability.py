@@ -18,6 +18,7 @@ BYSTANDERS = (
     "game/window/",
     "game/cli/",
     "game/testing/",
+    "game/packing/",
     "game/replay/",
     "game/output/plots.py",
     "game/output/trace.py",

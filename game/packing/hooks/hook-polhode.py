@@ -1,0 +1,7 @@
+"""PyInstaller runs this when a program imports Polhode."""
+
+from polhode.game.packing.freezing import NEVER_PACKED, hook
+
+excludedimports = list(NEVER_PACKED)
+
+__all__ = ["excludedimports", "hook"]

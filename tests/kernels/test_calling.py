@@ -1,0 +1,99 @@
+"""Arguments, results and errors cross between Python and compiled code."""
+
+import math
+import sys
+
+import numpy as np
+import pytest
+
+from polhode.kernels import Column, Tables, floor, kernel, load_kernels
+from polhode.kernels.host.targets import shipped_targets
+from polhode.kernels.runtime import loading
+from polhode.kernels.runtime.cache import symbol_of
+from polhode.kernels.runtime.linking import write_libraries
+from polhode.kernels.vectors import Vec
+
+
+class Numbers(Tables):
+    values: Column[float]
+
+
+class Others(Tables):
+    values: Column[float]
+
+
+@kernel
+def mixed(numbers: Numbers, row: int, flag: bool, vector: Vec) -> tuple[float, int, bool]:
+    if row >= len(numbers.values):
+        raise IndexError("past the end")
+    return floor(numbers.values[row] * vector.z), row - (1 << 40), not flag
+
+
+def test_arguments_and_results_of_every_kind():
+    numbers, vector = Numbers(values=np.array([1.0, 2.5])), Vec(0, 0, 3.0)
+    result = mixed(numbers, np.int32(1), np.True_, vector)
+    assert result == (7.0, 1 - 2**40, False)
+    assert list(map(type, result)) == [float, int, bool]
+    counts = sys.getrefcount(vector.z), sys.getrefcount(numbers)
+    for _ in range(100):
+        mixed(numbers, 0, False, vector)
+    assert counts == (sys.getrefcount(vector.z), sys.getrefcount(numbers))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "words"),
+    [
+        ((Numbers(), 0, True, Vec(0, 0, 0)), IndexError, "past the end"),
+        ((Numbers(), 0), TypeError, "takes 4 arguments"),
+        ((Numbers(), 0.5, True, Vec(0, 0, 0)), TypeError, "integer"),
+        ((Numbers(), 1 << 70, True, Vec(0, 0, 0)), OverflowError, "too"),
+        ((Others(), 0, True, Vec(0, 0, 0)), AttributeError, "Numbers"),
+        ((Numbers(), 0, True, Vec(0, 0, "1")), TypeError, "real number"),
+    ],
+)
+def test_errors_reach_python(arguments, error, words):
+    with pytest.raises(error, match=words):
+        mixed(*arguments)
+
+
+def test_what_is_not_in_the_language_is_refused():
+    def prints(x: float) -> None:
+        print(x)
+
+    def takes_an_array(x: np.ndarray) -> None:
+        pass
+
+    def returns_a_vector(x: float) -> Vec:
+        return Vec(x, x, x)
+
+    for function, words in {
+        prints: "cannot print",
+        takes_an_array: "columns",
+        returns_a_vector: "returns",
+    }.items():
+        with pytest.raises(TypeError, match=words):
+            load_kernels([kernel(function)])
+
+
+def test_a_shipped_library_serves_its_own_kernels_and_no_others(tmp_path, monkeypatch):
+    pytest.importorskip("ziglang")
+
+    def scaled(factor):
+        def scale(x: float) -> float:
+            return floor(x * factor)
+
+        return scale
+
+    monkeypatch.delenv("NUMBA_BOUNDSCHECK", raising=False)
+    monkeypatch.setenv("POLHODE_CACHE", str(tmp_path / "cache"))
+    write_libraries([scaled(math.pi)], tmp_path / "prebuilt")
+    monkeypatch.setattr(loading, "PREBUILT", tmp_path / "prebuilt")
+    monkeypatch.setattr(loading, "_libraries", loading._libraries.__wrapped__)
+    for target in shipped_targets():
+        assert loading.find_prebuilt(symbol_of(scaled(math.pi), target), target.cpu)
+    monkeypatch.setenv("POLHODE_CACHE", str(tmp_path / "empty"))
+    for cpu in ("avx512", "avx2", "baseline"):
+        monkeypatch.setenv("POLHODE_CPU", cpu)
+        assert kernel(scaled(math.pi))(10) == 31
+    assert not (tmp_path / "empty").exists()
+    assert kernel(scaled(math.e))(10) == 27
