@@ -12,6 +12,8 @@ from .language.decorators import formula
 from .language.lanes import Number, clamp, floor, maximum, minimum, select, sqrt
 from .vectors import Quat, Vec, imaginary, length
 
+__all__ = ["atan2", "cos", "exp", "log", "sin"]
+
 # Each constant is split so that its first part times a modest integer is exact.
 _HALF_PI = (1.5707963267341256, 6.077100506506192e-11)
 _LN_2 = (0.6931471803691238, 1.9082149292705877e-10)
@@ -48,16 +50,19 @@ def sincos(angle: Number) -> tuple[Number, Number]:
 
 @formula
 def sin(angle: Number) -> Number:
+    """The sine of an angle in radians."""
     return sincos(angle)[0]
 
 
 @formula
 def cos(angle: Number) -> Number:
+    """The cosine of an angle in radians."""
     return sincos(angle)[1]
 
 
 @formula
 def atan2(y: Number, x: Number) -> Number:
+    """The angle of the point (x, y), from −π to π."""
     large = maximum(abs(x), abs(y))
     t = minimum(abs(x), abs(y)) / select(large > 0.0, large, 1.0)
     for _ in range(2):  # halve the angle, so that the series is short

@@ -12,6 +12,8 @@ import numpy as np
 from .language.decorators import formula
 from .language.lanes import Group, Number, select, sqrt
 
+__all__ = ["Quat", "Vec", "conjugate", "cross", "dot", "length", "normalized", "rotate", "unit", "unrotate"]
+
 
 class Vec(Group):
     """A 3-vector. `a * b` of two vectors multiplies them member by member."""
@@ -171,16 +173,19 @@ def as_array(group: Group) -> np.ndarray:
 
 @formula
 def dot(a: Vec, b: Vec) -> Number:
+    """The dot product."""
     return a.x * b.x + a.y * b.y + a.z * b.z
 
 
 @formula
 def cross(a: Vec, b: Vec) -> Vec:
+    """The cross product."""
     return Vec(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 
 
 @formula
 def length(v: Vec) -> Number:
+    """The Euclidean length."""
     return sqrt(dot(v, v))
 
 
@@ -218,11 +223,13 @@ def conjugate(q: Quat) -> Quat:
 
 @formula
 def normalized(q: Quat) -> Quat:
+    """The quaternion at unit length."""
     return q * (1.0 / sqrt((q.x * q.x + q.y * q.y) + (q.z * q.z + q.w * q.w)))
 
 
 @formula
 def rotate(q: Quat, v: Vec) -> Vec:
+    """The vector turned by a unit quaternion."""
     axis = imaginary(q)
     twice = cross(axis, v) * 2.0
     return v + twice * q.w + cross(axis, twice)
@@ -230,6 +237,7 @@ def rotate(q: Quat, v: Vec) -> Vec:
 
 @formula
 def unrotate(q: Quat, v: Vec) -> Vec:
+    """The vector turned by the inverse of a unit quaternion."""
     return rotate(Quat(q.x, q.y, q.z, -q.w), v)
 
 

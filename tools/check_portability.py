@@ -16,13 +16,13 @@ from pathlib import Path
 
 from polhode.game import Controls, InputScript, Recorder, Replay, load_app
 from polhode.game.testing.expect import inputs_beside
+from polhode.kernels.host.targets import shipped_targets, this_machine
 from polhode.levels import load_level
 
 SMALL_LEVEL = Path(__file__).resolve().parent.parent / "tests" / "game" / "replay" / "scenes" / "heap.yaml"
 TICKS = 300
 BASELINE = {
-    "NUMBA_CPU_NAME": "generic",
-    "NUMBA_CPU_FEATURES": "",
+    "POLHODE_CPU": "baseline",
     "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4",
     "PYTHONHASHSEED": "1",
 }
@@ -38,11 +38,8 @@ def record(name: str, path: Path) -> None:
 
 
 def verify(name: str, path: str) -> bool:
-    from numba.core.registry import cpu_target
-
-    _, cpu, features = cpu_target.target_context.codegen().magic_tuple()
-    if cpu != "generic" or "+" in features:
-        raise SystemExit(f"the kernels would be compiled for {cpu} {features}, so this would prove nothing")
+    if (cpu := this_machine().cpu) != shipped_targets()[-1].cpu:
+        raise SystemExit(f"the kernels would be compiled for {cpu}, so this would prove nothing")
     verdicts = [Replay.read(path).verify(level=level) for level in (None, load_level(name))]
     for start, verdict in zip(("its stored start", "a fresh load"), verdicts, strict=True):
         print(f"{name}, on a generic CPU, from {start}:\n  {verdict}")

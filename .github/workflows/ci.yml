@@ -35,8 +35,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, windows-latest]
+        python: ["3.11", "3.12", "3.13"]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -50,5 +50,11 @@ jobs:
         run: polhode test levels/bundled
       # These machines may have no OpenGL 3.3, and then the tests that draw are skipped.
       - run: python -m pytest -n auto
-      - name: Install a wheel, and use it from another folder
-        run: python tools/check_install.py --no-gl
+      - name: Build the wheel, with its kernels
+        run: python tools/build_wheel.py dist
+      - name: Install it, use it from another folder, and pack a game
+        run: python tools/check_install.py --no-gl --wheel dist/*.whl
+      - uses: actions/upload-artifact@v4
+        with:
+          name: wheel-${{ matrix.os }}-${{ matrix.python }}
+          path: dist/*.whl

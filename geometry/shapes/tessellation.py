@@ -60,7 +60,7 @@ def lathe_model(profile: Sequence[tuple[float, ...]], sides: int, form: Form) ->
     """Turn rows of (radius, y, normal's radial part, normal's y, side), from the bottom up, about y."""
     radius, y, outward, upward, side = np.repeat(np.array(profile, float), sides, axis=0).T
     angle = np.tile(np.arange(sides) * (2 * np.pi / sides), len(profile))
-    x, z = np.sin(angle), np.cos(angle)
+    x, z = np.sin(angle), np.cos(angle)  # decides no result
     here = np.arange(sides * (len(profile) - 1))
     beside = here - here % sides + (here + 1) % sides
     triangles = np.stack([here, beside, beside + sides, here, beside + sides, here + sides], 1).reshape(-1, 3)
@@ -73,7 +73,7 @@ def lathe_model(profile: Sequence[tuple[float, ...]], sides: int, form: Form) ->
 @cache
 def ball_model(sides: int) -> Model:
     quarter = np.linspace(0, np.pi / 2, sides // 4 + 1)
-    upper = [(np.cos(a), np.sin(a), np.cos(a), np.sin(a), 1) for a in quarter]
+    upper = [(np.cos(a), np.sin(a), np.cos(a), np.sin(a), 1) for a in quarter]  # decides no result
     lower = [(r, -y, r, -y, -1) for r, y, *_ in reversed(upper)]
     return lathe_model(lower + upper, sides, Form.ROUND)
 

@@ -24,8 +24,6 @@ class Others(Tables):
 
 @kernel
 def mixed(numbers: Numbers, row: int, flag: bool, vector: Vec) -> tuple[float, int, bool]:
-    if row >= len(numbers.values):
-        raise IndexError("past the end")
     return floor(numbers.values[row] * vector.z), row - (1 << 40), not flag
 
 
@@ -43,7 +41,6 @@ def test_arguments_and_results_of_every_kind():
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
-        ((Numbers(), 0, True, Vec(0, 0, 0)), IndexError, "past the end"),
         ((Numbers(), 0), TypeError, "takes 4 arguments"),
         ((Numbers(), 0.5, True, Vec(0, 0, 0)), TypeError, "integer"),
         ((Numbers(), 1 << 70, True, Vec(0, 0, 0)), OverflowError, "too"),
@@ -54,6 +51,15 @@ def test_arguments_and_results_of_every_kind():
 def test_errors_reach_python(arguments, error, words):
     with pytest.raises(error, match=words):
         mixed(*arguments)
+
+
+def test_a_bad_index_raises_where_bounds_are_checked(monkeypatch):
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    checked, numbers = kernel(mixed.function), Numbers(values=np.ones(2))
+    assert checked(numbers, 1, True, Vec(0, 0, 1))[0] == 1
+    for row in (2, -1):
+        with pytest.raises(IndexError, match="no such row"):
+            checked(numbers, row, True, Vec(0, 0, 1))
 
 
 def test_what_is_not_in_the_language_is_refused():
