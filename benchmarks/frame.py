@@ -41,7 +41,7 @@ def milliseconds(app: App, overlay: DebugOverlay, *, spawning: bool = False) -> 
 def tick_times(level: Path) -> list[float]:
     """In ms, until the game is decided."""
     app, times = load_app(level), []
-    app.prepare(everything=True)
+    app.prepare()
     Controls.of(app).play(InputScript.read(level.with_suffix(".inputs.yaml")))
     while app.world.resource(Outcome).result is None and app.world.time < LONGEST_GAME:
         start = time.thread_time()

@@ -11,6 +11,7 @@ from .fields.declaration import field
 from .fields.entity import Entity
 from .fields.errors import DeadEntityError, InvalidValueError
 from .fields.kinds import Quaternion, Vec3
+from .fields.random_numbers import Random
 from .plugin_storage import Storage
 from .query import Query
 from .schedule import Stage
@@ -31,6 +32,7 @@ __all__ = [
     "Plugin",
     "Quaternion",
     "Query",
+    "Random",
     "Resource",
     "RigidBody",
     "Settings",

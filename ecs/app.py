@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..kernels import Kernel, load_kernels
+from ..kernels import Kernel, Tables, load_kernels
 from .clock import Clock, Frame
-from .events import Event
+from .events import Batch, Event
 from .fields.component import Component
-from .schedule import TICK, Schedule, Stage, System
+from .redefinition import redefines
+from .schedule import TICK, Schedule, Stage, System, name_of
 from .snapshot import Snapshot, capture, restore
 from .world import World
 
@@ -50,6 +51,9 @@ class App:
         self.on_prepare: list[Callable[[World], object]] = []
         """Functions of the world that `prepare` calls. They fill caches, and change no state."""
         self._prepared = False
+        self._unfinished: int | None = None  # the tick that has begun and not ended
+        self._ticks_run = 0
+        self._frame_events: dict[type[Event], list[Batch]] = {}  # which no frame has handed out yet
         self.before_tick: list[Callable[[App], object]] = []
         """Functions of the app to call before each tick."""
         self.after_tick: list[Callable[[App], object]] = []
@@ -96,7 +100,8 @@ class App:
         """Run `system(world)` in a stage, after those added earlier or next to a given one.
 
         With `when`, it is skipped while no entity has any of those components. With `last`, it runs after
-        every system of the stage that is not also marked so.
+        every system of the stage that is not also marked so. A function that the stage already has,
+        or a new definition of it, takes the old one's place.
         """
         self._schedule.add(stage, system, before, after, (when,) if isinstance(when, type) else when, last)
 
@@ -114,7 +119,10 @@ class App:
         return self._schedule.names(stage)
 
     def replace_system(self, old: System | str, new: System) -> None:
-        """Run `new` in the place of a system, which is given as the function or by its name."""
+        """Run `new` in the place of a system, which is given as the function or by its name.
+
+        The place keeps its name.
+        """
         self._schedule.replace(old, new)
 
     def remove_system(self, system: System | str) -> None:
@@ -127,42 +135,83 @@ class App:
             raise TypeError(f"{kind!r} is not a subclass of Event")
 
         def add(handler: H) -> H:
+            for place, (known, old) in enumerate(self._handlers):
+                if known is kind and redefines(handler, old):
+                    self._handlers[place] = kind, handler
+                    return handler
             self._handlers.append((kind, handler))
             return handler
 
         return add
 
     def tick(self, count: int = 1) -> None:
-        """Run whole ticks."""
+        """Run whole ticks.
+
+        If a system or a handler raises, or Ctrl-C is pressed, that tick is finished, and then this raises.
+        """
         self._refuse_within_tick("tick")
         if count < 0:
             raise ValueError(f"cannot run {count} ticks; restore a snapshot to go back")
         if count and not self._prepared:
-            self.prepare()
-        world, run = self.world, self._schedule.run
-        for _ in range(count):
-            for observer in self.before_tick:
+            self.prepare(everything=False)
+        failures = self._schedule.failures
+        deferred = failures.defer_interrupts()
+        try:
+            for _ in range(count):
+                self._tick()
+                if failures:
+                    break
+        except BaseException as error:
+            if self._unfinished is not None:
+                self.world._abandon_tick()
+                error.add_note("The tick is half done: restore a snapshot, or rewind, to go on.")
+            failures.insert(0, error)
+        finally:
+            if deferred:
+                failures.allow_interrupts()
+        if failures:
+            raise failures.take()
+
+    def _tick(self) -> None:
+        world = self.world
+        for observer in self.before_tick:
+            observer(self)
+        self._unfinished = world._tick
+        world._begin_tick()
+        self._schedule.run(TICK)
+        world._end_tick()
+        self._unfinished = None
+        self._ticks_run += 1
+        for observer in self.after_tick:
+            try:
                 observer(self)
-            world._begin_tick()
-            run(TICK)
-            world._end_tick()
-            for observer in self.after_tick:
-                observer(self)
+            except BaseException as error:
+                self._schedule.failures.hold(error, f"Raised after tick {world.tick - 1}.")
 
     def advance(self, seconds: float, *, max_catch_up: float = 0.25) -> Frame:
         """Run the ticks that fall within one frame of your own loop, and then `Stage.RENDER`.
 
         Time beyond `max_catch_up` seconds is dropped, so that one slow frame cannot make the next slower.
+        If a tick raises, the next frame gets this one's events and the ticks that were left.
         """
         self._refuse_within_tick("advance")
         frame = self._clock.frame(self.world, seconds, max_catch_up)
-        self.world.storage.event_queue.of_frame = frame._events
-        for _ in range(frame.ticks):
-            self.tick()
-            for kind, batches in self.world.storage.event_queue.published.items():
-                frame._events.setdefault(kind, []).extend(batches)
-        self.frame = frame
+        queue = self.world.storage.event_queue
+        queue.of_frame = frame._events = self._frame_events
+        for done in range(frame.ticks):
+            before = self._ticks_run
+            try:
+                self.tick()
+            except BaseException:
+                self._clock.put_back(frame.ticks - done - (self._ticks_run - before))
+                raise
+            finally:
+                for kind, batches in queue.published.items() if self._ticks_run != before else ():
+                    frame._events.setdefault(kind, []).extend(batches)
+        self.frame, self._frame_events = frame, {}
         self._schedule.run(_RENDER)
+        if self._schedule.failures:
+            raise self._schedule.failures.take()
         return frame
 
     def snapshot(self) -> Snapshot:
@@ -172,18 +221,29 @@ class App:
 
     def restore(self, snapshot: Snapshot) -> None:
         """Return to a snapshot, which may come from another app with the same plugins."""
-        self._refuse_within_tick("restore a snapshot")
+        if self.world.storage.deferring:
+            self._refuse_within_tick("restore a snapshot")
+        if self._unfinished is not None:  # kernels may have left their scratch tables half written
+            scratch = self.world.storage.scratch_data
+            for make in [make for make, data in scratch.items() if isinstance(data, Tables)]:
+                del scratch[make]
         restore(self.world, snapshot)
+        self._unfinished = None
+
+    @property
+    def halted(self) -> bool:
+        """Whether a tick was stopped inside the engine, so that only a restore lets the app go on."""
+        return self._unfinished is not None and not self.world.storage.deferring
 
     def hash(self) -> str:
         """A hash of the whole state."""
         return self.snapshot().hash
 
-    def prepare(self, *, everything: bool = False) -> None:
-        """Load or compile this world's kernels and pack its colliders now, so that no tick has to wait.
+    def prepare(self, *, everything: bool = True) -> None:
+        """Load or compile the kernels and pack the colliders now, so that no frame has to wait.
 
-        The first tick does so otherwise. With `everything`, also the kernels for what may be spawned or asked
-        later: do that before play.
+        Without `everything`, only the kernels that this world's ticks need as it stands, which the first
+        tick loads otherwise.
         """
         needed = [ks for ks, need in self._kernels if everything or need is None or need(self.world)]
         load_kernels(kernel for kernels in needed for kernel in kernels)
@@ -219,8 +279,17 @@ class App:
         for kind, handler in self._handlers:
             if kind in world.storage.event_queue.published:
                 for event in world.events(kind):
-                    handler(event)
+                    try:
+                        handler(event)
+                    except BaseException as error:
+                        where = f"the handler {name_of(handler)!r} of {kind.__name__}"
+                        self._schedule.failures.hold(error, f"Raised in {where}, in tick {world.tick}.")
 
     def _refuse_within_tick(self, action: str) -> None:
         if self.world.storage.deferring:
             raise RuntimeError(f"cannot {action} from inside a system: do it between ticks")
+        if self._unfinished is not None:
+            raise RuntimeError(
+                f"cannot {action}: tick {self._unfinished} was stopped inside the engine, and is half done. "
+                "Go back with app.restore(snapshot) or Rewind.rewind(), or make a new App"
+            )

@@ -37,6 +37,11 @@ class Clock:
 
     def __init__(self) -> None:
         self._owed = 0.0  # ticks
+        self._left = 0
+
+    def put_back(self, ticks: int) -> None:
+        """Leave these ticks, which did not run, to the next frame."""
+        self._left = ticks
 
     def frame(self, world: World, seconds: float, longest: float) -> Frame:
         if not 0 <= seconds < math.inf:
@@ -45,6 +50,7 @@ class Clock:
             )
         if not longest >= 0:
             raise ValueError(f"max_catch_up must be a number of seconds, at least 0, not {longest}")
+        seconds, self._left = seconds + self._left * world.dt, 0
         taken = min(seconds, max(longest, world.dt))
         self._owed += taken * world.settings.tick_rate
         ticks = int(self._owed + _ROUNDING)

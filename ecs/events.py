@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from .fields.declaration import Declared
+from .fields.entity import stored_id
 from .fields.kinds import Reference
 from .storage.store import require_column
 from .storage.views import encode
@@ -62,7 +63,7 @@ class Events(Generic[E]):
         for batch in self._batches:
             named = np.zeros(len(batch["_tick"]), bool)
             for name in names:
-                named |= batch[name] == entity.id
+                named |= batch[name] == stored_id(entity)
             batches.append({name: column[named] for name, column in batch.items()})
         return Events(self._world, self._kind, batches)
 

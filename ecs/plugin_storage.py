@@ -108,6 +108,7 @@ class Storage:
         capacity = max(-(-capacity // _CAPACITY_STEP), 1) * _CAPACITY_STEP
         slots = self.slots
         slots.ids = np.concatenate([slots.ids, np.zeros(capacity - len(slots.ids), np.int64)])
+        slots.births = np.concatenate([slots.births, np.zeros(capacity - len(slots.births), np.int64)])
         for store in self.stores.values():
             store.grow(capacity)
         self.layout_version += 1

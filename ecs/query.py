@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .fields.component import Component
-from .fields.entity import Entity
+from .fields.entity import Entity, handle
 
 if TYPE_CHECKING:
     from .world import World
@@ -21,6 +22,7 @@ class Query:
 
     def __init__(self, world: World, rows: np.ndarray) -> None:
         self._world, self._rows, self._ids = world, rows, world.storage.slots.ids[rows]
+        self._births = world.storage.slots.births[rows]
         self._ids.setflags(write=False)
         self._views: dict[type, Any] = {}
 
@@ -30,7 +32,7 @@ class Query:
 
     def __iter__(self) -> Iterator[Entity]:
         """Each entity's handle."""
-        return (Entity(self._world, id) for id in self._ids.tolist())
+        return map(partial(handle, self._world), self._ids.tolist(), self._births.tolist())
 
     def __getitem__(self, kind: type[C]) -> C:
         """The component of all of them: each field is an array that reads and writes the world."""
@@ -38,7 +40,7 @@ class Query:
             store = self._world.storage.store(kind)
             if not store.present[self._rows].all():
                 raise KeyError(f"not every entity of this query has a {kind.__name__}: add it to the query")
-            self._views[kind] = store.view_of_many(self._rows, self._ids)
+            self._views[kind] = store.view_of_many(self._rows, self._ids, self._births)
         return self._views[kind]
 
     @property
@@ -57,5 +59,5 @@ class Query:
         if mask.dtype != bool or mask.shape != self._rows.shape:
             raise ValueError(f"where() needs {len(self)} booleans, not {mask.dtype} of shape {mask.shape}")
         narrowed = Query(self._world, self._rows[mask])
-        narrowed._ids = self._ids[mask]
+        narrowed._ids, narrowed._births = self._ids[mask], self._births[mask]
         return narrowed

@@ -25,7 +25,10 @@ class Snapshot:
         """The state as plain data, for code that stores or compares it. Do not change it."""
         self.shared = shared
         """The texts, tuples and shapes that its columns refer to, by digest."""
+        self.births: np.ndarray | None = None
+        """By row, what tells an entity from others that had its id before a restore. It is in no hash."""
         self._trusted = trusted
+        self._source: object = None
 
     @property
     def tick(self) -> int:
@@ -59,7 +62,9 @@ def capture(world: World) -> Snapshot:
         },
         "events": world.storage.event_queue.save(),
     }
-    return Snapshot(state, world.storage.shared.table)
+    snapshot, slots = Snapshot(state, world.storage.shared.table), world.storage.slots
+    snapshot.births, snapshot._source = slots.births[: slots.used].copy(), world._token
+    return snapshot
 
 
 def restore(world: World, snapshot: Snapshot) -> None:
@@ -88,7 +93,10 @@ def _load(world: World, snapshot: Snapshot) -> None:
     if len(state["entities"]["ids"]) > len(world.storage.slots.ids):
         world.storage.grow(len(state["entities"]["ids"]))
     world.storage.shared.adopt(snapshot.shared)
-    world.storage.slots.load(state["entities"])
+    slots, births = world.storage.slots, snapshot.births
+    if births is None or snapshot._source is not world._token:
+        births = slots.births_here(state["entities"], births)
+    slots.load(state["entities"], births)
     for kind in components:
         world.storage.store(kind)
     for kind, store in world.storage.stores.items():

@@ -11,7 +11,6 @@ import numpy as np
 from .events import Event, Events
 from .fields.component import Component, Resource
 from .fields.entity import ROW_MASK, Entity
-from .fields.errors import InvalidValueError
 from .plugin_storage import Storage
 from .query import Query
 from .settings import Settings
@@ -36,6 +35,8 @@ class World:
         self._queries: dict[Any, Query] = {}
         self._deferred: list[Callable[[], None]] = []
         self._queries_structure = 0
+        self._token = object()  # tells its own snapshots from those of other worlds
+        self._spawned: list[int] | None = None  # ids, while the spawns may have to be undone
 
     @property
     def tick(self) -> int:
@@ -62,6 +63,8 @@ class World:
         entity = Entity(self, self.storage.slots.take(name))
         self.storage.structure_version += 1
         if self.storage.deferring:
+            if self._spawned is not None:
+                self._spawned.append(entity.id)
             self._defer(entity, partial(attach, entity, additions))
         else:
             attach(entity, additions)
@@ -140,21 +143,20 @@ class World:
 
     # Structural changes.
 
-    def _flush(self) -> None:
-        """Make the waiting changes, in order. One that clashes with an earlier one raises at the end."""
+    def _flush(self) -> list[Exception]:
+        """Make the waiting changes, in order. Returns the errors of those that clash with earlier ones."""
         deferring, self.storage.deferring = self.storage.deferring, False
         waiting, self._deferred, refusals = self._deferred, [], []
         try:
             for change in waiting:
                 try:
                     change()
-                except InvalidValueError as refusal:
+                except Exception as refusal:
                     refusals.append(refusal)
         finally:
             self.storage.deferring = deferring
             self.storage.slots.pending_despawns.clear()
-        if refusals:
-            raise refusals[0]
+        return refusals
 
     def _add(self, entity: Entity, components: Iterable[Component]) -> None:
         _, label = entity.row, str(entity)
@@ -174,10 +176,12 @@ class World:
             detach(row, stores)
 
     def _despawn(self, entity: Entity) -> None:
+        if not entity.alive:
+            return
         if self.storage.deferring:
             self.storage.slots.pending_despawns.add(entity.id)
             self._deferred.append(entity.despawn)
-        elif entity.alive:
+        else:
             for watcher in self.storage.before_despawn:
                 watcher(entity)
             detach(entity.row, self.storage.stores.values())
@@ -197,6 +201,11 @@ class World:
     def _begin_tick(self) -> None:
         if self.settings.tick_rate != self._epoch[2]:
             self._epoch = (self._tick, self.time, self.settings.tick_rate)
+
+    def _abandon_tick(self) -> None:
+        self.storage.deferring, self.storage.time_offset = False, 0.0
+        self._deferred.clear()
+        self.storage.slots.pending_despawns.clear()
 
     def _end_tick(self) -> None:
         self._tick += 1

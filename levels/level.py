@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..ecs import App, Entity
+from ..ecs.batch import all_or_nothing
 from .bundled_levels import find_level
 from .schema.outline import Outline
 from .schema.overrides import as_data
@@ -81,14 +82,12 @@ class Level:
         return variant
 
     def spawn(self, app: App) -> list[Entity]:
-        """Apply the settings, and spawn the entities in the file's order. An error changes nothing."""
-        before = app.snapshot()
-        try:
-            with collector_paused():
-                return Spawner(self._outline, self._shapes, app).spawn()
-        except BaseException:
-            app.restore(before)
-            raise
+        """Apply the settings, and spawn the entities in the file's order. An error changes nothing.
+
+        Inside a system, their components arrive at the end of the stage.
+        """
+        with all_or_nothing(app.world), collector_paused():
+            return Spawner(self._outline, self._shapes, app).spawn()
 
     def check(self, app: App) -> list[Problem]:
         """Spawn the level into `app`, and return its errors, or if it has none, its warnings."""

@@ -39,6 +39,9 @@ class Component(Declared):
     def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         """Raise ValueError if this cannot share an entity with the components that `sibling` looks up."""
 
+    def ecs_check_world(self, world: World, rows: Rows) -> None:
+        """Raise ValueError if the world has no room for this in place of what these rows have, if any."""
+
     def ecs_companions(self) -> tuple[Component, ...]:
         """Like `requires`, for components whose values depend on this one's."""
         return ()
@@ -74,7 +77,7 @@ class Component(Declared):
 
 class Resource(Declared):
     """Data that a world has one of. Besides a component's kinds of field, it may hold lists, dicts, arrays,
-    entities and a NumPy random generator. It is part of every snapshot and hash."""
+    entities and a `Random`. It is part of every snapshot and hash."""
 
     def ecs_save(self) -> dict[str, Any]:
         """A copy of the state as plain data."""

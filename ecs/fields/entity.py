@@ -22,18 +22,23 @@ ROW_MASK = (1 << ROW_BITS) - 1
 """An id is a generation, counted from 1, above a row. So no id is 0, which columns use for None."""
 
 _REMEMBERED_TICKS = 64  # a despawned entity's name outlives the events that tell of it, and the frame
+_UNDONE = ((1 << 31) - 1) << ROW_BITS  # an id that no entity gets
 
 
 class Entity:
-    """A handle. It stays safe after its entity is despawned: using it then raises `DeadEntityError`."""
+    """A handle, which names one entity for ever.
 
-    __slots__ = ("_name", "id", "world")
+    Once that is despawned, or a restore undoes its spawn, using the handle raises `DeadEntityError`.
+    """
+
+    __slots__ = ("_birth", "_name", "id", "world")
 
     def __init__(self, world: World, id: int) -> None:
         self.world = world
         """The world that it belongs to."""
         self.id = id
-        """A number that identifies it in its world."""
+        """A number that identifies it along one history. After a restore, a new entity may get the same."""
+        self._birth = world.storage.slots.birth_of(id)
         self._name = world.storage.slots.name_of(id)
 
     @property
@@ -44,7 +49,7 @@ class Entity:
     @property
     def alive(self) -> bool:
         """Whether it exists now."""
-        return self.world.storage.slots.holds(self.id)
+        return self.world.storage.slots.holds(self.id, self._birth)
 
     @property
     def row(self) -> int:
@@ -81,7 +86,10 @@ class Entity:
         self.world._despawn(self)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Entity) and self.id == other.id and self.world is other.world
+        if not (isinstance(other, Entity) and self.id == other.id and self.world is other.world):
+            return False
+        low, high = sorted((self._birth, other._birth))
+        return low == high or high <= ~low
 
     def __hash__(self) -> int:
         return self.id
@@ -94,6 +102,23 @@ class Entity:
         return f"<Entity {self.id & ROW_MASK}v{self.id >> ROW_BITS}{name}>"
 
 
+def stored_id(entity: Entity) -> int:
+    """What the state holds for a handle: its id, unless its spawn was undone and so another may get that."""
+    slots, row = entity.world.storage.slots, entity.id & ROW_MASK
+    if row >= slots.used or (latest := abs(slots.ids.item(row))) < entity.id:
+        return _UNDONE
+    return entity.id if latest > entity.id or slots.was_born(row, entity._birth) else _UNDONE
+
+
+def handle(world: World, id: int, birth: int) -> Entity:
+    """The handle of the entity that had this id and birth, whichever has the id now."""
+    entity = Entity(world, id)
+    if entity._birth >= 0 and entity._birth != birth:
+        entity._name = None
+    entity._birth = birth
+    return entity
+
+
 @dataclass(frozen=True, eq=False)
 class _Names(Value):
     """Shared by snapshots, and hashed once, for as long as no name comes or goes."""
@@ -103,15 +128,21 @@ class _Names(Value):
 
 
 class Slots:
-    """Which rows are in use. The lowest free row is reused first, so the free list needs no saving."""
+    """Which rows are in use. The lowest free row is reused first, so the free list needs no saving.
+
+    The same history must give the same ids, so after a restore they are given out again. Each restore
+    therefore begins a new *branch*, and an entity's *birth* is the branch in which it was spawned. Id and
+    birth together are unique. Births are in no hash, and decide no result.
+    """
 
     def __init__(self) -> None:
         self.ids = np.zeros(0, np.int64)  # negated once the entity has gone
+        self.births = np.zeros(0, np.int64)
+        self.restores = 0  # at least; no branch has a higher number
+        self.branch = 0  # whoever simulates the very same ticks again sets it back to what it was in them
         self.used = 0  # rows that have ever held an entity
         self.by_name: dict[str, int] = {}
-        self.pending_despawns: set[int] = (
-            set()
-        )  # ids that go when this stage ends; their names are free already
+        self.pending_despawns: set[int] = set()  # they go when this stage ends; their names are free already
         self._names: dict[int, str] = {}
         self._despawned: list[tuple[int, int, str]] = []  # tick, id, name
         self._free: list[int] = []
@@ -120,9 +151,20 @@ class Slots:
     def __len__(self) -> int:
         return self.used - len(self._free)
 
-    def holds(self, id: int) -> bool:
+    def holds(self, id: int, birth: int | None = None) -> bool:
         row = id & ROW_MASK
-        return row < self.used and self.ids.item(row) == id
+        if row >= self.used or self.ids.item(row) != id:
+            return False
+        return self.births.item(row) == birth or birth is None or self.was_born(row, birth)
+
+    def birth_of(self, id: int) -> int:
+        """If its row has passed to another, only a bound is known, which is given as its complement."""
+        row = id & ROW_MASK
+        return self.births.item(row) if row < self.used and abs(self.ids.item(row)) == id else ~self.restores
+
+    def was_born(self, row: int, birth: int) -> bool:
+        actual = self.births.item(row)
+        return actual == birth or actual <= ~birth
 
     def name_of(self, id: int) -> str | None:
         name = self._names.get(id)
@@ -142,9 +184,23 @@ class Slots:
         row = heapq.heappop(self._free) if self._free else self.used
         self.used = max(self.used, row + 1)
         id = self.ids[row] = (((-self.ids.item(row) >> ROW_BITS) + 1) << ROW_BITS) | row
+        self.births[row] = self.branch
         if name is not None:
             self.by_name[name], self._names[id], self._saved_names = id, name, None
         return id
+
+    def undo_take(self, id: int) -> None:
+        """Undo the latest `take` that still stands."""
+        row, earlier = id & ROW_MASK, id - (1 << ROW_BITS)
+        if earlier >> ROW_BITS:
+            self.ids[row] = -earlier
+            heapq.heappush(self._free, row)
+        else:
+            self.ids[row], self.used = 0, row
+        if (name := self._names.pop(id, None)) is not None:
+            del self.by_name[name]
+            self.by_name.update((name, old) for old in self.pending_despawns if self._names.get(old) == name)
+            self._saved_names = None
 
     def release(self, id: int, tick: int) -> None:
         self.ids[id & ROW_MASK] = -id
@@ -169,11 +225,30 @@ class Slots:
             "departed": self._despawned[:],
         }
 
-    def load(self, data: dict[str, Any]) -> None:
+    def births_here(self, data: dict[str, Any], births: np.ndarray | None) -> np.ndarray:
+        """For a state from a file or another world: a handle lives on if its id has the same name there."""
         ids, names = data["ids"], data["names"]
+        count = min(len(ids), self.used)
+        same = np.flatnonzero(abs(ids[:count]) == abs(self.ids[:count]))
+        if births is None:
+            births = np.zeros(len(ids), np.int64)
+            births[same] = self.births[same]
+        elif births.shape != ids.shape or not ((births >= 0) & (births < 1 << 62)).all():
+            raise ValueError("its table of entities is not valid")
+        births = births.astype(np.int64)
+        self.restores = max(self.restores, int(births.max(initial=0))) + 1
+        theirs = dict(zip(names.ids.tolist(), names.names, strict=True))
+        for id in theirs.keys() | self._names.keys():
+            if self.holds(id) and (row := id & ROW_MASK) < len(ids) and ids[row] == id:
+                births[row] = self.births[row] if theirs.get(id) == self._names.get(id) else self.restores
+        return births
+
+    def load(self, data: dict[str, Any], births: np.ndarray) -> None:
+        ids, names = data["ids"], data["names"]
+        self.branch = self.restores = self.restores + 1
         self.ids[: self.used] = 0
         self.used = len(ids)
-        self.ids[: self.used] = ids
+        self.ids[: self.used], self.births[: self.used] = ids, births
         self._free = np.flatnonzero(ids < 0).tolist()
         self._despawned = [(int(tick), int(id), str(name)) for tick, id, name in data["departed"]]
         if names is not self._saved_names:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...geometry.values.validation import UNIT_TOLERANCE, Bounds, numeric_array, refusal
 from ...geometry.values.value import Value
-from .entity import Entity
+from .entity import Entity, stored_id
 
 if TYPE_CHECKING:
     from ..world import World
@@ -179,7 +179,7 @@ class Reference(Kind):
     def encode(self, value: Any, world: World) -> Any:
         if value.world is not world:
             raise ValueError(f"{value} belongs to another world")
-        return value.id
+        return stored_id(value)
 
     def decode(self, cell: Any, world: World) -> Any:
         return Entity(world, int(cell)) if cell else None

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...geometry.values.value import Value
-from .entity import Entity
+from .entity import Entity, stored_id
+from .random_numbers import Random
 
 if TYPE_CHECKING:
     from ..world import World
@@ -33,6 +34,11 @@ class _StoredGenerator(Value):
     spare: tuple[int, int]
 
 
+@dataclass(frozen=True, eq=False)
+class _StoredRandom(Value):
+    state: str
+
+
 def freeze(value: Any, place: str) -> Any:
     if value is None or isinstance(value, bool | int | float | str | bytes | Value):
         return value
@@ -43,14 +49,16 @@ def freeze(value: Any, place: str) -> Any:
     if type(value) is dict:
         return _StoredDict([[freeze(key, place), freeze(item, place)] for key, item in value.items()])
     if isinstance(value, Entity):
-        return _StoredEntity(value.id)
+        return _StoredEntity(stored_id(value))
+    if type(value) is Random:
+        return _StoredRandom(hex(value.state))
     if isinstance(value, np.random.Generator) and isinstance(value.bit_generator, np.random.PCG64):
         state = value.bit_generator.state
         spare = state["has_uint32"], state["uinteger"]
         return _StoredGenerator(hex(state["state"]["state"]), hex(state["state"]["inc"]), spare)
     raise TypeError(
         f"{place} holds a {type(value).__name__}, which a snapshot cannot keep: use numbers, text, numeric "
-        "arrays, entities, lists, tuples, dicts or np.random.default_rng(seed)"
+        "arrays, entities, lists, tuples, dicts or Random(seed)"
     )
 
 
@@ -63,6 +71,10 @@ def thaw(data: Any, world: World) -> Any:
         return {thaw(key, world): thaw(item, world) for key, item in data.pairs}
     if isinstance(data, _StoredEntity):
         return Entity(world, data.id)
+    if isinstance(data, _StoredRandom):
+        random = Random()
+        random.state = int(data.state, 16) % 2**64
+        return random
     if isinstance(data, _StoredGenerator):
         bits = np.random.PCG64(0)
         bits.state = {

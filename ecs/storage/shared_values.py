@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.values.value import Value, digest
+from ...geometry.values.value import Value, array_bytes, digest
 
-_SLACK = 1024  # entries that may be added before the table is first collected
+_SLACK = 2**20  # bytes that may be added before the table is first collected
+_OVERHEAD = 1024  # bytes, about, that Python spends on an entry besides its content
 
 
 class SharedValues:
@@ -17,27 +18,32 @@ class SharedValues:
 
     def __init__(self) -> None:
         self.table: dict[int, Any] = {0: None}
-        self._collect_at = _SLACK
+        self._bytes, self._collect_at = 0, _SLACK
 
     def __getitem__(self, key: int) -> Any:
         return self.table[key]
 
     def keep(self, value: Any) -> int:
         key = value.digest if isinstance(value, Value) else digest(value)
-        self.table.setdefault(key, value)
+        if key not in self.table:
+            self.table[key] = value
+            self._bytes += _OVERHEAD + array_bytes(value)
         return key
 
     def adopt(self, table: dict[int, Any]) -> None:
         if table is not self.table:
-            self.table = table | self.table
+            for key in table.keys() - self.table.keys():
+                self.table[key] = table[key]
+                self._bytes += _OVERHEAD + array_bytes(table[key])
 
     @property
     def needs_collection(self) -> bool:
-        return len(self.table) > self._collect_at
+        return self._bytes > self._collect_at
 
     def collect_garbage(self, columns: Iterable[np.ndarray]) -> None:
         self.table = {0: None} | still_used(self.table, columns)
-        self._collect_at = 2 * len(self.table) + _SLACK
+        self._bytes = sum(_OVERHEAD + array_bytes(value) for value in self.table.values())  # whole numbers
+        self._collect_at = 2 * self._bytes + _SLACK
 
 
 def still_used(table: dict[int, Any], columns: Iterable[np.ndarray]) -> dict[int, Any]:

@@ -101,8 +101,8 @@ class Store:
     def view_of(self, entity: Entity) -> Any:
         return bind(self.kind, OneView(self, entity))
 
-    def view_of_many(self, rows: np.ndarray, ids: np.ndarray) -> Any:
-        return bind(self.kind, ManyView(self, rows, ids))
+    def view_of_many(self, rows: np.ndarray, ids: np.ndarray, births: np.ndarray) -> Any:
+        return bind(self.kind, ManyView(self, rows, ids, births))
 
     def _span(self) -> slice:
         return slice(int(self.rows[0]), int(self.rows[-1]) + 1) if self.count else slice(0, 0)

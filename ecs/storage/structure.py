@@ -54,6 +54,8 @@ def plan(world: World, entity: Entity | None, given: Given, label: str) -> list[
                     raise TypeError(f"{label}: its {type(component).__name__} needs a {kind.__name__} too")
     try:
         check_siblings(world, entity, given)
+        for component in given.values():
+            component.ecs_check_world(world, () if entity is None else entity.id & ROW_MASK)
         return [_addition(world, given[kind]) for kind in sorted(given, key=lambda kind: kind.ecs_key)]
     except ValueError as error:
         raise _labelled(error, label) from None

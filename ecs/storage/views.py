@@ -165,10 +165,11 @@ class OneView(View):
 
 
 class ManyView(View):
-    __slots__ = ("_ids", "_structure")
+    __slots__ = ("_births", "_ids", "_structure")
 
-    def __init__(self, store: Store, rows: np.ndarray, ids: np.ndarray) -> None:
+    def __init__(self, store: Store, rows: np.ndarray, ids: np.ndarray, births: np.ndarray) -> None:
         self.store, self.world, self.rows, self._ids = store, store.world, rows, ids
+        self._births = births
         unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
         self.index = slice(rows[0], rows[-1] + 1) if unbroken else rows
         self._structure = -1
@@ -176,9 +177,9 @@ class ManyView(View):
     def verify(self) -> None:
         world = self.world
         if self._structure != world.storage.structure_version:
-            if not (
-                (world.storage.slots.ids[self.index] == self._ids) & self.store.present[self.index]
-            ).all():
+            slots, index = world.storage.slots, self.index
+            same = (slots.ids[index] == self._ids) & (slots.births[index] == self._births)
+            if not (same & self.store.present[index]).all():
                 raise DeadEntityError("an entity or component of this query has gone: query again")
             self._structure = world.storage.structure_version
 
@@ -210,7 +211,8 @@ class ManyView(View):
         """Only the edited rows: writing the others would fix a derived mass, or refuse the NaN of a None."""
         edited = _differing(before, after)
         if edited.any():
-            ManyView(self.store, self.rows[edited], self._ids[edited]).write(field, after[edited])
+            view = ManyView(self.store, self.rows[edited], self._ids[edited], self._births[edited])
+            view.write(field, after[edited])
 
 
 def _take(column: np.ndarray, index: Any) -> Any:

@@ -1,8 +1,9 @@
 """The `polhode` command.
 
-Each command is the function `command` of the module `_NAME.py`, imported only when it is asked for. It
+Each command is the function `command` of the module `NAME.py`, imported only when it is asked for. It
 prints results to stdout and messages to stderr. It raises ValueError or OSError for bad input, and
-`typer.Exit(CHECK_FAILED)` when a check fails; `main` alone turns errors into exit statuses.
+`typer.Exit(CHECK_FAILED)` when a check fails; `main` alone turns errors into exit statuses. An error in a
+plugin's code keeps its traceback.
 """
 
 from __future__ import annotations
@@ -56,7 +57,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
         return stop.code or 0
     except (ValueError, OSError, MemoryError, MissingExtraError) as error:
-        if os.environ.get("POLHODE_DEBUG"):
+        from ..support.errors import place_in_game
+
+        if os.environ.get("POLHODE_DEBUG") or place_in_game(error):
             raise
         print(_message(error), file=sys.stderr)
         return BAD_INPUT
@@ -70,7 +73,8 @@ def _message(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename is not None and error.strerror:
         return f"error: {error.filename}: {error.strerror[0].lower()}{error.strerror[1:]}"
-    return f"error: {'out of memory' if isinstance(error, MemoryError) else error}"
+    message = f"error: {'out of memory' if isinstance(error, MemoryError) else error}"
+    return "\n".join([message, *getattr(error, "__notes__", ())])
 
 
 def _build(words: Sequence[str]) -> typer.Typer:

@@ -71,9 +71,14 @@ def _load_plugin(spec: str) -> Plugin:
         module = importlib.import_module(module_name.lstrip("."))
     except ModuleNotFoundError as error:
         raise ValueError(f"--plugin {spec}: there is no module {error.name!r}, here or installed") from None
+    except (ValueError, OSError) as error:  # which would pass for bad input
+        raise ImportError(f"--plugin {spec}: its module raised the error above") from error
     found = getattr(module, name, None)
     if isinstance(found, type) and issubclass(found, Plugin):
-        return found()
+        try:
+            return found()
+        except (ValueError, OSError) as error:
+            raise RuntimeError(f"--plugin {spec}: {name}() raised the error above") from error
     if not isinstance(found, Plugin):
         raise ValueError(
             f"--plugin {spec}: {module.__name__} has no subclass or instance of Plugin named {name}"

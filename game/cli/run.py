@@ -84,7 +84,7 @@ def command(
     chart = RunPlot(world, count) if plot else None
     log = EventLog() if events else None
     observers: list[Callable[[App], object]] = [observer for observer in (tracer, chart, log) if observer]
-    app.prepare()
+    app.prepare(everything=False)
     with ExitStack() as stack:
         report = stack.enter_context(progress("ticks", count))
         interrupted = stack.enter_context(patient_interrupts())

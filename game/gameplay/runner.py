@@ -48,7 +48,7 @@ def run_ticks(
 
     Returns the mean wall time of a tick in ms, which leaves out the compiling and the observers.
     """
-    app.prepare()
+    app.prepare(everything=False)
     started, spent, done = 0.0, 0.0, 0
 
     # The clock runs inside the tick's own hooks, since a recorder's work there is no part of the simulation.

@@ -92,6 +92,10 @@ class Tracks:
             if (place := bisect_right(ticks, tick))
         }
 
+    def changes_in(self, action: str, tick: int) -> bool:
+        ticks = self.changes[action][0] if action in self.changes else ()
+        return bisect_left(ticks, tick) != bisect_right(ticks, tick)
+
     def cut(self, tick: int) -> None:
         """Forget the changes from this tick on."""
         for ticks, values in self.changes.values():
@@ -122,7 +126,7 @@ class Controls:
         """Give an action a value until it is set again: from the next tick on, or from a given one.
 
         A tick takes one press or one release of each action, and the rest wait their turn. So a tap that
-        is shorter than a tick is still seen, and seen once.
+        is shorter than a tick is still seen, and seen once. Live and scheduled changes mix: the latest holds.
         """
         value = checked_value(action, value)
         if tick is not None:
@@ -154,7 +158,12 @@ class Controls:
         if self._playback is not None:
             return self._playback(self._world.tick)
         values = held | self._scheduled.at(self._world.tick)
-        for action, queue in self._live.items():
+        for action, queue in list(self._live.items()):
+            if self._scheduled.changes_in(action, self._world.tick):
+                if len(queue) == 1:
+                    del self._live[action]
+                    continue
+                self.set(action, values[action])  # after the live presses that still wait
             if len(queue) > 1:
                 queue.popleft()
             values[action] = queue[0]

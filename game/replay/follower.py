@@ -52,7 +52,7 @@ class Follower:
 
     def _look(self, app: App) -> None:
         mark = fingerprint(app.world)
-        if mark != self._mark:
+        if mark != self._mark and not app.halted:
             self._mark = mark
             self._moved(app.snapshot())
 

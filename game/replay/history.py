@@ -44,6 +44,10 @@ class History:
         earlier = self.at_or_before(tick)
         large: list[np.ndarray] = []
         own_bytes = share(snapshot.state, earlier and earlier.state, large)
+        if (births := snapshot.births) is not None:
+            if earlier is not None and births.size and _same(births, earlier.births):
+                births = snapshot.births = earlier.births
+            large.append(births)  # type: ignore[arg-type]
         self._kept[tick] = _Kept(snapshot, large, own_bytes)
         self.ticks.insert(bisect_left(self.ticks, tick), tick)
         self.bytes += own_bytes

@@ -37,6 +37,7 @@ class Playback:
             level.spawn(app)
             if recording.edits:
                 self.notes.append("changes that Python made between ticks are not made to another level")
+        self._branch = app.world.storage.slots.branch  # there is one history, so handles outlive a seek
         app.world.storage.scratch(Controls)._playback = recording.inputs.at
         app.before_tick = [self._edit, *app.before_tick]
         app.after_tick = [*app.after_tick, self._check]
@@ -75,6 +76,7 @@ class Playback:
         """Leave the app to its own controls."""
         app = self.app
         app.world.storage.scratch(Controls)._playback = None
+        app.world.storage.slots.branch = app.world.storage.slots.restores
         app.before_tick = [each for each in app.before_tick if each != self._edit]
         app.after_tick = [each for each in app.after_tick if each != self._check]
 
@@ -85,6 +87,7 @@ class Playback:
     def _edit(self, app: App) -> None:
         if app.world.tick in self._edits:
             self._restore(self._edits[app.world.tick])
+        app.world.storage.slots.branch = self._branch
 
     def _check(self, app: App) -> None:
         recording, tick = self.recording, app.world.tick
@@ -128,7 +131,7 @@ def verify(
     if rewind_every is not None and rewind_every < 1:
         raise ValueError(f"rewind_every must be at least 1, not {rewind_every}")
     app, recording = playback.app, playback.recording
-    app.prepare()
+    app.prepare(everything=False)
     rewind = Rewind(app, seconds=(rewind_every + 1) * app.world.dt) if rewind_every else None
     start, ticks, seconds = app.world.tick, 0, 0.0
 

@@ -54,8 +54,7 @@ class Recorder(Follower):
             return
         super().close()
         recording = self._recording
-        # Otherwise the world may be halfway through a tick that Ctrl-C or an error has ended.
-        if recording.first_tick <= self._app.world.tick < recording.last_tick:
+        if recording.first_tick <= self._app.world.tick < recording.last_tick and not self._app.halted:
             self._moved(self._app.snapshot())
         self._stop_stream()
         last = self._last if self._last and self._last.tick == recording.last_tick else None

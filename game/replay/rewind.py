@@ -40,11 +40,11 @@ class Rewind(Follower):
         if self._closed:
             raise ValueError("this Rewind is closed")
         ticks = min(int(ticks), self.available)
-        if ticks:
+        if ticks or self._app.halted:
             target = self._app.world.tick - ticks
             self._cut(target)
             self._fill_to(target)
-            self._look_behind(target, ticks)
+            self._look_behind(target, max(ticks, 1))
             self._app.restore(self._latest)
             self._mark = fingerprint(self._app.world)
         return ticks
@@ -58,13 +58,14 @@ class Rewind(Follower):
         self._history.keep(state)
         self._first_input = state.tick
         self._inputs: list[Actions] = []  # of each tick from `_first_input` on
+        self._branches: list[int] = []  # likewise, so that what is spawned again keeps its handles
         self._edited: set[int] = set()  # ticks that cannot be reached by simulating the one before
         self._thinned = state.tick  # up to here
         self._gap = _WIDEST_GAP
 
     def _cut(self, tick: int) -> None:
         self._history.drop_after(tick)
-        del self._inputs[tick - self._first_input :]
+        del self._inputs[tick - self._first_input :], self._branches[tick - self._first_input :]
         self._edited = {edited for edited in self._edited if edited <= tick}
         self._thinned = min(self._thinned, self._history.ticks[-1])
 
@@ -90,10 +91,12 @@ class Rewind(Follower):
         controls._playback = lambda at: self._inputs[at - self._first_input]
         try:
             while app.world.tick < tick:
+                app.world.storage.slots.branch = self._branches[app.world.tick - self._first_input]
                 app.tick()
                 self._history.keep(app.snapshot())
         finally:
             app.before_tick, app.after_tick, controls._playback = outer
+            app.world.storage.slots.branch = app.world.storage.slots.restores
 
     def _moved(self, state: Snapshot) -> None:
         tick, history = state.tick, self._history
@@ -112,13 +115,15 @@ class Rewind(Follower):
         size = history.keep(state)
         self._gap = max(1, min(_WIDEST_GAP, int(self._budget * _WHOLE_SHARE / size)))
         self._inputs.append(actions_of(self._app.world))
+        self._branches.append(self._app.world.storage.slots.branch)
         oldest = state.tick - self._seconds * self._app.world.settings.tick_rate
         while len(history.ticks) > 2 and (
             history.ticks[1] <= oldest or (history.bytes > self._budget and not self._thin())
         ):
             self._edited.discard(history.ticks[0])
             history.drop(history.ticks[0])
-        del self._inputs[: history.ticks[0] - self._first_input]
+        forgotten = history.ticks[0] - self._first_input
+        del self._inputs[:forgotten], self._branches[:forgotten]
         self._first_input = history.ticks[0]
 
     def _thin(self) -> bool:

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 
 def save_snapshot(app: App, path: StrPath, *, level: Level | None = None) -> None:
     """Write the app's whole state to a file, in one step. `level` notes where that state came from."""
-    state = State.of(app.snapshot(), app.world)
+    snapshot = app.snapshot()
+    state = State.of(snapshot, app.world)
     record = {
         "type": "snapshot",
         "origin": asdict(Origin.of(app, level)),
         "layout": state.layout,
         "shared": [list(entry) for entry in state.used().items()],
         "state": state.data,
+        "births": snapshot.births,
     }
     with replacing(path) as scratch, scratch.open("wb") as file:
         Writer(file, "snapshot").write(record)
@@ -43,7 +45,9 @@ def load_snapshot(app: App, path: StrPath, *, level: Level | None = None) -> lis
             raise FileError(f"{name}: the file is cut short")
         origin = Origin.read(record["origin"])
         shared = {int(key): value for key, value in record["shared"]}
-        app.restore(fitted(State(record["state"], shared, checked_layout(record["layout"])), app.world))
+        snapshot = fitted(State(record["state"], shared, checked_layout(record["layout"])), app.world)
+        snapshot.births = record.get("births")
+        app.restore(snapshot)
     notes, given = origin.notes(app), Origin.of(app, level)
     if level and origin.text and (origin.text != given.text or set(given.overrides) - set(origin.overrides)):
         notes.append(

@@ -161,7 +161,7 @@ def _rehearse(source: Level, run: _Run, variants: Sequence[Row]) -> None:
     errors: list[ValueError] = []
     for variant in variants:
         try:
-            run.start(variant)[0].prepare()
+            run.start(variant)[0].prepare(everything=False)
         except ValueError as error:
             errors = errors or [error]
         else:

@@ -14,6 +14,7 @@ from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
 from ...kernels import usable_cores
+from ..support.errors import summary
 from ..support.extras import require
 
 Job = TypeVar("Job")
@@ -63,10 +64,8 @@ def spread(
 def _attempt(function: Callable[[Job], Result], job: Job) -> Result | Failure:
     try:
         return function(job)
-    except ValueError as error:
-        return Failure(str(error))
     except Exception as error:
-        return Failure(f"{type(error).__name__}: {error}")
+        return Failure(summary(error))
 
 
 class _Worker:

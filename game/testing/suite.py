@@ -16,6 +16,7 @@ from ...levels.level import finish_shapes, portable
 from ..gameplay.game_plugin import GamePlugin
 from ..input.script import InputScript
 from ..replay.player import Replay
+from ..support.errors import summary
 from .expect import check_expectations, inputs_beside
 
 _LEVEL_ENDINGS = (".yaml", ".yml", ".json")
@@ -86,7 +87,7 @@ def pack_test(plugins: Sequence[Plugin], path: Path) -> PackedTest | Result:
             finish_shapes(packed.content, App(GamePlugin(), *plugins), {})
         return replace(packed, content=portable(packed.content))
     except (ValueError, OSError) as error:
-        return Result(str(path), "error", str(error))
+        return Result(str(path), "error", summary(error))
 
 
 def _open(path: Path) -> PackedTest:
@@ -109,7 +110,7 @@ def run_test(plugins: Sequence[Plugin], test: Path | PackedTest | Result) -> Res
         level = packed.content
         failures = check_expectations(level, *plugins, inputs=packed.inputs)
     except (ValueError, OSError) as error:
-        return Result(str(path), "error", str(error))
+        return Result(str(path), "error", summary(error))
     if failures:
         return Result(str(path), "failed", "\n".join(map(str, failures)))
     met = f"{len(level.expect)} of {len(level.expect)} expectations met"

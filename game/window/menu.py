@@ -38,7 +38,7 @@ class _Preview:
         level, recorded = load_level(path), path.with_suffix(".replay")
         player = ReplayPlayer(Replay.read(recorded)) if recorded.is_file() else None
         app = player.app if player else load_app(level)
-        app.prepare(everything=True)
+        app.prepare()
         return cls(level, app, player)
 
 

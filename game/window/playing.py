@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from ...ecs import App, Plugin
 from ...levels import Level, load_level
 from ...systems.render import OrbitCamera
 from .. import Controls, Outcome, Recorder, Rewind, load_app
+from ..support.errors import place_in_game, summary
 from . import hud
 from .devices import GAME_ACTIONS
 from .mouse_grab import Hand
@@ -56,7 +58,7 @@ class Playing(Stage):
         leave: tuple[str, Callable[[], object]],
         onward: Callable[[], object] | None = None,
     ) -> None:
-        shell.wait_for(lambda: app.prepare(everything=True))
+        shell.wait_for(lambda: app.prepare())
         super().__init__(shell, app)
         self._options, self._leave, self._onward = options, leave, onward
         self._stamp, self._since_look = _stamp(level.path), 0.0
@@ -148,7 +150,9 @@ class Playing(Stage):
             if not self._fault:
                 ticks()
         except ValueError as error:  # such as a body that a level's own forces have flung to infinity
-            self._fault = str(error)
+            self._fault = summary(error)
+            if place_in_game(error):
+                traceback.print_exception(error)
 
     def _go_back(self, ticks: int) -> None:
         if self._rewind.rewind(ticks):
@@ -176,7 +180,7 @@ class Playing(Stage):
         def load() -> tuple[Level, App]:
             level = load_level(path, overrides=self._level.overrides)
             app = self._options.load(level)
-            app.prepare(everything=True)
+            app.prepare()
             return level, app
 
         try:

@@ -26,7 +26,7 @@ _HINTS: list[Hint] = [
 
 class Watching(Stage):
     def __init__(self, shell: Shell, player: ReplayPlayer) -> None:
-        shell.wait_for(lambda: player.app.prepare(everything=True))
+        shell.wait_for(lambda: player.app.prepare())
         super().__init__(shell, player.app)
         self._replay, self._player = player.replay, player
         self._wanted: float | None = None  # the tick that the timeline points at, until it is reached

@@ -44,11 +44,25 @@ class Value:
         """A hash of the content, the same in every process. Columns hold it in place of the value."""
         return digest([type(self).__name__, self._to_data()])
 
+    @cached_property
+    def _array_bytes(self) -> int:
+        return array_bytes(self._to_data())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Value) and self.digest == other.digest
 
     def __hash__(self) -> int:
         return self.digest
+
+
+def array_bytes(data: Any) -> int:
+    """The size of the arrays and texts in plain data."""
+    if isinstance(data, Value):
+        return data._array_bytes
+    if isinstance(data, tuple | list | dict):
+        items = data.values() if isinstance(data, dict) else data
+        return sum([8 if type(item) is float else array_bytes(item) for item in items])  # whole numbers
+    return data.nbytes if isinstance(data, np.ndarray) else len(data) if isinstance(data, str | bytes) else 8
 
 
 def value_to_data(value: Value) -> dict[str, Any]:

@@ -193,7 +193,8 @@ class Spawner:
         return hint if hint.endswith("?") else f"{hint}; a component of your own needs its plugin (--plugin)"
 
     def _new_entity(self, entry: Entry) -> Entity:
-        if entry.name is None or entry.name not in self.world:
+        leaving = self.world.storage.slots.pending_despawns
+        if entry.name is None or entry.name not in self.world or self.world[entry.name].id in leaving:
             return self.world.spawn(name=entry.name)
         if not self.outline.problems:  # or else it may be a repeated name, which has been told
             self._note(

@@ -14,6 +14,7 @@ from ...ecs.body.rigid_body import HEAVIEST, LIGHTEST, set_mass_source
 from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...ecs.fields.declaration import special
 from ...geometry import Heightfield, MassProperties, Mesh, Plane, Shape
+from .layers import LayerCount
 from .parts import Compound, Part, compound_of
 
 
@@ -30,11 +31,15 @@ def _of_every_part(name: str) -> Any:
     return property(read, write, doc=f"The `{name}` that all the parts share. Setting it sets theirs.")
 
 
+def _check_layers(world: World, rows: Rows, given: Compound | list[Compound]) -> None:
+    world.storage.scratch(LayerCount).admit(Collider, given if isinstance(given, list) else [given], rows)
+
+
 class Collider(Component):
     """A shape with the options of a `Part`, or several parts. Without a `RigidBody` it is static."""
 
     requires: ClassVar = (Transform,)
-    _compound: Compound = special(structural=True)
+    _compound: Compound = special(structural=True, guard=_check_layers)
 
     def __init__(self, shape: Shape | Part | Iterable[Part], **options: Any) -> None:
         if isinstance(shape, Shape) or not isinstance(shape, Part | Iterable):
@@ -90,6 +95,9 @@ class Collider(Component):
                     f"its collider weighs {mass:g} kg, and a dynamic body may weigh from {LIGHTEST:g} to "
                     f"{HEAVIEST:g}: change its size or density"
                 )
+
+    def ecs_check_world(self, world: World, rows: Rows) -> None:
+        _check_layers(world, rows, self._compound)
 
     @classmethod
     def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:

@@ -109,6 +109,11 @@ class Compound(Value):
         return MassProperties.combined(part.mass_properties() for part in weighed)
 
     @cached_property
+    def layer_names(self) -> frozenset[str]:
+        """The layers that its parts are on or collide with."""
+        return frozenset(name for part in self.parts for name in (part.layer, *(part.collides_with or ())))
+
+    @cached_property
     def for_dynamic_body(self) -> Compound:
         """With its meshes cut into convex pieces. Raises ValueError if a part encloses no finite volume."""
         for part in self.parts:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
@@ -16,11 +16,12 @@ from ...kernels import I32, WIDTH, Column, Struct, Tables, Wide, WideInt, alloca
 from ...kernels.vectors import Quat, Vec, WideVec, as_array, cross, dot, length, matrix, rotate, unit, vec
 from .aabb_tree import FAR, Node
 from .aabb_tree_building import tree_nodes
+from .free_runs import FreeRuns
 from .kinds import HEIGHTFIELD, HULL, KIND_OF, MESH, PLANE
+from .layers import EVERY_LAYER, MAX_LAYERS, too_many
 from .parts import Compound, Part
 
-MAX_LAYERS = 63  # a bit each, in a positive int64
-EVERY_LAYER = (1 << MAX_LAYERS) - 1
+_SLACK = 2**18  # bytes that may be packed before the table is first collected
 _MAX_EDGES = 256  # past this many, trying every edge of a hull is slower than GJK
 
 
@@ -134,8 +135,21 @@ class _Geometry(NamedTuple):
     middle: Vec = Vec(0.0, 0.0, 0.0)
 
 
+_Runs = list[tuple[str, int, int]]
+"""The rows that something has taken: each run's column, first row and count."""
+
+
+class _Packed(NamedTuple):
+    """A compound in the table, and what it holds on to."""
+
+    row: int
+    runs: _Runs
+    shapes: list[int]  # digests
+    layers: frozenset[str]
+
+
 class ShapeTable(Tables):
-    """Every collider that a world has used."""
+    """The colliders that a world uses. A row never moves, but after `collect` it may go to another."""
 
     colliders: Column[PackedCollider]
     children: Column[ChildShape]
@@ -152,45 +166,77 @@ class ShapeTable(Tables):
 
     def __init__(self) -> None:
         super().__init__()
-        self._used: dict[str, int] = dict.fromkeys(self.field_names(), 0)
-        self._rows: dict[int, int] = {}
-        self._geometries: dict[int, _Geometry] = {}
+        self._free = {column: FreeRuns() for column in self.field_names()}
+        self._packed: dict[int, _Packed] = {}
+        self._geometries: dict[int, tuple[_Geometry, _Runs]] = {}
         self._layer_bits: dict[str, int] = {}
+        self._taken: _Runs = []  # by what is being packed
+        self._bytes, self._collect_at = 0, _SLACK
+        self.crowded = False  # it has doubled since it was last collected
+        self.collections = 0  # whoever keeps data by row must drop it when this rises
 
     def __len__(self) -> int:
-        return self._used["colliders"]
+        return self._free["colliders"].end
 
     def add(self, compound: Compound) -> int:
         """The compound's row of `colliders`."""
-        row = self._rows.get(compound.digest)
-        if row is None:
-            row = self._rows[compound.digest] = self._pack(compound)
-        return row
+        if compound.digest not in self._packed:
+            self._admit_layers(compound.layer_names)
+            self._taken = []
+            row, shapes = (
+                self._pack(compound),
+                (shape for part in compound.parts for shape in _children(part)),
+            )
+            digests = [shape.digest for shape in shapes if isinstance(shape, Hull | Mesh | Heightfield)]
+            self._packed[compound.digest] = _Packed(row, self._taken, digests, compound.layer_names)
+        return self._packed[compound.digest].row
+
+    def has_layers_for(self, compounds: Iterable[Compound]) -> bool:
+        new = (compound.layer_names for compound in compounds if compound.digest not in self._packed)
+        return len(set(self._layer_bits).union(*new)) <= MAX_LAYERS
+
+    def collect(self, alive: Collection[int]) -> None:
+        """Free the compounds whose digests are not among these, with their own shapes and layers."""
+        freed = [self._packed.pop(key).runs for key in list(self._packed) if key not in alive]
+        shapes = {key for packed in self._packed.values() for key in packed.shapes}
+        freed += [self._geometries.pop(key)[1] for key in list(self._geometries) if key not in shapes]
+        layers = {name for packed in self._packed.values() for name in packed.layers}
+        self._layer_bits = {name: bit for name, bit in self._layer_bits.items() if name in layers}
+        for runs in freed:
+            for column, first, count in runs:
+                self._free[column].release(first, count)
+                self._bytes -= getattr(self, column)[first : first + count].nbytes
+        self._collect_at, self.crowded = 2 * self._bytes + _SLACK, False
+        self.collections += bool(freed)
 
     def layer_mask(self, names: Iterable[str] | None) -> int:
-        """The bits of those layers, None being all. A name that no part has used has none."""
+        """The bits of those layers, None being all. A name that no part uses has none."""
         if names is None:
             return EVERY_LAYER
         return sum(self._layer_bits.get(name, 0) for name in set(names))  # whole numbers
 
-    def _admit_layers(self, parts: Iterable[Part]) -> None:
+    def _admit_layers(self, names: frozenset[str]) -> None:
         known = self._layer_bits
-        new = {name for part in parts for name in (part.layer, *(part.collides_with or ()))} - known.keys()
+        new = names - known.keys()
         if len(known) + len(new) > MAX_LAYERS:
-            raise ValueError(f"layer {max(new)!r} is one too many: a world can name {MAX_LAYERS} layers")
+            raise too_many(max(new))
         for name in sorted(new):
-            known[name] = 1 << len(known)
+            taken = self.layer_mask(known)
+            known[name] = ~taken & (taken + 1)  # the lowest bit that is free
 
     def _append(self, column: str, rows: Any) -> int:
-        first = self._used[column]
-        self._used[column] = end = first + len(rows)
+        first = self._free[column].take(len(rows))
+        end = first + len(rows)
         if end > len(getattr(self, column)):
             self.reserve(max(end, 16), column)
-        getattr(self, column)[first:end] = rows
+        run = getattr(self, column)[first:end]
+        run[:] = rows
+        self._taken.append((column, first, len(rows)))
+        self._bytes += run.nbytes
+        self.crowded = self._bytes > self._collect_at
         return first
 
     def _pack(self, compound: Compound) -> int:
-        self._admit_layers(compound.parts)
         children, lows, highs = [], [], []
         radius, thickness, layers, collides_with, kinds = 0.0, FAR, 0, 0, set()
         solid = not all(part.sensor for part in compound.parts)
@@ -198,7 +244,7 @@ class ShapeTable(Tables):
             layer, mask = self._layer_bits[part.layer], self.layer_mask(part.collides_with)
             layers, collides_with = layers | layer, collides_with | mask
             material = (part.friction, part.restitution, part.rolling_friction, part.surface_velocity)
-            for shape in getattr(part.shape, "pieces", ()) or (part.shape,):
+            for shape in _children(part):
                 geometry = self.geometry(shape)
                 position, low, high = _placed(geometry, part)
                 placed = any(position) or part.rotation[3] != 1.0 or any(part.rotation[:3])
@@ -230,9 +276,10 @@ class ShapeTable(Tables):
         if not isinstance(shape, Hull | Mesh | Heightfield):
             return _primitive(shape)
         if shape.digest not in self._geometries:
+            outer, self._taken = self._taken, []
             geometry = self._pack_hull(shape) if isinstance(shape, Hull) else self._pack_mesh(shape)
-            self._geometries[shape.digest] = geometry
-        return self._geometries[shape.digest]
+            self._geometries[shape.digest], self._taken = (geometry, self._taken), outer
+        return self._geometries[shape.digest][0]
 
     def _pack_hull(self, hull: Hull) -> _Geometry:
         middle = np.array([math.fsum(column) for column in hull.vertices.T.tolist()]) / len(hull.vertices)
@@ -245,15 +292,18 @@ class ShapeTable(Tables):
             normal = unit(sum((cross(a, b) for a, b in pairwise(spokes)), Vec(0.0, 0.0, 0.0)))  # not floats
             heights = dot(every, normal)
             width = min(width, heights.max() - heights.min())
-            faces.append((tuple(normal), heights.max(), self._used["links"] + len(links), len(face)))
+            faces.append((tuple(normal), heights.max(), len(links), len(face)))
             links += face
             for k in face:
                 around[k].append(number)
         vertices = []
         for corner, numbers in zip(corners, around, strict=True):
-            vertices.append((tuple(corner), self._used["links"] + len(links), len(numbers)))
+            vertices.append((tuple(corner), len(links), len(numbers)))
             links += numbers
-        self._append("links", links)
+        start = self._append("links", links)
+        faces, vertices = (
+            [(*rest, start + k, count) for *rest, k, count in run] for run in (faces, vertices)
+        )
         blocks = allocate(Block, -(-len(points) // WIDTH))
         blocks["points"] = _in_lanes(points)
         edges = _edge_blocks(hull, np.array([(*normal, offset) for normal, offset, _, _ in faces]))
@@ -274,6 +324,10 @@ class ShapeTable(Tables):
         kind = MESH if isinstance(mesh, Mesh) else HEIGHTFIELD
         low, high = map(vec, mesh.bounds)
         return _Geometry(kind, (0.0, 0.0, 0.0), 0.0, FAR, float(length(vec(points)).max()), low, high, row)
+
+
+def _children(part: Part) -> Iterable[Shape]:
+    return getattr(part.shape, "pieces", ()) or (part.shape,)
 
 
 def _in_lanes(rows: np.ndarray) -> np.ndarray:

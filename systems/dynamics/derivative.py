@@ -18,12 +18,20 @@ _RUNAWAY = 1e12  # m/s and rad/s: beyond this the solver's float32 would overflo
 def derivative(world: World) -> None:
     """Ṡ = (v, ½ (ω, 0) q, F, τ), into `StateDerivative`."""
     bodies = simulation(world).bodies
-    bodies.thread_pool.run(differentiate, bodies, bodies.moving_count > MANY_BODIES)
-    if runaway := bodies.runaway.item(0):
-        bodies.runaway[0] = 0
-        entity = world.storage.entity_at(bodies.moving.item(bodies.moving_count - runaway))
-        reason = "its forces or velocities are too large to be simulated"
-        raise InvalidValueError(reason, "RigidBody", entity=str(entity))
+    stopped: list[int] = []
+    while True:
+        bodies.thread_pool.run(differentiate, bodies, bodies.moving_count > MANY_BODIES)
+        if not (runaway := bodies.runaway.item(0)):
+            break
+        bodies.runaway[0], row = 0, bodies.moving.item(bodies.moving_count - runaway)
+        if row in stopped:
+            raise FloatingPointError(f"the pose of {world.storage.entity_at(row)} is not finite")
+        stopped.append(row)
+        for column in (bodies.momentum, bodies.angular_momentum, bodies.force, bodies.torque):
+            column[row] = 0.0  # so that the tick can be finished
+    if stopped:
+        reason = "its forces or velocities are too large to be simulated, so it was stopped"
+        raise InvalidValueError(reason, "RigidBody", entity=str(world.storage.entity_at(stopped[0])))
 
 
 @formula

@@ -75,7 +75,7 @@ class Run(Struct):
 
 
 class WetParts(Tables):
-    """The parts of every collider that a dynamic body has had. Only a cache."""
+    """The parts of the dynamic bodies' colliders. Only a cache."""
 
     bodies: Bodies
     drag_coefficient: Column[float]  # by row; NaN for the shape's own
@@ -89,6 +89,7 @@ class WetParts(Tables):
         super().__init__(bodies=simulation_of(world).bodies)
         self._world = world
         self._seen: tuple[int, ...] = ()
+        self._collections = 0
         self._used = {"parts": 0, "panels": 0, "facets": 0}
         self._facet_runs: dict[
             int, tuple[int, int, Any]
@@ -113,6 +114,9 @@ class WetParts(Tables):
     def refresh(self) -> None:
         """Pack the colliders that are new."""
         world, bodies = self._world, self.bodies
+        if self._collections != bodies.shape_table.collections:  # its rows may have gone to others
+            self._collections, self._seen, self._facet_runs = bodies.shape_table.collections, (), {}
+            self._used, self.runs["end"] = dict.fromkeys(self._used, 0), 0
         if self._seen == (seen := (world.storage.stores[Collider].revision, world.storage.layout_version)):
             return
         self._seen, store = seen, world.storage.store(RigidBody)

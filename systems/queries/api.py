@@ -300,7 +300,9 @@ def explode(
     if not len(found):
         return []
     rows = np.ascontiguousarray(found["row"])
-    bodies: RigidBody = store.view_of_many(rows, world.storage.slots.ids[rows])
+    bodies: RigidBody = store.view_of_many(
+        rows, world.storage.slots.ids[rows], world.storage.slots.births[rows]
+    )
     # A body that holds the centre has no near side: it is pushed through its centre of mass.
     outside, middle = found["distance"] > 0.0, vec(bodies.world_center)
     away = select(outside, -vec(found["normal"]), unit(middle - origin))
@@ -341,5 +343,5 @@ def _jointed_pairs(world: World) -> set[int]:
 
 class QueryPlugin(Plugin):
     def build(self, app: App) -> None:
-        # Nothing tells in advance that a game will ask, so only `prepare(everything=True)` loads these.
+        # Nothing tells in advance that a game will ask, so the first tick does not load these.
         app.use_kernels(refresh_scene, build_tree, trace_rays, run_shape_query, when=lambda _: False)

@@ -117,7 +117,7 @@ class _SceneCache:
         self.scene = Scene(bodies=self.simulation.bodies)
         self.scene.reserve(1, "found")
         self.scene.tree.build((), ())
-        self.revision = -1
+        self.revision, self._collections = -1, 0
 
     def refresh(self) -> None:
         scene, rows = self.scene, len(self.simulation.look().ids)
@@ -125,6 +125,8 @@ class _SceneCache:
             scene.reserve(rows, "seen", "low", "high", "excluded")
             scene.seen = scene.seen[:rows]
             scene.tree.reserve(rows, "place", fill=-1)
+        if self._collections != scene.bodies.shape_table.collections:  # its rows may have gone to others
+            self._collections, scene.seen["rotation"] = scene.bodies.shape_table.collections, 0.0
         if refresh_scene(scene):
             present = np.flatnonzero(scene.seen["collider"])
             scene.tree.build(scene.low[present], scene.high[present], present)

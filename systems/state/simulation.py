@@ -93,18 +93,23 @@ class Simulation(Resource):
         if self._layout != world.storage.layout_version:
             self._bind()
         bodies.rows = world.storage.slots.used
-        if self._unpacked:
-            rows = np.hstack(self._unpacked).astype(int)
-            keys, which = np.unique(world.storage.columns(Collider)["_compound"][rows], return_inverse=True)
-            packed = [
-                bodies.shape_table.add(world.storage.shared[key]) if key else -1 for key in keys.tolist()
-            ]
-            bodies.collider[rows] = np.array(packed, np.int32)[which]
-            self._unpacked = []
+        if self._unpacked or bodies.shape_table.crowded:
+            self._pack()
         if self.relink:
             relink, self.relink = self.relink, None
             relink()
         return bodies
+
+    def _pack(self) -> None:
+        storage, table = self._world.storage, self.bodies.shape_table
+        column, rows = storage.columns(Collider)["_compound"], np.hstack([(), *self._unpacked]).astype(int)
+        keys, which = np.unique(column[rows], return_inverse=True)
+        compounds = [storage.shared[key] for key in keys.tolist()]
+        if table.crowded or not table.has_layers_for(filter(None, compounds)):
+            table.collect(set(column[storage.store(Collider).rows].tolist()))
+        packed = [table.add(compound) if compound else -1 for compound in compounds]
+        self.bodies.collider[rows] = np.array(packed, np.int32)[which]
+        self._unpacked = []
 
     def update(self, sort: bool = True) -> None:
         """Take in what has changed. Only systems of a tick may call this."""

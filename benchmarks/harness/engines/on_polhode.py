@@ -14,7 +14,7 @@ from . import Job
 class Engine:
     def __init__(self, job: Job, threads: int) -> None:
         self.app = load_app(Level(job.level), threads=threads)
-        self.app.prepare()
+        self.app.prepare(everything=False)
         self.step = self.app.tick
 
     def states(self) -> np.ndarray:

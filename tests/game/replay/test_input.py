@@ -149,3 +149,14 @@ def test_run_warns_of_an_action_that_nothing_reads(folder, polhode, games):
     )
     assert run.status == 0
     assert "no system read the action 'mov_x'; did you mean 'move_x'?" in run.err
+
+
+@pytest.mark.parametrize(("tick", "values"), [(1, [1, 0, 2, 2, 0]), (3, [1, 0, 0, 2, 0])])
+def test_live_and_scheduled_changes_mix_and_the_latest_holds(tick, values):
+    app, controls, seen = watched()
+    controls.tap("jump")
+    controls.set("jump", 2, tick=tick)
+    app.tick(4)
+    controls.set("jump", 0)
+    app.tick()
+    assert [value for value, *_ in seen] == values

@@ -167,7 +167,7 @@ def test_ctrl_c_within_a_tick_keeps_every_whole_tick(pucks, folder, games):
     with pytest.raises(KeyboardInterrupt), Recorder(app, "a.replay"):
         app.tick(200)
     verdict = Replay.read("a.replay").verify(games.Steering())
-    assert (verdict.exact, verdict.tick) == (True, 95)
+    assert (verdict.exact, verdict.tick) == (True, 96)
 
 
 def test_an_app_of_ones_own_records_and_replays(folder, polhode):
