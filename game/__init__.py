@@ -3,6 +3,7 @@
 from .gameplay.avatar import Avatar, Notice
 from .gameplay.briefing import Briefing
 from .gameplay.cannon import Cannon
+from .gameplay.driver import Driver
 from .gameplay.facts import Fact, facts
 from .gameplay.flyer import Flyer, Gyro, Thruster
 from .gameplay.game_plugin import GamePlugin
@@ -31,6 +32,7 @@ __all__ = [
     "Controls",
     "Difference",
     "Divergence",
+    "Driver",
     "Fact",
     "Flyer",
     "GamePlugin",

@@ -26,6 +26,8 @@ from .queries.api import (
     overlapping,
 )
 from .state.totals import Totals, totals
+from .vehicles.component import Vehicle, WheelState
+from .vehicles.parts import Engine, Gearbox, Tire, Wheel
 
 __all__ = [
     "Attractor",
@@ -35,6 +37,8 @@ __all__ = [
     "Contact",
     "ContactBegin",
     "ContactEnd",
+    "Engine",
+    "Gearbox",
     "Hit",
     "Hits",
     "Joint",
@@ -46,8 +50,12 @@ __all__ = [
     "Platform",
     "SensorEnter",
     "SensorExit",
+    "Tire",
     "Totals",
+    "Vehicle",
     "Water",
+    "Wheel",
+    "WheelState",
     "Wind",
     "cast_ray",
     "cast_rays",

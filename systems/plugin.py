@@ -28,6 +28,7 @@ from .solver.system import solve, solver_of
 from .state.changes import sort_bodies, take_in_changes
 from .state.simulation import Simulation, simulation_of
 from .state.sleep import fall_asleep, settle
+from .vehicles.plugin import VehiclePlugin
 
 
 class PhysicsPlugin(Plugin):
@@ -65,6 +66,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.SOLVER, stop_tunnelling, last=True)
         app.add_system(Stage.SOLVER, report_contacts, last=True)
         app.add_system(Stage.SLEEP, fall_asleep)
+        app.add_plugin(VehiclePlugin())
 
         app.on_prepare.append(_make_tables)
         app.use_kernels(

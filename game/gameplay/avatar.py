@@ -11,7 +11,7 @@ from .steering import playing
 
 
 class Avatar(Component):
-    """What goals, pickups, hazards and checkpoints respond to. A roller, walker or flyer brings it along."""
+    """What goals, pickups, hazards and checkpoints respond to. Each kind of player brings it along."""
 
     requires: ClassVar = (Transform,)
     lives: int | None = field(None, at_least=0, doc="Each setback takes one; by default there is no end.")

@@ -6,6 +6,7 @@ from ...ecs import App, Plugin, Stage
 from .avatar import Avatar, note_homes
 from .briefing import Briefing
 from .cannon import Cannon, CannonFlash, CannonShell, aim_cannons, burst_shells, fade_flashes
+from .driver import Driver, drive
 from .flyer import Flyer, Gyro, Thruster, fire_thrusters, fly, turn_gyros
 from .goal import Goal, Target, judge_goals, watch_targets
 from .grab import grab
@@ -21,7 +22,7 @@ class GameplayPlugin(Plugin):
     def build(self, app: App) -> None:
         if not app.world.has_resource(Outcome):
             app.world.add_resource(Outcome())
-        for kind in (Avatar, Roller, Walker, Flyer, Thruster, Gyro, Cannon):
+        for kind in (Avatar, Roller, Walker, Driver, Flyer, Thruster, Gyro, Cannon):
             app.register(kind)
         for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit, Briefing):
             app.register(kind)
@@ -30,6 +31,7 @@ class GameplayPlugin(Plugin):
         app.add_system(Stage.GAMEPLAY, watch_targets, when=Target)
         app.add_system(Stage.GAMEPLAY, roll, when=Roller)
         app.add_system(Stage.GAMEPLAY, walk, when=Walker)
+        app.add_system(Stage.GAMEPLAY, drive, when=Driver)
         app.add_system(Stage.GAMEPLAY, fly, when=Flyer)
         app.add_system(Stage.GAMEPLAY, fire_thrusters, when=Thruster)
         app.add_system(Stage.GAMEPLAY, turn_gyros, when=Gyro)

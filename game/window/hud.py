@@ -21,6 +21,7 @@ _LEGEND = {
     "spin": "ω",
     "polhodes": "polhode",
     "contacts": "contact",
+    "wheels": "wheel",
     "sleep": "asleep",
 }
 

@@ -17,6 +17,8 @@ class Islands(Tables):
     pairs: Pairs
     root: Column[I32]  # by row: the lowest row of its island
     marks: Column[I8]  # by root
+    supports: Column[I32]  # pairs of rows that rest on each other with no contact, as a car on its ground
+    support_count: int  # of rows; they count for sleep alone, and for one tick
 
     def __init__(self, world: World) -> None:
         super().__init__(pairs=simulation_of(world).pairs)
@@ -66,6 +68,21 @@ def label_islands(islands: Islands) -> None:
             _connect(islands, pair.rows[0], pair.rows[1])
     for link in range(bodies.joint_edges.count):
         _connect(islands, bodies.joint_edges.a[link], bodies.joint_edges.b[link])
+    _flatten(islands)
+
+
+@inline
+def join_supports(islands: Islands, count: int) -> None:
+    """Merge labelled islands by the first `count` rows of `supports`."""
+    for i in range(0, count, 2):
+        _connect(islands, islands.supports[i], islands.supports[i + 1])
+    if count:
+        _flatten(islands)
+
+
+@inline
+def _flatten(islands: Islands) -> None:
+    bodies = islands.pairs.bodies
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         root = islands.root[row] = islands.root[islands.root[row]]  # lower rows are already flat

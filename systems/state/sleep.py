@@ -7,7 +7,7 @@ from ...kernels import inline, kernel, minimum, sqrt
 from ...kernels.vectors import ZERO, conjugate, dot, imaginary, length
 from .bodies import ASLEEP, Bodies, start_pose
 from .changes import stop
-from .islands import ANCHORED, DRIVEN, Islands, label_islands
+from .islands import ANCHORED, DRIVEN, Islands, join_supports, label_islands
 from .simulation import simulation
 
 _PATIENCE = 0.5  # s
@@ -45,6 +45,7 @@ def _put_to_sleep(bodies: Bodies, row: int, root: int) -> None:
 @kernel
 def settle(islands: Islands) -> None:
     bodies, candidates = islands.pairs.bodies, False
+    supports, islands.support_count = islands.support_count, 0
     for i in range(bodies.moving_count):
         row = bodies.moving[i]
         state = bodies.state[row]
@@ -61,6 +62,7 @@ def settle(islands: Islands) -> None:
     if not candidates:
         return
     label_islands(islands)
+    join_supports(islands, supports)
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         root = islands.root[row]

@@ -1,4 +1,4 @@
-"""What is drawn although it has no collider: water, wind, joints and flames."""
+"""What is drawn although it has no collider: water, wind, joints, wheels and flames."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from .palette import linear
 from .poses import Poses, slots, turn_up_to, unit
 from .view import View
 from .weather import add_water, wind_streaks
+from .wheels import wheel_batches
 
 _CONE = Cone(1, 2)
 _FLAME_WIDTH = 0.15  # its radius over its length
@@ -22,7 +23,7 @@ _FLAME_WIDTH = 0.15  # its radius over its length
 def add_effects(picture: Picture, world: World, poses: Poses, view: View) -> None:
     add_water(picture, world, poses)
     picture.lines = joined([picture.lines, *wind_streaks(world, poses, view, picture.time)])
-    picture.solid += joint_batches(world, poses)
+    picture.solid += joint_batches(world, poses) + wheel_batches(world, poses)
     if len(world.query(Flame)):
         _add_flames(picture, world)
 

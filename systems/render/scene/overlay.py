@@ -16,6 +16,7 @@ from .frame import Lines, joined, lines
 from .poses import Poses, lengths, radii, slot, slots, unit
 from .spin import L_COLOR, OMEGA_COLOR, SpinFigure
 from .trails import Trails
+from .wheels import wheel_lines
 
 _TRAIL_SECONDS = 2.0
 _MOST_TRAILS = 200  # and figures, below: more would hide the bodies
@@ -45,6 +46,7 @@ class DebugOverlay:
         "spin": OMEGA_COLOR,
         "polhodes": "rose",
         "contacts": "lime",
+        "wheels": "amber",
         "sleep": "blue",
         "trails": "white",
     }
@@ -132,6 +134,8 @@ class DebugOverlay:
                 drawn.append(lines(center[chosen], center[chosen], colors[layer], dot))
         if "contacts" in layers and world.has_resource(Simulation):
             drawn += _contact_lines(world, poses, colors["contacts"], dot - 1)
+        if "wheels" in layers:
+            drawn += wheel_lines(world, poses, colors["wheels"], colors["forces"])
         awake, rows, center = bodies.where(~asleep), rows[~asleep], center[~asleep]
         reach = _ARROW_REACH * radii(world, rows)[:, None]
 

@@ -21,6 +21,7 @@ class Poses:
     """Every entity's pose between the last two ticks. Index -1, the last row, is the world's."""
 
     def __init__(self, world: World, alpha: float) -> None:
+        self.ago = (1 - alpha) * world.dt  # s before the end of the last tick
         placed = world.query(Transform)
         self.position = np.zeros((world.storage.slots.used + 1, 3))
         self.rotation = np.zeros((world.storage.slots.used + 1, 4))

@@ -1,0 +1,88 @@
+"""Finds the ground under a wheel, by lowering a ball of its radius along the suspension.
+
+A ball rolls onto a kerb as a wheel does, and on flush tiles or triangles it always meets a face first.
+"""
+
+from __future__ import annotations
+
+from ...geometry.shapes.rays import MISS
+from ...kernels import formula, inline, local, maximum, sqrt
+from ...kernels.vectors import ZERO, Vec, dot, rotate
+from ..colliders.shape_table import EVERY_LAYER, ShapeTable
+from ..collision.contacts.contact_cache import is_excluded
+from ..collision.narrow_phase.gjk import Gap
+from ..queries.scene import Scene
+from ..queries.search import (
+    UNTURNED,
+    Best,
+    Search,
+    enter_next_body,
+    improves,
+    keep,
+    next_child,
+    set_round_probe,
+    start_best,
+    start_bodies,
+)
+from ..queries.shape_casts import cast_proxy
+from ..state.bodies import pair_key
+from .component import UP
+from .state import WheelRecord
+from .tables import WheelSpec, WheelWork
+
+_HEADROOM = 0.5  # radii above the bump stop, where the cast starts, so that a hard landing keeps its ground
+_STEEPEST = 0.3  # the least cosine between a normal and the vehicle's up; the chassis meets what is steeper
+
+
+@formula
+def _take_material(
+    shape_table: ShapeTable, hit: Best, wheel: WheelSpec, record: WheelRecord, work: WheelWork
+) -> None:
+    """The only place where a wheel reads the material of what it has hit."""
+    child = shape_table.children[hit.child]
+    record.part, record.friction = child.part, sqrt(wheel.friction * child.friction)
+    work.rolling_friction = maximum(wheel.rolling_friction, child.rolling_friction)
+    work.belt = child.surface_velocity
+
+
+@inline
+def _lower_ball(scene: Scene, search: Search, row: int, up: Vec, hit: Best) -> None:
+    shape_table, gap, reach = scene.bodies.shape_table, local(Gap), search.limit
+    start_best(hit, reach)
+    start_bodies(search)
+    while enter_next_body(scene, search):
+        if search.row == row or is_excluded(scene.bodies, pair_key(row, search.row)):
+            continue
+        while next_child(shape_table, search):
+            share = cast_proxy(shape_table, search, up * -reach, 0.0, gap)
+            if share != MISS and dot(gap.normal, up) >= _STEEPEST:
+                # A cast stops just short. Going the rest of the way keeps a seam's edge from winning a tie.
+                distance = share * reach + gap.distance / dot(gap.normal, up)
+                if improves(hit, search, distance):
+                    keep(hit, search, distance, gap.point, gap.normal)
+
+
+@inline
+def cast_wheel(scene: Scene, row: int, wheel: WheelSpec, record: WheelRecord, work: WheelWork) -> int:
+    """Fill in the contact's row, compression, point, normal and material. Returns the ground's id, or 0."""
+    bodies, search, hit = scene.bodies, local(Search), local(Best)
+    up, reach = rotate(bodies.rotation[row], UP), wheel.travel + _HEADROOM * wheel.radius
+    set_round_probe(search.probe, UNTURNED, 0.0, wheel.radius, wheel.radius)
+    search.origin = bodies.position[row] + rotate(bodies.rotation[row], wheel.position) + up * reach
+    search.direction, search.limit, search.margin, search.nearest = -up, reach, 0.0, False
+    search.layers, search.own_layers, search.sensors = EVERY_LAYER, 0, False
+    if bodies.collider[row] >= 0:
+        chassis = bodies.shape_table.children[bodies.shape_table.colliders[bodies.collider[row]].first]
+        search.layers, search.own_layers = chassis.collides_with, chassis.layer
+    _lower_ball(scene, search, row, up, hit)
+    work.row, work.compression, record.point, record.normal = (
+        hit.row,
+        reach - hit.distance,
+        hit.point,
+        hit.normal,
+    )
+    if hit.row < 0:
+        record.part, record.friction, work.rolling_friction, work.belt = 0, 0.0, wheel.rolling_friction, ZERO
+        return 0
+    _take_material(bodies.shape_table, hit, wheel, record, work)
+    return bodies.ids[hit.row]
