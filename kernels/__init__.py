@@ -24,6 +24,7 @@ from .language.lanes import (
     atomic_add,
     atomic_max,
     atomic_read,
+    call_at,
     clamp,
     first_bit,
     floor,
@@ -38,6 +39,7 @@ from .language.lanes import (
     select,
     splat,
     sqrt,
+    tail,
     to_f32,
     to_f64,
 )

@@ -11,7 +11,7 @@ from .forces.constant import ConstantForce
 from .forces.water import Water
 from .forces.wind import Wind, wind_at
 from .joints.component import Joint, JointBreak
-from .joints.motor import Motor
+from .joints.motor import Axis, Motor
 from .plugin import PhysicsPlugin
 from .queries.api import (
     Hit,
@@ -31,6 +31,7 @@ from .vehicles.parts import Engine, Gearbox, Tire, Wheel
 
 __all__ = [
     "Attractor",
+    "Axis",
     "Character",
     "Collider",
     "ConstantForce",

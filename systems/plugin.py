@@ -20,11 +20,14 @@ from .dynamics.symplectic import leap
 from .dynamics.torque import add_torques, clear_accumulators, clear_forces, sum_torques
 from .forces.gravity import add_weight, gravity
 from .forces.plugins import FORCE_PLUGINS
+from .joints.component import Joint
+from .joints.upkeep import JointPlugin
 from .queries.api import QueryPlugin
 from .solver import system as solver
 from .solver.contacts.initial_warm_start import InitialWarmStart
-from .solver.joint_upkeep import JointPlugin
-from .solver.system import solve, solver_of
+from .solver.core.tables import solver_of
+from .solver.joints import system as joint_solver
+from .solver.system import solve
 from .state.changes import sort_bodies, take_in_changes
 from .state.simulation import Simulation, simulation_of
 from .state.sleep import fall_asleep, settle
@@ -76,6 +79,7 @@ class PhysicsPlugin(Plugin):
             begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4")
         )
         app.use_kernels(*pair_search.KERNELS, *update.KERNELS, *solver.KERNELS, find_touches, settle)
+        app.use_kernels(*joint_solver.KERNELS, when=Joint)
         app.use_kernels(solve_continuous, sort_reports)
         app.use_kernels(find_crossings, when=_has_sensors)
         app.use_kernels(*POOL_KERNELS, when=lambda _: app.threads > 1)

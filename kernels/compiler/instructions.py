@@ -326,6 +326,12 @@ def local(struct: type) -> Ref:
     return Ref(_now.builder.bitcast(room, BYTES), record)
 
 
+def tail(column: Items, first: Any) -> Items:
+    builder, row = _now.builder, _int(first)
+    offset = builder.mul(row, _i64(column.item.dtype.itemsize), flags=["nsw"])
+    return Items(builder.gep(column.at, [offset]), builder.sub(column.length, row), column.item)
+
+
 def prefetch(column: Items, row: Any) -> None:
     at, for_writing, keep_near, data = column.address(row), _i32(1), _i32(3), _i32(1)
     for offset in range(0, column.item.dtype.itemsize, CACHE_LINE):

@@ -27,7 +27,19 @@ from ..language.lanes import Group
 from ..language.memory import Grouped, Layout, Leaf, Link, Record, Struct, parameters_of
 from ..language.sources import referenced
 from .entry_points import Outcome, entry_points
-from .instructions import BYTES, TYPES, Items, Num, Ref, assemble, emitting, flatten, llvm_type, unify
+from .instructions import (
+    BYTES,
+    TYPES,
+    Items,
+    Num,
+    Ref,
+    assemble,
+    convert,
+    emitting,
+    flatten,
+    llvm_type,
+    unify,
+)
 
 _SCALARS = {"f64": types.float64, "i64": types.int64, "bool": types.boolean}
 
@@ -270,6 +282,18 @@ def _register_language() -> None:
     _register_traced(abs, abs, [(GroupType,), (LanesType,)])
     _register_traced(len, lambda column: Num(column.length, "i64", False), [(ColumnType,)])
     _register_traced(operator.setitem, operator.setitem, [(ColumnType, types.Any, types.Any)])
+
+    @imputils.lower_cast(types.Number, LanesType)
+    @imputils.lower_cast(GroupType, GroupType)
+    def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+        """For a field of lanes that is given one number, or one vector."""
+        leaf = target.layout.leaf if isinstance(target, GroupType) else target.layout
+
+        def widen(one: Any) -> Any:
+            leaves = [convert(number, leaf.kind, leaf.wide) for number in flatten(one)]
+            return assemble(target.layout.group, leaves) if isinstance(one, Group) else leaves[0]
+
+        return _trace(widen, context, builder, [source], [value])[1]
 
     @typeof_impl.register(Group)
     def _type_of_constant(group: Group, _: Any) -> Any:

@@ -150,6 +150,12 @@ def local(struct: type[T]) -> T:
 
 
 @formula
+def tail(column: T, first: int) -> T:
+    """A column's items from `first` on, as a column that shares their memory."""
+    return _compiler().tail(column, first)
+
+
+@formula
 def prefetch(column: Any, row: int) -> None:
     """Start to fetch an item into the cache, without waiting for it."""
     _compiler().prefetch(column, row)

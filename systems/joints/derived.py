@@ -1,38 +1,49 @@
-"""Turns each kind's own keys into what the solver knows: the limits and the drive of one coordinate."""
+"""Turns each kind's own fields into what the solver reads: a signature, and the settings of six axes."""
 
 from __future__ import annotations
 
 import math
+from types import SimpleNamespace
+from typing import Any
 
 from ...ecs import World
-from .kinds import BALL, DISTANCE, FIXED, SPRING, UNLIMITED
+from .kinds import BALL, DISTANCE, KINDS
+from .kinds.description import AXES, FREE, KIND_SHIFT, LOCK, SETTINGS, AxisSettings
+from .kinds.distance import SHORTEST
 from .placement import Columns
 
-_SPEED_HOLDING = 1e30  # a damping so high that the motor misses its speed only for want of force
+_STIFFNESSES = slice(AxisSettings._fields.index("stiffness"), None, SETTINGS)
+_SHORTEST_WINCHED = 1e-3  # m: a rope that is wound in further would have no direction
 
 
 def derive(world: World, columns: Columns, row: int) -> bool:
     """Bring the solver's columns up to date. Returns whether they changed."""
-    kind, first = columns["kind"].item(row), columns["_first_length"].item(row)
-    limits = world.storage.shared[columns["twist_limits" if kind == BALL else "limits"].item(row)]
-    usual = (first, first) if kind == DISTANCE else (0.0, 0.0) if kind == FIXED else (-UNLIMITED, UNLIMITED)
-    low, high = (min(max(limit, -UNLIMITED), UNLIMITED) for limit in limits or usual)
-    cells = {"_low": -UNLIMITED if kind == DISTANCE and low == 0.0 else low, "_high": high}
-    cells |= dict.fromkeys(("_speed", "_target", "_stiffness", "_damping", "_most_force"), 0.0)
-    if kind == SPRING:
-        rest, stiffness, damping = (columns[n].item(row) for n in ("rest_length", "stiffness", "damping"))
-        cells["_target"] = first if math.isnan(rest) else rest
-        cells["_damping"] = 0.0 if math.isnan(damping) else damping
-        cells["_stiffness"], cells["_most_force"] = stiffness, UNLIMITED
-    elif motor := world.storage.shared[columns["motor"].item(row)]:
-        cells["_speed"], cells["_target"], cells["_stiffness"] = (
-            motor.speed,
-            motor.target or 0.0,
-            motor.stiffness,
-        )
-        cells["_damping"] = motor.damping or (_SPEED_HOLDING if motor.target is None else 0.0)
-        cells["_most_force"] = UNLIMITED if motor.max_force is None else motor.max_force
-    changed = [name for name, cell in cells.items() if columns[name].item(row) != cell]
+    number = columns["kind"].item(row)
+    values = {name: _value(world, columns[name], row) for name in KINDS[number].options if name in columns}
+    axes = KINDS[number].settings(SimpleNamespace(**values, first_length=columns["_first_length"].item(row)))
+    if number == DISTANCE and axes[0].high < SHORTEST:
+        number, axes = BALL, (LOCK,) * 3
+    signature = (number + 1) << KIND_SHIFT | sum(
+        axis.bits << 3 * k for k, axis in enumerate(axes)
+    )  # whole numbers
+    settings = [cell for axis in (*axes, *(FREE,) * (AXES - len(axes))) for cell in axis]
+    cells: dict[str, Any] = {"_signature": signature, "_settings": settings}
+    if "ratio" in values:
+        cells["_gearing"] = 1.0 if values["ratio"] is None else values["ratio"]
+    if "pulleys" in values:
+        cells["_wheel_a"], cells["_wheel_b"] = map(list, values["pulleys"])
+    if KINDS[number].apart and "limits" in values:
+        cells["_drum_stop"] = max((values["limits"] or (0.0,))[0], _SHORTEST_WINCHED)
+    changed = [name for name, cell in cells.items() if columns[name][row].tolist() != cell]
+    if "_signature" in changed or columns["_settings"][row, _STIFFNESSES].tolist() != settings[_STIFFNESSES]:
+        columns["_squared_frequency"][row] = 0.0
     for name in changed:
         columns[name][row] = cells[name]
     return bool(changed)
+
+
+def _value(world: World, column: Any, row: int) -> Any:
+    cell = column.item(row)
+    if type(cell) is int:
+        return world.storage.shared[cell]
+    return None if math.isnan(cell) else cell

@@ -30,11 +30,13 @@ from ...kernels.vectors import (
     unrotate,
     vec,
 )
-from .kinds import DISTANCE, HINGE, turn_between, unwound
+from .kinds import HINGE, KINDS, PULLEY
+from .kinds.coordinates import swing_and_twist, unwound
 
 Columns: TypeAlias = dict[str, np.ndarray]
 
 _X = Vec(1.0, 0.0, 0.0)
+_APART = np.array([kind.apart for kind in KINDS])
 
 
 class Placement:
@@ -53,7 +55,7 @@ class Placement:
         pose = vec(self._poses["position"][ids & ROW_MASK]), quat(self._poses["rotation"][ids & ROW_MASK])
         return select(ids != 0, pose, (ZERO, IDENTITY))
 
-    def _frame(self, side: str) -> Quat:
+    def frame(self, side: str) -> Quat:
         return self._pose(side)[1] * quat(self._cell(f"_frame_{side}"))
 
     def anchor(self, side: str) -> Vec:
@@ -61,30 +63,36 @@ class Placement:
         return position + rotate(rotation, vec(self._cell(f"_anchor_{side}")))
 
     def axis(self) -> Vec:
-        return rotate(self._frame("a"), _X)
+        return rotate(self.frame("a"), _X)
 
     def angle(self) -> Any:
-        twist = turn_between(self._frame("a"), self._frame("b")).twist
+        twist = swing_and_twist(conjugate(self.frame("a")) * self.frame("b")).twist
         return select(self._cell("kind") == HINGE, unwound(twist, self._cell("_position")), twist)
 
     def travel(self) -> Any:
-        gap = self.anchor("b") - self.anchor("a")
-        return select(self._cell("kind") >= DISTANCE, length(gap), dot(gap, self.axis()))
+        a, b, kind = self.anchor("a"), self.anchor("b"), self._cell("kind")
+        travel = select(_APART[kind], length(b - a), dot(b - a, self.axis()))
+        if not np.any(kind == PULLEY):
+            return travel
+        over_a, over_b = length(a - vec(self._cell("_wheel_a"))), length(b - vec(self._cell("_wheel_b")))
+        return select(kind == PULLEY, over_a + self._cell("_gearing") * over_b, travel)
 
     def set_anchor(self, side: str, point: Any) -> None:
         """None stands for the origin of b; or, at each end of a rod or spring, for that of its own body."""
         position, rotation = self._pose(side)
-        own = (self._cell("kind") >= DISTANCE) & (self._cell(side) != 0)
+        own = _APART[self._cell("kind")] & (self._cell(side) != 0)
         point = select(own, position, self._pose("b")[0]) if point is None else vec(point)
         self._put(f"_anchor_{side}", unrotate(rotation, point - position))
 
     def set_axis(self, axis: Any) -> None:
-        """The pose of now becomes that of angle 0."""
         x = unit(vec(axis / np.abs(axis).max(-1, keepdims=True)))
-        frame = quaternion(transposed(Mat(x, *tangents(x))))
+        self.set_frame(quaternion(transposed(Mat(x, *tangents(x)))))
+
+    def set_frame(self, frame: Quat) -> None:
+        """The pose of now becomes that of angle 0."""
         for side in "ab":
             self._put(f"_frame_{side}", conjugate(self._pose(side)[1]) * frame)
-        self._columns["_position"][self._rows] = 0.0
+        self._columns["_position"][self._rows] = self._columns["_positions"][self._rows] = 0.0
 
     def set_angle(self, angle: Any) -> None:
         self._put("_frame_b", quat(self._cell("_frame_b")) * turn(_X * (angle - self.angle())))

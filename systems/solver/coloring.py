@@ -6,8 +6,8 @@ It starts afresh in every tick and goes in the order of the pairs, so the colour
 from __future__ import annotations
 
 from ...kernels import WIDTH, first_bit, inline, kernel, subroutine
-from ..state.bodies import AWAKE, batches, pad
-from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, ConstraintSet, Solver
+from ..state.bodies import batches, pad
+from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, ConstraintSet, Solver, slot_of
 from .substeps import substeps_at
 
 _OVERFLOW = COLORS - 1
@@ -32,11 +32,6 @@ def _list_bodies(solver: Solver, level: int) -> None:
 
 
 @inline
-def _slot(solver: Solver, row: int) -> int:
-    return solver.slot[row] if row >= 0 and solver.bodies.activity[row] == AWAKE else 0
-
-
-@inline
 def _is_dynamic(solver: Solver, slot: int) -> bool:
     return 0 <= slot - IDLE_SLOTS < solver.dynamic_batches * WIDTH
 
@@ -54,7 +49,7 @@ def _enter(solver: Solver, kind: ConstraintSet, source: int, a: int, b: int) -> 
 
 
 @subroutine
-def _make_batches(solver: Solver, kind: ConstraintSet, spare: int) -> int:
+def _make_batches(solver: Solver, kind: ConstraintSet) -> int:
     for color in range(COLORS):
         kind.filled[color] = 0
     for i in range(kind.entry_count):
@@ -72,7 +67,7 @@ def _make_batches(solver: Solver, kind: ConstraintSet, spare: int) -> int:
         for batch in range(total + max(count - 1, 0) * (color != _OVERFLOW), total + count):
             indices = kind.indices[batch]
             for lane in range(WIDTH):
-                indices.sources[lane], indices.a[lane], indices.b[lane] = spare, 0, 0
+                indices.sources[lane], indices.a[lane], indices.b[lane] = 0, 0, 0
         total += count
     kind.starts[COLORS] = total
     for i in range(kind.entry_count):
@@ -92,29 +87,22 @@ def _make_batches(solver: Solver, kind: ConstraintSet, spare: int) -> int:
 def plan(solver: Solver, levels: int, usual_substeps: int) -> tuple[bool, int, int]:
     """Plans the lowest of the levels, which have a bit each.
 
-    Returns whether the solver has room for it, how many batches of constraints it has, and the other levels.
+    Returns whether the solver has room for it, how many batches of contacts it has, and that level.
     """
-    pairs, links, level = solver.pairs, solver.bodies.joint_edges, first_bit(levels)
+    pairs, level = solver.pairs, first_bit(levels)
     solver.substeps = substeps_at(level, usual_substeps)
     solver.h = solver.bodies.dt / solver.substeps
     for flag in range(min(len(solver.flags), solver.substeps * IMPACT_ITERATIONS + 1)):
         solver.flags[flag] = 0
     _list_bodies(solver, level)
-    solver.contacts.entry_count = solver.joints.entry_count = solver.color_count = 0
-    for link in range(links.count):
-        a, b = _slot(solver, links.a[link]), _slot(solver, links.b[link])
-        if _is_dynamic(solver, a) or _is_dynamic(solver, b):
-            _enter(solver, solver.joints, link, a, b)
+    solver.contacts.entry_count = solver.joint_stages = solver.color_count = 0
     for i in range(pairs.near_count):
         pair = pairs.pairs[pairs.near[i]]
-        if pair.used:
-            a, b, contact = _slot(solver, pair.rows[0]), _slot(solver, pair.rows[1]), pair.first
+        if pair.used and not (solver.has_joints and solver.articulated[i]):
+            a, b, contact = slot_of(solver, pair.rows[0]), slot_of(solver, pair.rows[1]), pair.first
             for k in range(pair.used if _is_dynamic(solver, a) or _is_dynamic(solver, b) else 0):
                 contact = pairs.contacts[contact].next if k else contact
                 _enter(solver, solver.contacts, contact, a, b)
-    joints, contacts = _make_batches(solver, solver.joints, -1), _make_batches(solver, solver.contacts, 0)
-    fits = solver.body_batches <= len(solver.body_batch) and solver.substeps * IMPACT_ITERATIONS < len(
-        solver.flags
-    )
-    fits &= contacts <= len(solver.contact_batch) and joints <= len(solver.joint_batch)
-    return fits, joints + contacts, levels & (levels - 1)
+    contacts = _make_batches(solver, solver.contacts)
+    fits = solver.body_batches <= len(solver.body_batch) and contacts <= len(solver.contact_batch)
+    return fits and solver.substeps * IMPACT_ITERATIONS < len(solver.flags), contacts, level

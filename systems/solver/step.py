@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...kernels import WIDTH, atomic_max, inline, kernel, local, prefetch, subroutine
+from ...kernels import WIDTH, atomic_max, call_at, inline, kernel, local, prefetch, subroutine
 from ...kernels.thread_pool import WorkRange, claim_work, start_work
 from .contacts.restitution import bounce
 from .contacts.steps import (
@@ -13,21 +13,19 @@ from .contacts.steps import (
     update_contacts,
     warm_start_contacts,
 )
+from .core import joint_passes
 from .core.bodies import (
     integrate_position,
     integrate_velocity,
     load_bodies,
-    note_energy,
     remember_velocity,
     resume_warm_start,
     suspend_warm_start,
     write_back,
 )
-from .core.softness import WarmStart
+from .core.joint_passes import pack_pass
+from .core.softness import WarmStart, closing_warm_start, opening_warm_start
 from .core.tables import COLORS, IMPACT_ITERATIONS, Solver
-from .joints.loading import load_joints
-from .joints.steps import correct_joints, measure_joints, warm_start_joints
-from .joints.storing import store_joints
 
 _GRAIN = 4  # the fewest batches that are worth handing to another thread
 _CACHED_BATCHES = 3000  # 8 MB of them; more have to come from memory in every pass
@@ -35,27 +33,24 @@ _ALL_TO_ONE = 1 << 40
 
 
 @inline
-def _take_color(solver: Solver, work: WorkRange, color: int) -> bool:
-    """Claim some of a colour's batches. Afterwards `work` counts its joints first, and then its contacts."""
-    count = _joints_in(solver, color) + solver.contacts.starts[color + 1] - solver.contacts.starts[color]
+def _claim_color(solver: Solver, work: WorkRange, color: int) -> bool:
+    count = solver.contacts.starts[color + 1] - solver.contacts.starts[color]
     return claim_work(solver.bodies.thread_pool, work, count, _ALL_TO_ONE if color == COLORS - 1 else _GRAIN)
 
 
 @inline
-def _joints_in(solver: Solver, color: int) -> int:
-    return solver.joints.starts[color + 1] - solver.joints.starts[color]
-
-
-@inline
 def _contacts_taken(solver: Solver, work: WorkRange, color: int) -> tuple[int, int]:
-    first, joints = solver.contacts.starts[color], _joints_in(solver, color)
-    return first + max(work.start - joints, 0), first + work.stop - joints
+    return solver.contacts.starts[color] + work.start, solver.contacts.starts[color] + work.stop
 
 
-@inline
-def _joints_taken(solver: Solver, work: WorkRange, color: int) -> tuple[int, int]:
-    first = solver.joints.starts[color]
-    return first + work.start, first + min(work.stop, _joints_in(solver, color))
+@subroutine
+def _joints(solver: Solver, work: WorkRange, what: int, step: int) -> None:
+    for stage in range(solver.joint_stages):
+        first = solver.joint_starts[stage]
+        while claim_work(solver.bodies.thread_pool, work, solver.joint_starts[stage + 1] - first, 1):
+            request = pack_pass(what, step, first + work.start, first + work.stop)
+            if not call_at(solver.joint_kernel, solver.joint_tables, request):
+                solver.joints_failed = True
 
 
 @inline
@@ -74,12 +69,7 @@ def _fetch_ahead(solver: Solver, index: int, with_contacts: bool) -> None:
 @subroutine
 def _warm_start(solver: Solver, work: WorkRange, warm_start: WarmStart, moved: bool) -> None:
     for color in range(solver.color_count):
-        while _take_color(solver, work, color):
-            start, stop = _joints_taken(solver, work, color)
-            for index in range(start, stop):
-                if moved:
-                    measure_joints(solver, solver.joint_batch[index])
-                warm_start_joints(solver, solver.joint_batch[index], warm_start)
+        while _claim_color(solver, work, color):
             start, stop = _contacts_taken(solver, work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, False)
@@ -91,12 +81,7 @@ def _warm_start(solver: Solver, work: WorkRange, warm_start: WarmStart, moved: b
 @subroutine
 def _solve(solver: Solver, work: WorkRange, softness: float, moved: bool) -> None:
     for color in range(solver.color_count):
-        while _take_color(solver, work, color):
-            start, stop = _joints_taken(solver, work, color)
-            for index in range(start, stop):
-                if moved:
-                    measure_joints(solver, solver.joint_batch[index])
-                correct_joints(solver, solver.joint_batch[index], softness, moved)
+        while _claim_color(solver, work, color):
             start, stop = _contacts_taken(solver, work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, False)
@@ -123,11 +108,12 @@ def _resolve_impacts(solver: Solver, work: WorkRange, step: int, seconds: float)
     first = 1 + step * IMPACT_ITERATIONS
     for flag in range(first, first + IMPACT_ITERATIONS):
         for color in range(solver.color_count):
-            while _take_color(solver, work, color):
+            while _claim_color(solver, work, color):
                 start, stop = _contacts_taken(solver, work, color)
                 for index in range(start, stop):
                     if solver.contact_batch[index].bouncy and bounce(solver, solver.contact_batch[index]):
                         atomic_max(flags, flag, 1)
+        _joints(solver, work, joint_passes.BOUNCE, flag)
         if not flags[flag]:
             break
     while claim_work(thread_pool, work, solver.body_batches, 4 * _GRAIN):
@@ -146,40 +132,43 @@ def solve_level(solver: Solver, worker: int) -> None:
         for index in range(work.start, work.stop):
             load_bodies(solver, index)
     for color in range(solver.color_count):
-        while _take_color(solver, work, color):
-            start, stop = _joints_taken(solver, work, color)
-            for index in range(start, stop):
-                load_joints(solver, index)
+        while _claim_color(solver, work, color):
             start, stop = _contacts_taken(solver, work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, True)
                 load_contacts(solver, index)
+    _joints(solver, work, joint_passes.LOAD, 0)
     bouncy = solver.flags[0] != 0
     for step in range(solver.substeps):
         seconds, last = h if step else 0.5 * h, step == solver.substeps - 1
         _integrate_velocities(solver, work, seconds, bouncy)
-        _warm_start(solver, work, WarmStart(1.0, 1.0 if step == 1 else 0.0, 0.0, seconds), False)
+        _warm_start(solver, work, opening_warm_start(step, h), False)
+        _joints(solver, work, joint_passes.BEGIN, step)
         if bouncy:
             _resolve_impacts(solver, work, step, seconds)
+        _joints(solver, work, joint_passes.POSITION, step)
         _solve(solver, work, h / seconds, False)
+        if solver.joints_touch_colors:
+            _joints(solver, work, joint_passes.POSITION_AGAIN, step)
         while claim_work(thread_pool, work, solver.body_batches, _GRAIN):
             for index in range(work.start, work.stop):
                 integrate_position(solver, solver.body_batch[index])
+        _joints(solver, work, joint_passes.MEASURE, step)
         if last:
             _integrate_velocities(solver, work, 0.5 * h, False)
-            _warm_start(solver, work, WarmStart(0.0, 0.5 * h / seconds, 1.0, 0.0), True)
+            _warm_start(solver, work, closing_warm_start(step), True)
+            _joints(solver, work, joint_passes.BEGIN_LAST, step)
+            if solver.joints_touch_colors:
+                _joints(solver, work, joint_passes.RELAX_FIRST, step)
         _solve(solver, work, 0.0, not last)
+        _joints(solver, work, joint_passes.RELAX, step)
     for color in range(solver.color_count):
-        while _take_color(solver, work, color):
-            start, stop = _joints_taken(solver, work, color)
-            for index in range(start, stop):
-                store_joints(solver, solver.joint_batch[index])
+        while _claim_color(solver, work, color):
             start, stop = _contacts_taken(solver, work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, True)
-                store_contacts(solver, index)
+                store_contacts(solver, solver.contact_batch[index], solver.contacts.indices[index])
     while claim_work(thread_pool, work, solver.dynamic_batches, _GRAIN):
         for index in range(work.start, work.stop):
-            if solver.keeps_books:
-                note_energy(solver, solver.body_batch[index])
             write_back(solver, solver.body_batch[index])
+    _joints(solver, work, joint_passes.STORE, 0)

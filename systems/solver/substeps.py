@@ -10,7 +10,7 @@ from __future__ import annotations
 from ...kernels import inline, kernel, maximum, minimum, subroutine
 from ...kernels.vectors import dot, length, rotate, unit
 from ..state.bodies import Bodies
-from ..state.islands import is_member, label_islands
+from ..state.islands import label_islands
 from ..state.pairs import Pair
 from .core.softness import ALLOWED_ERROR, STIFFNESS
 from .core.tables import Solver
@@ -18,7 +18,6 @@ from .core.tables import Solver
 MAX_LEVEL = 10
 
 _LEAST_LOAD = 10.0  # g: two loose bodies are ready for this before it is measured, which suits small ones
-_LINK = 0.5  # m: the size of a link, for a guess at a load that has not been measured yet
 _HOLD = 0.5  # s that a level lasts after it was last needed,
 _MARGIN = 1.6  # and it counts as needed until the load falls this far below its threshold
 _BUCKLING = 1.5  # a column stands while relative error × (height / width)² is below 2
@@ -30,13 +29,19 @@ def substeps_at(level: int, usual: int) -> int:
 
 
 @inline
+def level_for(error: float) -> int:
+    level = 0
+    while error > 1 << level and level < MAX_LEVEL:
+        level += 1
+    return level
+
+
+@inline
 def request_substeps(bodies: Bodies, row: int, error: float) -> None:
     """Raise the level for a constraint whose error at the usual sub-step is `error` times the allowed."""
     state = bodies.state[row]
     if state.dynamic and _MARGIN * error > maximum(0.5 * (1 << state.substep_level), 1.0):
-        state.substep_hold = _HOLD
-        while error > 1 << state.substep_level and state.substep_level < MAX_LEVEL:
-            state.substep_level += 1
+        state.substep_level, state.substep_hold = max(state.substep_level, level_for(error)), _HOLD
 
 
 @inline
@@ -101,21 +106,6 @@ def _rate_contact_errors(solver: Solver, substeps: int) -> bool:
 
 
 @kernel
-def rate_joint_errors(solver: Solver, substeps: int) -> None:
-    bodies, links = solver.bodies, solver.bodies.joint_edges
-    period, g = bodies.dt / (substeps * STIFFNESS), length(bodies.gravity)
-    for link in range(links.count):
-        a, b = links.a[link], links.b[link]
-        row = b if is_member(bodies, b) else a
-        if is_member(bodies, row):
-            relative_error = solver.joint_columns.strain[links.joint[link]]
-            if row == b and is_member(bodies, a):  # the heavier may hang on the other at any moment
-                ratio = bodies.mass[a] * bodies.inverse_mass[b]
-                relative_error = maximum(relative_error, g * maximum(ratio, 1.0 / ratio) / _LINK)
-            request_substeps(bodies, row, relative_error * period * period / ALLOWED_ERROR)
-
-
-@kernel
 def choose_levels(solver: Solver, substeps: int) -> int:
     """Returns a bit for each level that has bodies."""
     bodies, islands = solver.bodies, solver.islands
@@ -130,8 +120,8 @@ def choose_levels(solver: Solver, substeps: int) -> int:
             state.substep_hold -= bodies.dt
             if state.substep_hold <= 0.0:
                 state.substep_level, state.substep_hold = state.substep_level - 1, _HOLD
-        solver.level[row] = state.substep_level
-        raised |= state.substep_level > 0
+        solver.level[row], solver.min_level[row] = max(state.substep_level, solver.min_level[row]), 0
+        raised |= solver.level[row] > 0
     if not raised:
         return 1
     if not tall:

@@ -4,53 +4,33 @@ from __future__ import annotations
 
 from ...ecs import World
 from ...kernels import WIDTH
-from ..state.islands import Islands
-from ..state.simulation import simulation, simulation_of
+from ..state.simulation import simulation
 from .coloring import plan
 from .contacts.initial_warm_start import InitialWarmStart, list_supports, pass_weight_down
-from .core.joint_tables import bind_joints
-from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, Solver
-from .energy_audit import STRAINED, remove_surplus
+from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, Solver, solver_of
+from .joints.system import Joints
 from .step import solve_level
-from .substeps import choose_levels, rate_joint_errors
+from .substeps import choose_levels
 
-KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level, remove_surplus)
+KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
 _MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save
-
-
-def solver_of(world: World) -> Solver:
-    sim = simulation_of(world)
-    return Solver(bodies=sim.bodies, pairs=sim.pairs, islands=world.storage.scratch(Islands))
+_BY_ROW = ("level", "min_level", "relative_error", "extents", "slot")
+_BY_SLOT = ("rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "solver_bodies")
 
 
 def _fit(solver: Solver) -> None:
     bodies = solver.bodies
     if len(solver.level) < len(bodies.ids):
         solver.islands.fit()
-        solver.reserve(len(bodies.ids), "level", "relative_error", "extents", "accounts", "slot")
-        slots = len(solver.level) + 2 * WIDTH + IDLE_SLOTS
-        solver.reserve(
-            slots,
-            "rows",
-            "colors_taken",
-            "last_color",
-            "velocities",
-            "changes",
-            "accelerations",
-            "solver_bodies",
-        )
-    for kind, count in (
-        (solver.contacts, len(solver.pairs.contacts)),
-        (solver.joints, len(bodies.joint_edges.a)),
-    ):
-        if len(kind.indices) < count + COLORS:
-            kind.reserve(count + COLORS, "entries", "indices")
+        solver.reserve(len(bodies.ids), *_BY_ROW)
+        solver.reserve(len(solver.level) + 2 * WIDTH + IDLE_SLOTS, *_BY_SLOT)
+    if len(solver.contacts.indices) < len(solver.pairs.contacts) + COLORS:
+        solver.contacts.reserve(len(solver.pairs.contacts) + COLORS, "entries", "indices")
 
 
 def _grow_batches(solver: Solver) -> None:
     solver.reserve(solver.body_batches, "body_batch")
     solver.reserve(solver.contacts.starts[COLORS], "contact_batch")
-    solver.reserve(solver.joints.starts[COLORS], "joint_batch")
     solver.reserve(solver.substeps * IMPACT_ITERATIONS + 1, "flags")
 
 
@@ -63,15 +43,19 @@ def solve(world: World) -> None:
     _fit(solver)
     if sim.newly_placed:
         world.storage.scratch(InitialWarmStart).guess()
-    if jointed := bodies.joint_edges.count:
-        bind_joints(solver.joint_columns, world)
-        rate_joint_errors(solver, substeps)
+    joints = world.storage.scratch(Joints) if bodies.joint_edges.count else None
+    solver.has_joints = joints is not None
+    if joints:
+        joints.prepare(substeps)
     levels = choose_levels(solver, substeps)
-    solver.keeps_books = keeps_books = bool(jointed or levels >> STRAINED)
     while levels:
-        fits, batches, levels = plan(solver, levels, substeps)
+        fits, batches, level = plan(solver, levels, substeps)
         if not fits:
             _grow_batches(solver)
+        if joints:
+            batches += joints.plan(level)
         bodies.thread_pool.run(solve_level, solver, batches > _MANY_BATCHES)
-    if keeps_books:
-        remove_surplus(solver)
+        levels &= levels - 1
+    if joints and solver.joints_failed:
+        solver.joints_failed = False
+        raise IndexError("the joint solver went out of bounds")

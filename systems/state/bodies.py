@@ -30,8 +30,6 @@ class BodyState(Struct):
     next_sleeper: I32  # the ring of its island, while it sleeps
     still_for: F32  # s
     substep_hold: F32  # s for which `substep_level` stays after it was last needed
-    surplus: F32  # J: its share of what its island has gained from nowhere,
-    recent_energy: F32  # and of the most kinetic energy that it has had of late
     substep_level: I8  # the level of extra sub-steps that it needs
     boxed: bool  # it has a fat AABB
     needs_box: bool
@@ -54,6 +52,8 @@ class JointEdges(Tables):
     a: Column[I32]  # a row, or -1 for the world
     b: Column[I32]
     count: int
+    version: int  # rises whenever they are listed again
+    jointed: Column[bool]  # by row
     excluded: Column[int]  # the sorted `pair_key`s of bodies that do not collide
 
 

@@ -30,7 +30,7 @@ class Islands(Tables):
 
 
 @inline
-def _find(root: Column[I32], row: int) -> int:
+def find_root(root: Column[I32], row: int) -> int:
     while root[row] != row:
         root[row] = root[root[row]]
         row = root[row]
@@ -50,7 +50,7 @@ def _connect(islands: Islands, a: int, b: int) -> None:
     if not is_member(bodies, b):
         return
     if is_member(bodies, a):
-        a, b = _find(islands.root, a), _find(islands.root, b)
+        a, b = find_root(islands.root, a), find_root(islands.root, b)
         islands.root[max(a, b)] = min(a, b)
     else:
         islands.marks[b] |= ANCHORED | (DRIVEN if a >= 0 and bodies.activity[a] == AWAKE else 0)

@@ -12,7 +12,8 @@ from ....ecs.fields.entity import ROW_MASK
 from ....geometry import Cylinder
 from ....kernels.vectors import Vec, as_array, quat, rotate
 from ...joints.component import Joint
-from ...joints.kinds import BALL, DISTANCE, FIXED, HINGE, SLIDER, SPRING, UNLIMITED
+from ...joints.kinds import BALL, DISTANCE, FIXED, GEAR, HINGE, PULLEY, SIX_AXIS, SLIDER, SPRING
+from ...joints.kinds.description import UNLIMITED
 from .components import Appearance
 from .frame import Batch, batch
 from .palette import linear
@@ -40,8 +41,8 @@ class _DrawnJoints(NamedTuple):
 
 def joint_batches(world: World, poses: Poses) -> list[Batch]:
     rows, joint = world.storage.store(Joint).rows, world.storage.columns(Joint)
-    rows = rows[~joint["broken"][rows]]
-    rows = rows[joint["kind"][rows] >= DISTANCE] if len(rows) > _MAX_JOINTS else rows
+    rows = rows[~joint["broken"][rows] & (joint["kind"][rows] != GEAR)]
+    rows = rows[np.isin(joint["kind"][rows], (DISTANCE, SPRING, PULLEY))] if len(rows) > _MAX_JOINTS else rows
     looks = {row: world.storage.entity_at(row)[Appearance] for row in rows[_dressed(world, rows)].tolist()}
     rows = rows[~np.isin(rows, [row for row, look in looks.items() if not look.visible])]
     if not len(rows):
@@ -54,11 +55,19 @@ def joint_batches(world: World, poses: Poses) -> list[Batch]:
         poses.directions(a, as_array(rotate(quat(joint["_frame_a"][rows]), Vec(1.0, 0.0, 0.0)))),
         _THICKNESS * np.minimum(radii(world, b), 1.0)[:, None],
     )
-    kind, low, high = (joint[name][rows] for name in ("kind", "_low", "_high"))
+    kind, (low, high), paid_out = (
+        joint["kind"][rows],
+        joint["_settings"][rows, :2].T,
+        joint["_paid_out"][rows],
+    )
+    span = lengths(drawn.b - drawn.a)[:, 0]
+    full = np.where(paid_out > 0, paid_out, np.where(high < UNLIMITED, high, span))
+    wheels = joint["_wheel_a"][rows], joint["_wheel_b"][rows]
     rope, rail = (kind == DISTANCE) & (low < high), (kind == SLIDER) & (high - low < UNLIMITED)
-    pinned = np.isin(kind, (FIXED, BALL, HINGE))
+    pinned = np.isin(kind, (FIXED, BALL, HINGE, SIX_AXIS))
     strands = [
-        (*_ropes(drawn.where(rope), high[rope], unit(world.settings.gravity)), "sand"),
+        (drawn.where(kind == PULLEY), np.stack([drawn.a, *wheels, drawn.b], axis=1)[kind == PULLEY], "sand"),
+        (*_ropes(drawn.where(rope), full[rope], unit(world.settings.gravity)), "sand"),
         (*_rods(drawn.where((kind == DISTANCE) & ~rope)), "steel"),
         (*_coils(drawn.where(kind == SPRING)), "steel"),
         (*_rails(drawn.where(rail), low[rail], high[rail]), "steel"),

@@ -14,7 +14,7 @@ from ....kernels import Number, formula, maximum, select, sqrt
 from ....kernels.vectors import ZERO, Sym, Vec, cross, dot, inverse, reciprocal, trace
 from ...state.pairs import MAX_POINTS
 from ..core.tables import ContactBatch, Impulses
-from ..core.twists import Motion, apply, relative
+from ..core.twists import Motion, apply, articulated_twist, is_articulated, relative
 
 POINTS = range(MAX_POINTS)
 _COUPLED = ((0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3))
@@ -69,6 +69,11 @@ def _inverse_effective_mass(c: ContactBatch, *wrenches: tuple[Vec | None, Vec | 
     def entry(i: int, k: int) -> Any:
         turning = dot(on_a[i], spin_a[k]) + dot(on_b[i], spin_b[k])  # type: ignore[arg-type]
         one, other = wrenches[i][0], wrenches[k][0]
+        if is_articulated(c):
+            one, other = one or ZERO, other or ZERO
+            sides = ((articulated_twist(c, s, other, on[k]), on[i]) for s, on in (("a", on_a), ("b", on_b)))  # type: ignore[arg-type]
+            a, b = (dot(one, linear) + dot(torque, angular) for (linear, angular), torque in sides)  # type: ignore[arg-type]
+            return a + b
         return turning if one is None or other is None else turning + dot(one, inverse_mass * other)
 
     return Sym(entry(0, 0), entry(1, 1), entry(2, 2), entry(0, 1), entry(0, 2), entry(1, 2))

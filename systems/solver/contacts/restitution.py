@@ -26,7 +26,7 @@ from ....kernels import (
 from ....kernels.vectors import ZERO, dot, length
 from ...state.pairs import MAX_POINTS, NO_POINT
 from ..core.tables import ContactBatch, Impulses, Solver
-from ..core.twists import Motion, load_motion, store_motion
+from ..core.twists import Motion, is_articulated, load_motion, store_motion
 from .equations import POINTS, apply_normal_impulses, normal_velocities, solve_friction, solve_normal, total
 from .steps import measure_contacts
 
@@ -87,6 +87,8 @@ def _expand(c: ContactBatch, impact: _Impact, motion: Motion) -> Motion:
 
 @formula
 def _rewind_to_impact(solver: Solver, c: ContactBatch, before: Motion, after: Motion, delay: Any) -> None:
+    if is_articulated(c):  # moving one link alone would open its joints
+        return
     change = load_motion(solver.changes, c.a, c.b)
     a = change.linear_a - (after.linear_a - before.linear_a) * delay
     b = change.linear_b - (after.linear_b - before.linear_b) * delay

@@ -79,10 +79,15 @@ def _prepare(solver: Solver, c: ContactBatch) -> None:
 
 
 @inline
+def load_manifolds(solver: Solver, c: ContactBatch, indices: BatchIndices) -> None:
+    _load(solver, c, indices)
+    _note_approach(solver, c)
+
+
+@inline
 def load_contacts(solver: Solver, index: int) -> None:
     c = solver.contact_batch[index]
-    _load(solver, c, solver.contacts.indices[index])
-    _note_approach(solver, c)
+    load_manifolds(solver, c, solver.contacts.indices[index])
     _prepare(solver, c)
     if c.bouncy:
         atomic_max(solver.flags, 0, 1)
@@ -159,8 +164,7 @@ def solve_contacts(solver: Solver, c: ContactBatch, softness: float) -> None:
 
 
 @formula
-def store_contacts(solver: Solver, index: int) -> None:
-    c = solver.contact_batch[index]
+def store_contacts(solver: Solver, c: ContactBatch, indices: BatchIndices) -> None:
     impulses, rate = c.impulses, 1.0 / c.interval
     normals = [
         impulses.normal_impulses[i] * rate + 0.0 for i in POINTS
@@ -170,7 +174,7 @@ def store_contacts(solver: Solver, index: int) -> None:
         load = load + 0.25 * normals[i] * reciprocal(c.normal_masses[i])
     scatter(
         solver.pairs.contacts,
-        lanes_of(solver.contacts.indices[index].sources),
+        lanes_of(indices.sources),
         normal_impulses=normals,
         friction_impulse=impulses.friction_impulse * rate + ZERO,
         impulse=c.total + 0.0,

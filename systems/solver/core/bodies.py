@@ -24,14 +24,12 @@ from ....kernels.vectors import (
     ZERO,
     Sym,
     conjugate,
-    cross,
     dot,
     length,
     matrix,
     normalized,
     transposed,
     turned_diagonal,
-    unrotate,
 )
 from ...dynamics.free_rotation import free_turn
 from ...state.bodies import Bodies, eight, move, start_pose, velocity_of
@@ -82,29 +80,13 @@ def _publish_solver_body(solver: Solver, batch: BodyBatch) -> None:
     )
 
 
-@formula
-def _publish_gyroscopic_term(solver: Solver, batch: BodyBatch) -> None:
-    """Euler's equations: how ω changes with no torque."""
-    r, spin = matrix(batch.start * batch.turned), gather(solver.velocities, batch.slots).angular
-    own = transposed(r) * spin
-    gyroscopic = r * (cross(own / batch.inverse_moments, own) * batch.inverse_moments)
-    scatter(solver.accelerations, batch.slots, angular=gyroscopic)
-
-
-@inline
-def _publish(solver: Solver, batch: BodyBatch) -> None:
-    _publish_solver_body(solver, batch)
-    if solver.joints.entry_count:
-        _publish_gyroscopic_term(solver, batch)
-
-
 @subroutine
 def load_bodies(solver: Solver, index: int) -> None:
     batch, is_dynamic = solver.body_batch[index], 1.0 if index < solver.dynamic_batches else 0.0
     locked = _load(solver, batch, eight(solver.rows, index), is_dynamic)
     if any_lane(locked):
         _lock(solver.bodies, batch, locked, is_dynamic)
-    _publish(solver, batch)
+    _publish_solver_body(solver, batch)
 
 
 @formula
@@ -164,21 +146,7 @@ def _integrate_position(solver: Solver, batch: BodyBatch) -> None:
 @inline
 def integrate_position(solver: Solver, batch: BodyBatch) -> None:
     _integrate_position(solver, batch)
-    _publish(solver, batch)
-
-
-@formula
-def note_energy(solver: Solver, batch: BodyBatch) -> None:
-    """Before `write_back`, while the bodies still have the momenta that they came into the tick with."""
-    bodies, rows = solver.bodies, batch.rows
-    velocity, change = gather(solver.velocities, batch.slots), gather(solver.changes, batch.slots)
-    inverse_moments, account = bodies.inverse_moments[rows], solver.accounts[rows]
-    momentum, turning = bodies.momentum[rows], unrotate(to_f64(batch.start), bodies.angular_momentum[rows])
-    before = dot(momentum, momentum) * bodies.inverse_mass[rows] + dot(turning, turning * inverse_moments)
-    spin = to_f64(unrotate(batch.start * batch.turned, velocity.angular))
-    after = bodies.mass[rows] * dot(velocity.linear, velocity.linear) + dot(spin, spin / inverse_moments)
-    work = dot(bodies.net_force[rows], change.linear) + dot(bodies.net_torque[rows], change.angular)
-    account.gain, account.kinetic = 0.5 * (after - before) - work, 0.5 * after
+    _publish_solver_body(solver, batch)
 
 
 @formula

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ....kernels import Number, formula, maximum, minimum
+from ....kernels import Number, formula, maximum, minimum, select
 
 STIFFNESS = 1.1
 """A contact's natural frequency times the sub-step.
@@ -42,3 +42,15 @@ class WarmStart(NamedTuple):
 def warm_start_share(warm_start: WarmStart, lasting_impulse: Number, impulse: Number) -> Any:
     """`lasting_impulse` is half a sub-step of the load that the constraint came into the tick with."""
     return warm_start.whole + minimum(lasting_impulse / maximum(impulse, 1e-30), warm_start.lasting)
+
+
+@formula
+def opening_warm_start(step: int, h: float) -> WarmStart:
+    """For a sub-step. The first is half as long, so the second adds as much of the steady load again."""
+    return WarmStart(1.0, select(step == 1, 1.0, 0.0), 0.0, select(step == 0, 0.5 * h, h))
+
+
+@formula
+def closing_warm_start(step: int) -> WarmStart:
+    """For the half step that follows the last sub-step."""
+    return WarmStart(0.0, select(step == 0, 1.0, 0.5), 1.0, 0.0)

@@ -4,12 +4,27 @@ from __future__ import annotations
 
 from typing import Annotated, Any
 
-from ....kernels import F32, I8, I32, WIDTH, Column, Struct, Tables, Wide, WideInt, formula, lane_numbers
-from ....kernels.vectors import Quat32, Sym32, Vec, Vec32, WideQuat, WideSym, WideVec
-from ...state.bodies import Bodies
+from ....ecs import World
+from ....kernels import (
+    F32,
+    I8,
+    I32,
+    WIDTH,
+    Column,
+    Struct,
+    Tables,
+    Wide,
+    WideInt,
+    formula,
+    lane_numbers,
+    maximum,
+    select,
+)
+from ....kernels.vectors import Mat, Quat32, Sym32, Vec, Vec32, WideQuat, WideSym, WideVec
+from ...state.bodies import AWAKE, Bodies
 from ...state.islands import Islands
 from ...state.pairs import MAX_POINTS, Pairs
-from .joint_tables import JointBatch, JointColumns
+from ...state.simulation import simulation_of
 
 COLORS = 63
 """No body appears twice in a colour. The last takes what fits in no other, one constraint a batch."""
@@ -58,9 +73,9 @@ class BodyBatch(Struct):
 
 
 class BatchIndices(Struct):
-    """Who is in a batch of constraints. A spare lane has source 0, or -1 for joints, and idle slots."""
+    """Who is in a batch of contacts. A spare lane has source 0 and idle slots."""
 
-    sources: Annotated[Column[I32], WIDTH]  # rows of the contacts, or of the links
+    sources: Annotated[Column[I32], WIDTH]  # rows of the contacts
     a: Annotated[Column[I32], WIDTH]  # slots
     b: Annotated[Column[I32], WIDTH]
 
@@ -113,6 +128,22 @@ class ContactBatch(Struct):
     padding: Annotated[Column[I8], 29]
 
 
+class ArticulatedContact(ContactBatch):
+    """Eight contacts of which one side is a link, whose inverse inertia in its mechanism is a full 6×6 matrix."""
+
+    linear_a: WideSym
+    linear_b: WideSym
+    coupling_a: Annotated[Mat, "f32", "wide"]  # the velocity that a torque gives
+    coupling_b: Annotated[Mat, "f32", "wide"]
+    applied_linear: WideVec  # the impulses on B that the mechanism has yet to take
+    applied_angular: WideVec
+    # To undo a pass.
+    saved_impulses: Impulses
+    saved_total: Wide
+    saved_speed: Wide
+    saved_motion: Annotated[Column[WideVec], 4]
+
+
 class Entry(Struct):
     source: I32
     a: I32
@@ -125,26 +156,8 @@ class Extent(Struct):
     high: Vec
 
 
-class Account(Struct):
-    """The energy of a body, in J, and then of an island."""
-
-    gain: float  # in this tick, beyond the work done on it
-    kinetic: float
-    surplus: float
-    recent: float
-    elastic: float  # what its joints hold by stretching under its weight
-    weight: float  # N
-    mass: float
-    momentum: Vec
-    alarm: float  # from 0 to 1
-    calm: float  # what its motion is to be multiplied by
-    jointed: bool
-    checked: bool
-    pinned: bool  # by a lock, or by something that cannot be pushed
-
-
 class ConstraintSet(Tables):
-    """The contacts, or the joints, sorted into batches by colour."""
+    """The contacts, sorted into batches by colour."""
 
     entries: Column[Entry]
     entry_count: int
@@ -160,9 +173,9 @@ class Solver(Tables):
     pairs: Pairs
     islands: Islands
     level: Column[I8]  # by row: its island takes more sub-steps, by `substeps_at`
+    min_level: Column[I8]  # by row: asked for this tick alone
     relative_error: Column[float]  # by row: its contacts' error, as a share of its thickness
     extents: Column[Extent]  # by the root of an island
-    accounts: Column[Account]  # by row
     slot: Column[I32]  # by row
     rows: Column[I32]  # the dynamic bodies and then the kinematic ones, each padded to whole batches
     dynamic_batches: int
@@ -171,19 +184,36 @@ class Solver(Tables):
     last_color: Column[I32]
     color_count: int
     contacts: ConstraintSet
-    joints: ConstraintSet
     velocities: Column[Twist]  # by slot
     changes: Column[Twist]
-    accelerations: Column[Twist]  # linear: from forces, for impacts. Angular: from tumbling, for joints
+    accelerations: Column[Twist]  # from forces, for impacts
     solver_bodies: Column[SolverBody]
     body_batch: Column[BodyBatch]
     contact_batch: Column[ContactBatch]
-    joint_batch: Column[JointBatch]
-    joint_columns: JointColumns
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
-    keeps_books: bool  # of energy, in this tick
     substeps: int
     h: float
+    # What the joint solver has planned.
+    has_joints: bool
+    articulated: Column[bool]  # by place in `pairs.near`: the joint solver takes its contacts
+    joint_stages: int  # no two batches of a stage share a dynamic body
+    joint_starts: Column[I32]  # of each stage's batches
+    joints_touch_colors: bool  # some mechanism has coloured contacts
+    joint_kernel: int  # addresses, for `call_at`
+    joint_tables: int
+    joints_failed: bool
+
+
+def solver_of(world: World) -> Solver:
+    sim = simulation_of(world)
+    return Solver(bodies=sim.bodies, pairs=sim.pairs, islands=world.storage.scratch(Islands))
+
+
+@formula
+def slot_of(solver: Solver, row: Any) -> Any:
+    """An idle one for the world, which is row -1, and for whatever does not move."""
+    known = maximum(row, 0)
+    return select((row >= 0) & (solver.bodies.activity[known] == AWAKE), solver.slot[known], 0)
 
 
 @formula

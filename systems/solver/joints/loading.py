@@ -1,151 +1,319 @@
-"""Brings eight joints from their components into a batch."""
+"""Brings eight mechanisms from their components into a batch."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ....kernels import any_lane, clamp, formula, maximum, minimum, select, sqrt, subroutine, to_f32
-from ....kernels.vectors import IDENTITY, ZERO, Vec, rotate
-from ...joints.kinds import BALL, DISTANCE, UNLIMITED
-from ...state.bodies import start_pose
-from ..core.joint_tables import HELD, POINT, JointBatch
-from ..core.tables import IDLE_SLOTS, BatchIndices, Solver, lanes_of
-from .steps import held_size, measure_joints
+from ....ecs.body.dynamics import TURN_LOCKS
+from ....kernels import (
+    WIDTH,
+    Column,
+    any_lane,
+    clamp,
+    formula,
+    inline,
+    lane_numbers,
+    maximum,
+    minimum,
+    select,
+    subroutine,
+    tail,
+    to_f64,
+)
+from ....kernels.elementary_functions import turn
+from ....kernels.vectors import IDENTITY, ONES, ZERO, Vec, dot, length, reciprocal, rotate, unit
+from ...joints.kinds import BALL, GEAR, PULLEY
+from ...joints.kinds.coordinates import NOTHING, Coordinate
+from ...joints.kinds.description import AXES, EVERYTHING, RIGID, SETTINGS, AxisSettings
+from ...state.bodies import is_dynamic, start_pose
+from ..core.tables import slot_of
+from .factorization import assemble
+from .kinematics import measure_joints
+from .rows import AT_LIMIT, limits_now
+from .tables import (
+    DRIVE,
+    LIMIT,
+    LOCK,
+    VECTOR_DRIVE,
+    WINCH,
+    Batch,
+    Body,
+    JointLayout,
+    JointSolver,
+    Row,
+    WideJoint,
+    bodies_of,
+    cell,
+    coordinates_of,
+    joints_of,
+    rows_of,
+    structure_of,
+)
 
-_SHORTEST_ROD = 1e-5  # m: a shorter one has no direction to speak of, and is solved as a ball joint
-_LEISURE = 0.5  # s
-_NEGLIGIBLE = 1e-9  # m and rad; fading on would end in subnormal numbers, which are slow
+# Rows that repeat each other, or a chain that is pulled straight, make J M⁻¹ Jᵀ singular. So each row has a
+# compliance: a share of the mechanism's inverse mass or, where there are loops or locks, of its mean link's.
+_TREE_COMPLIANCE, _LOOP_COMPLIANCE = 1e-5, 1e-3
+_MAX_ACCELERATION = 2e4  # m/s² of that mass: the most force that an error gives, when joints cannot all hold
+
+STIFFEST = 0.25
+"""(ω h)², up to which a spring is stable with no damping, even with 16 on one body."""
 
 
-def _side(solver: Solver, rows: Any, slots: Any, anchor: Vec) -> tuple[Vec, Vec, Any]:
-    """A centre, the anchor from it, and the turn that a stance leaves out. An idle side is a point."""
-    bodies, known, idle = solver.bodies, maximum(rows, 0), slots < IDLE_SLOTS
+@formula
+def edges_of(js: JointSolver, batch: Batch, member: int) -> Any:
+    return js.members[js.mechanisms[batch.mechanisms[lane_numbers() & (WIDTH - 1)]].first_member + member]
+
+
+@formula
+def _load_body(js: JointSolver, body: Body, rows: Any) -> None:
+    bodies, known = js.solver.bodies, maximum(rows, 0)
     position, rotation = select(rows < 0, (ZERO, IDENTITY), start_pose(bodies, known))
-    center = select(idle, anchor, bodies.center[known])
-    return position + rotate(rotation, center), anchor - center, select(idle, rotation, IDENTITY)
-
-
-def _links(indices: BatchIndices) -> list[Any]:
-    """Spare lanes repeat the first, so they work out and store the same values."""
-    columns = (indices.sources, indices.a, indices.b)
-    return [select(lanes_of(indices.sources) < 0, column[0], lanes_of(column)) for column in columns]
-
-
-def _locks(solver: Solver, link: Any) -> Any:
-    bodies = solver.bodies
-    a, b = (
-        select(row < 0, 0, bodies.locks[maximum(row, 0)])
-        for row in (bodies.joint_edges.a[link], bodies.joint_edges.b[link])
+    body.rows, body.slots, body.impulse = rows, slot_of(js.solver, rows), NOTHING
+    body.start = position + rotate(rotation, select(rows < 0, ZERO, bodies.center[known]))
+    body.pose.rotation, body.axes = rotation, bodies.axes[known]
+    body.inverse_moments = select(
+        (bodies.locks[known] & TURN_LOCKS) != 0, ONES, bodies.inverse_moments[known]
     )
-    return a | b
 
 
-@formula
-def _load_points(solver: Solver, j: JointBatch, indices: BatchIndices) -> None:
-    links, joints = solver.bodies.joint_edges, solver.joint_columns
-    link, j.a, j.b = _links(indices)
-    j.joint = rows = links.joint[link]
-    center_a, j.anchor_a, _ = _side(solver, links.a[link], j.a, joints.anchor_a[rows])
-    center_b, j.anchor_b, _ = _side(solver, links.b[link], j.b, joints.anchor_b[rows])
-    j.offset, j.interval = center_b - center_a, 0.5 * solver.h
-    j.total.linear, j.total.angular, j.trust = ZERO, ZERO, 1.0 - joints.doubt[rows]
-    for i, force in enumerate(joints.holding[rows]):
-        j.impulses[i] = force * (0.5 * solver.h)
-    j.lasting = held_size(j, POINT) * (2.0 / solver.h)
-    j.limited = any_lane((joints.low[rows] > -UNLIMITED) | (joints.high[rows] < UNLIMITED))
-    j.swings = any_lane(joints.swing_limit[rows] >= 0.0)
-    j.locks = _locks(solver, link)
-    j.cramped = any_lane(j.locks != 0)
-    j.general = j.limited | j.swings | j.cramped | any_lane(joints.kind[rows] != BALL)
+def _sustained(shift: Vec, before: Vec) -> Vec:
+    """As much of an edit as repeats the last tick's is a motion. The rest is a teleport, and gives no speed."""
+    return shift * clamp(dot(shift, before) * reciprocal(dot(shift, shift)), 0.0, 1.0)
 
 
-@formula
-def _load_rest(solver: Solver, j: JointBatch, indices: BatchIndices) -> None:
-    links, joints, link, rows = solver.bodies.joint_edges, solver.joint_columns, _links(indices)[0], j.joint
-    axial, swing, motor, interval = j.axial, j.swing, j.drive, 0.5 * solver.h
-    j.frame_a = _side(solver, links.a[link], j.a, ZERO)[2] * joints.frame_a[rows]
-    j.frame_b = _side(solver, links.b[link], j.b, ZERO)[2] * joints.frame_b[rows]
-    kind, high, leaning = joints.kind[rows], joints.high[rows], joints.swing_limit[rows]
-    pinned = (kind == DISTANCE) & (high < _SHORTEST_ROD)
-    j.kind, axial.low, axial.high = select(
-        pinned, (BALL, -UNLIMITED, UNLIMITED), (kind, joints.low[rows], high)
+def _anchor_shift(js: JointSolver, last: Column[Vec], rows: Any, body: Body, anchor: Vec) -> Vec:
+    """How far the game has moved an anchor: on a dynamic body, or together with any other."""
+    bodies, known = js.solver.bodies, maximum(body.rows, 0)
+    fixed = (body.rows >= 0) & ~is_dynamic(bodies, known)
+    start, end = start_pose(bodies, known), (bodies.position[known], bodies.rotation[known])
+    now, later = (
+        select(fixed, position + rotate(rotation, anchor), anchor) for position, rotation in (start, end)
     )
-    swing.low, swing.high = -UNLIMITED, select(leaning >= 0.0, leaning, UNLIMITED)
-    j.impulses[3], j.impulses[4], swing.stop = joints.tilting[rows] * interval
-    axial.position, axial.stop = joints.position[rows], joints.stopping[rows] * interval
-    for coordinate in (axial, swing):  # they are worked out only if some lane needs them
-        coordinate.reduced.linear, coordinate.reduced.angular, coordinate.mass = ZERO, ZERO, 0.0
-    motor.speed, motor.target, motor.most = joints.speed[rows], joints.target[rows], joints.most_force[rows]
-    motor.stiffness, motor.damping = joints.stiffness[rows], joints.damping[rows]
-    motor.interval = interval
-    motor.impulse = minimum(maximum(to_f32(joints.driving[rows]), -motor.most), motor.most) * interval
-    j.driven, j.lasting = any_lane(motor.most > 0.0), held_size(j, HELD) * (2.0 / solver.h)
-    axial.stop, swing.stop = select(j.limited, axial.stop, 0.0), select(j.swings, swing.stop, 0.0)
-
-
-def _excuse(solver: Solver, j: JointBatch, errors: list[Any], before: list[Any]) -> list[Any]:
-    """Shorter sub-steps are stiffer. The stretch that a joint already has must not become a harder pull,
-    which would throw its load and ask for more sub-steps still; so the excess is mended at leisure.
-    """
-    last = to_f32(solver.joint_columns.substep[j.joint])
-    ratio = minimum(solver.h / maximum(last, solver.h), 1.0)
-    share, fading = 1.0 - ratio * ratio, select(last > 0.0, _LEISURE / (_LEISURE + solver.bodies.dt), 0.0)
-    excused = [(old + (error - old) * share) * fading for error, old in zip(errors, before, strict=True)]
-    return [select(abs(one) > _NEGLIGIBLE, one, 0.0) for one in excused]
-
-
-def _past_limits(j: JointBatch) -> list[Any]:
-    return [one.position - clamp(one.position, one.low, one.high) for one in (j.swing, j.axial)]
-
-
-def gap_size(j: JointBatch, count: int) -> Any:
-    errors = [j.errors[i] for i in range(count)] + (_past_limits(j) if count == HELD else [])
-    return sqrt(sum((error * error for error in errors[1:]), errors[0] * errors[0]))  # not floats
+    shift, last[rows] = now - last[rows], later
+    return select(fixed, shift, rotate(body.pose.rotation, shift))
 
 
 @formula
-def _note_imposed(solver: Solver, j: JointBatch, gap: Any) -> None:
-    """Closing what the game has opened is work from outside, which the energy books must allow for."""
-    joints, fading = solver.joint_columns, _LEISURE / (_LEISURE + solver.bodies.dt)
-    imposed = joints.imposed[j.joint] * fading + abs(gap - joints.gap[j.joint])
-    joints.imposed[j.joint] = select(imposed > _NEGLIGIBLE, imposed, 0.0)
+def _load_joint(js: JointSolver, joint: WideJoint, a: Body, b: Body) -> None:
+    columns, bodies, rows, geometry = js.columns, js.solver.bodies, joint.rows, joint.geometry
+    anchor_a, anchor_b = columns.anchor_a[rows], columns.anchor_b[rows]
+    geometry.anchor_a = anchor_a - select(a.rows < 0, ZERO, bodies.center[maximum(a.rows, 0)])
+    geometry.anchor_b = anchor_b - bodies.center[b.rows]
+    geometry.frame_a, geometry.frame_b = columns.frame_a[rows], columns.frame_b[rows]
+    shift = _anchor_shift(js, columns.last_anchor_b, rows, b, anchor_b)
+    shift = select(
+        columns.has_run[rows], shift - _anchor_shift(js, columns.last_anchor_a, rows, a, anchor_a), ZERO
+    )
+    geometry.anchor_velocity = _sustained(shift, columns.last_anchor_shift[rows]) * (1.0 / bodies.dt)
+    columns.last_anchor_shift[rows] = shift + ZERO
+
+
+def settings_of(js: JointSolver, rows: Any, axis: int) -> AxisSettings:
+    return AxisSettings(*(js.columns.settings[rows][axis * SETTINGS + k] for k in range(SETTINGS)))
 
 
 @formula
-def _point_gap(j: JointBatch) -> Any:
-    return gap_size(j, POINT)
+def _load_target(js: JointSolver, joint: WideJoint) -> None:
+    target = joint.geometry.target = Vec(*(settings_of(js, joint.rows, axis).target for axis in (3, 4, 5)))
+    joint.geometry.target_turn = turn(target)
 
 
 @formula
-def _whole_gap(j: JointBatch) -> Any:
-    return gap_size(j, HELD)
+def _load_gearing(js: JointSolver, joint: WideJoint) -> None:
+    columns, geometry = js.columns, joint.geometry
+    geometry.ratio, geometry.offset = columns.gearing[joint.rows], columns.first_length[joint.rows]
+    geometry.wheel_a, geometry.wheel_b = columns.wheel_a[joint.rows], columns.wheel_b[joint.rows]
+    geometry.anchor_velocity, joint.arm_b = ZERO, ZERO
 
 
 @formula
-def _excuse_points(solver: Solver, j: JointBatch) -> None:
-    column = solver.joint_columns.excused_holding
-    excused = _excuse(solver, j, [j.errors[i] for i in range(POINT)], list(to_f32(column[j.joint])))
-    j.excused[0], j.excused[1], j.excused[2] = column[j.joint] = Vec(*excused)
+def _engage(js: JointSolver, joint: WideJoint, out: Coordinate) -> None:
+    """A gear holds its joints as they stand in its first tick."""
+    error = select(js.columns.has_run[joint.rows], 0.0, out.value)
+    joint.geometry.offset = js.columns.first_length[joint.rows] = joint.geometry.offset + error
+    out.value -= error
+
+
+@inline
+def _load_joints(js: JointSolver, batch: Batch) -> None:
+    structure, bodies, (joints, layouts) = (
+        structure_of(js, batch),
+        bodies_of(js, batch)[0],
+        joints_of(js, batch),
+    )
+    edges, columns, coordinates = js.solver.bodies.joint_edges, js.columns, coordinates_of(js, batch)[0]
+    batch.forced = False
+    for i in range(structure.joint_count):
+        joint, layout = joints[i], layouts[i]
+        joint.total = NOTHING
+        if layout.member < 0:
+            continue
+        edge = edges_of(js, batch, layout.member)
+        rows = joint.rows = edges.joint[edge]
+        if layout.kind != GEAR:
+            for side in range(2):
+                _load_body(
+                    js, bodies[layout.b if side else layout.a], edges.b[edge] if side else edges.a[edge]
+                )
+            _load_joint(js, joint, bodies[layout.a], bodies[layout.b])
+        if layout.kind == GEAR or layout.kind == PULLEY:
+            _load_gearing(js, joint)
+        if layout.kind == BALL:
+            _load_target(js, joint)
+        coordinates[layout.first_coordinate + layout.main].value = columns.position[
+            rows
+        ]  # to count turns from
+        batch.forced |= any_lane(columns.effort[rows] != 0.0)
+        for axis in range(AXES if layout.spatial else 0):
+            coordinates[layout.first_coordinate + axis].value = cell(columns.positions, rows, axis)
+            batch.forced |= any_lane(cell(columns.efforts, rows, axis) != 0.0)
 
 
 @formula
-def _excuse_rest(solver: Solver, j: JointBatch) -> None:
-    joints, rows = solver.joint_columns, j.joint
-    before = [*to_f32(joints.excused_tilting[rows]), to_f32(joints.excused_stopping[rows])]
-    *tilting, stopping = _excuse(solver, j, [j.errors[3], j.errors[4], *_past_limits(j)], before)
-    j.excused[3], j.excused[4], j.swing.excused = joints.excused_tilting[rows] = Vec(*tilting)
-    j.axial.excused = joints.excused_stopping[rows] = stopping
-    j.drive.start = j.axial.position
+def _add_mass(js: JointSolver, body: Body, origin: Vec, share: float, sums: tuple) -> tuple:
+    bodies, (mass, moment, second, locks) = js.solver.bodies, sums
+    own, arm = bodies.mass[body.rows] * share, body.start - origin
+    second += own * dot(arm, arm) + share / bodies.inverse_moments[body.rows].z
+    return mass + own, moment + arm * own, second, locks | (bodies.locks[body.rows] != 0)
+
+
+@formula
+def _load_row(js: JointSolver, row: Row, rows: Any, slot: int, compliance: Any, tolerance: Any) -> None:
+    load = js.columns.loads[rows][slot]
+    row.steady_load, row.interval, row.impulse = load, 0.5 * js.solver.h, load * (0.5 * js.solver.h)
+    row.compliance = row.min_compliance = compliance
+    row.tolerance, row.active, row.curvature, row.drift, row.held, row.base = (
+        tolerance,
+        1.0,
+        0.0,
+        0.0,
+        0.0,
+        0.0,
+    )
+
+
+@formula
+def _load_limit(js: JointSolver, row: Row, rows: Any, axis: int) -> None:
+    row.low, row.high = settings_of(js, rows, axis)[:2]
+    row.low_speed = row.high_speed = 0.0
+
+
+@formula
+def _load_limit_speeds(js: JointSolver, row: Row, rows: Any) -> None:
+    last, speeds = js.columns.last_limits[rows], []
+    for k, limit in enumerate((row.low, row.high)):
+        shift = select(js.columns.has_run[rows], limit - last[k], 0.0)
+        speeds.append(_sustained(ONES * shift, ONES * last[2 + k]).x / js.solver.bodies.dt)
+        last[k], last[2 + k] = limit, shift
+    row.low_speed, row.high_speed = speeds
+
+
+@formula
+def _guess_limit(js: JointSolver, row: Row, rows: Any, value: Any) -> None:
+    low, high = limits_now(row, js.solver.bodies.dt)
+    row.sign = select(
+        row.impulse != 0.0,
+        select(row.impulse > 0.0, 1.0, -1.0),
+        select(value - low < high - value, 1.0, -1.0),
+    )
+    new = ~js.columns.has_run[rows] & (minimum(value - low, high - value) <= AT_LIMIT)
+    row.active = select((row.impulse != 0.0) | new | (row.low == row.high), 1.0, 0.0)
+
+
+@formula
+def _load_drive(js: JointSolver, row: Row, rows: Any, axis: int, inverse_mass: Any) -> None:
+    """A spring that the sub-step cannot resolve is damped, as an implicit step would damp it."""
+    s, h = settings_of(js, rows, axis), js.solver.h
+    row.low, row.high, row.speed, row.position, row.stiffness, row.max_force = *s[:5], s.max_force
+    row.damping = minimum(
+        s.damping + maximum(s.stiffness * h - reciprocal(inverse_mass) * (STIFFEST / h), 0.0), RIGID
+    )
+    row.sign = select(row.impulse > 0.0, 1.0, -1.0)
+    row.active = select((row.damping > 0.0) & (abs(row.steady_load) < 0.999 * s.max_force), 1.0, 0.0)
+
+
+@formula
+def _load_winch(js: JointSolver, row: Row, rows: Any, value: Any) -> None:
+    """A rope that has had no winch until now is as long as its limit, or else just taut."""
+    paid_out = js.columns.paid_out[rows]
+    row.low = js.columns.drum_stop[rows]
+    length = minimum(select(paid_out > 0.0, paid_out, value), row.high)
+    row.position = select(row.stiffness > 0.0, row.position, length)
+    slack = (row.impulse == 0.0) & js.columns.has_run[rows]
+    row.active, row.sign = select(slack, 0.0, row.active), select(slack, 1.0, -1.0)
+
+
+@formula
+def _load_vector(rows: Column[Row]) -> None:
+    """The three rows of a ball's drive have one damping, and are all active or none."""
+    load = Vec(*(rows[k].steady_load for k in range(3)))
+    damping = maximum(maximum(rows[0].damping, rows[1].damping), rows[2].damping)
+    active = select((damping > 0.0) & (length(load) < 0.999 * rows[0].max_force), 1.0, 0.0)
+    for k, sign in enumerate(unit(load)):
+        row = rows[k]
+        row.damping, row.active, row.sign, row.low, row.high = damping, active, sign, -RIGID, RIGID
+
+
+@formula
+def _hold_weld(row: Row, compliance: Any) -> None:
+    row.steady_load = row.interval = row.impulse = row.tolerance = row.curvature = row.drift = 0.0
+    row.compliance, row.active = compliance, 1.0
+
+
+@inline
+def _load_rows(js: JointSolver, batch: Batch, joint: WideJoint, layout: JointLayout, scales: tuple) -> None:
+    (rows, layouts), coordinates = rows_of(js, batch), coordinates_of(js, batch)[0]
+    (linear, angular, tolerance), matrix = scales, tail(js.matrix, batch.first_entry)
+    for number in range(layout.first_row, layout.end_row):
+        row, own = rows[number], layouts[number]
+        coordinate = coordinates[own.coordinate]
+        compliance = select(
+            dot(coordinate.jacobians[1].linear, coordinate.jacobians[1].linear) > 0.0, linear, angular
+        )
+        if layout.member < 0:
+            _hold_weld(row, compliance)
+            continue
+        _load_row(js, row, joint.rows, own.axis + AXES * (own.role >= DRIVE), compliance, tolerance)
+        row.drift = dot(coordinate.jacobians[1].linear, joint.geometry.anchor_velocity)
+        if own.role == LIMIT:
+            _load_limit(js, row, joint.rows, own.axis)
+            if own.axis == layout.main:
+                _load_limit_speeds(js, row, joint.rows)
+            _guess_limit(js, row, joint.rows, coordinate.value)
+        elif own.role != LOCK:
+            _load_drive(js, row, joint.rows, own.axis, matrix[own.first_entry])
+            if own.role == WINCH:
+                _load_winch(js, row, joint.rows, coordinate.value)
+            elif own.role == VECTOR_DRIVE and own.axis == 5:
+                _load_vector(tail(rows, number - 2))
 
 
 @subroutine
-def load_joints(solver: Solver, index: int) -> None:
-    j = solver.joint_batch[index]
-    _load_points(solver, j, solver.joints.indices[index])
-    if j.general:
-        _load_rest(solver, j, solver.joints.indices[index])
-    measure_joints(solver, j)
-    _note_imposed(solver, j, _whole_gap(j) if j.general else _point_gap(j))
-    _excuse_points(solver, j)
-    if j.general:
-        _excuse_rest(solver, j)
+def load_mechanisms(js: JointSolver, batch: Batch) -> None:
+    structure, (bodies, links), (joints, layouts) = (
+        structure_of(js, batch),
+        bodies_of(js, batch),
+        joints_of(js, batch),
+    )
+    batch.lag, batch.interval, h = js.solver.bodies.dt, 0.5 * js.solver.h, js.solver.h
+    _load_joints(js, batch)
+    measure_joints(js, batch, EVERYTHING if batch.forced else 0)
+    assemble(js, batch)
+    zero, origin = to_f64(0.0), bodies[0].start
+    sums = (zero, to_f64(ZERO), zero, zero != 0.0)
+    for i in range(structure.link_count):
+        sums = _add_mass(js, bodies[i], origin, 1.0 / links[i].pieces, sums)
+    mass, moment, second, locked = sums
+    bodies[0].inverse_total_mass, soft = 1.0 / mass, locked | (structure.has_loops != 0)
+    bodies[0].contraction = 0.0
+    share = select(soft, to_f64(_LOOP_COMPLIANCE), _TREE_COMPLIANCE)
+    tolerance = share * select(soft, to_f64(1.0), 10.0) * (_MAX_ACCELERATION * h * h)
+    share *= select(soft, to_f64(structure.link_count), 1.0)
+    for i in range(structure.joint_count):
+        joint, layout, point = joints[i], layouts[i], to_f64(ZERO)
+        if layout.kind == GEAR:
+            _engage(js, joint, coordinates_of(js, batch)[0][layout.first_coordinate])
+        elif layout.member >= 0:
+            point = bodies[layout.b].start + joint.arm_b - origin
+        inertia = second + dot(point, point * mass - moment * 2.0)  # the polar moment about the joint
+        _load_rows(js, batch, joint, layout, (share / mass, share / inertia, tolerance))

@@ -1,110 +1,164 @@
-"""Gives eight joints their forces back, with what the choice of sub-steps and the energy books need."""
+"""Gives eight mechanisms' joints their readings, and closes the gaps that the sub-steps have left open."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from ....kernels import formula, maximum, minimum, select, subroutine, to_f64
-from ....kernels.vectors import ZERO, Vec, dot, length, reciprocal, trace, unit
-from ...joints.kinds import DISTANCE, FIXED, SLIDER
-from ..core.joint_tables import HELD, POINT, JointBatch
-from ..core.softness import ALLOWED_ERROR, STIFFNESS
-from ..core.tables import IDLE_SLOTS, Solver
-from ..core.twists import load_motion, relative, squared_spin
-from .equations import along, answer, rates, wrench
-from .loading import gap_size
-from .steps import held_size
+from ....kernels import any_lane, clamp, formula, inline, maximum, minimum, select, subroutine, to_f64
+from ....kernels.vectors import IDENTITY, ZERO, cross, length, normalized, rotate
+from ...dynamics.free_rotation import steady_turn
+from ...joints.kinds import SPRING
+from ...joints.kinds.coordinates import NOTHING, Coordinate, Spatial
+from ...joints.kinds.description import AXES, EVERYTHING
+from ...state.bodies import move
+from .factorization import factorize, substitute
+from .frequencies import rate_mechanisms
+from .kinematics import coordinate_rate, measure_joints, read_velocities
+from .rows import MAX_CORRECTION_SPEED
+from .tables import (
+    DIRECT,
+    DRIVE,
+    LIMIT,
+    LOCK,
+    UNTOUCHED,
+    WINCH,
+    Batch,
+    Body,
+    JointSolver,
+    Row,
+    WideJoint,
+    bodies_of,
+    coordinates_of,
+    joints_of,
+    rows_of,
+    set_cell,
+    structure_of,
+)
 
-_SMALLEST = 0.05  # m: the size that a joint's stretch is judged by, however short its arms
-_MOST_TURN = 0.45  # rad in a sub-step; a gyroscope's precession errs by a 24th of its square
-_PER_SPIN = ALLOWED_ERROR * (STIFFNESS / _MOST_TURN) * (STIFFNESS / _MOST_TURN)
 _CREEP = 1e-4  # m/s and rad/s: a servo that is slower has arrived, or is blocked
-_BENDING = 2.0  # a joint may bend by this many times fewer radians than it may stretch by sizes
-
-
-def _size(j: JointBatch) -> Any:
-    return maximum(length(j.anchor_a) + length(j.anchor_b), _SMALLEST)
-
-
-def _whipping(j: JointBatch, force: Vec) -> Any:
-    """As a strain: a link under tension swings about its centre at a rate that the sub-step has to follow."""
-    squares = []
-    for inertia, arm in ((j.inverse_inertia_a, j.arm_a), (j.inverse_inertia_b, j.arm_b)):
-        line = unit(arm)
-        squares.append((trace(inertia) - dot(line, inertia * line)) * length(arm))
-    chained = (j.a >= IDLE_SLOTS) & (j.b >= IDLE_SLOTS)
-    return select(chained, maximum(*squares) * length(force) * (ALLOWED_ERROR * STIFFNESS * STIFFNESS), 0.0)
-
-
-def _store_strain(solver: Solver, j: JointBatch, count: int, strain: Any) -> None:
-    """A blow that is over within the tick calls for no more sub-steps, so only the lasting share counts."""
-    share = minimum(j.lasting * j.interval / maximum(held_size(j, count), 1e-30), 1.0)
-    whirling = length(Vec(*(j.bends[i] for i in range(POINT)))) * (2.0 / solver.h) / _size(j)
-    spinning = squared_spin(load_motion(solver.velocities, j.a, j.b)) * _PER_SPIN
-    solver.joint_columns.strain[j.joint] = maximum(strain * share, maximum(whirling, spinning))
-    solver.joint_columns.substep[j.joint] = solver.h
-
-
-def _store_held(solver: Solver, j: JointBatch, count: int) -> tuple[list[Any], list[Any]]:
-    """Returns the forces along the held rows, and the accelerations that they alone would cause."""
-    joints, rate = solver.joint_columns, 1.0 / solver.bodies.dt
-    forces = [j.impulses[i] / j.interval + 0.0 for i in range(count)]  # + 0 turns -0 into +0, for the hash
-    joints.holding[j.joint], joints.gap[j.joint] = Vec(*forces[:POINT]), gap_size(j, count)
-    joints.force[j.joint] = to_f64(j.total.linear) * rate + ZERO
-    joints.torque[j.joint] = to_f64(j.total.angular) * rate + ZERO
-    return forces, rates(j, count, answer(j, *wrench(j, forces)))
-
-
-def _most_work(j: JointBatch) -> Any:
-    """A spring gives the energy that it has lost, and a motor at most its impulse times its speed."""
-    motor, row = j.drive, j.axial.row
-
-    def stored(position: Any) -> Any:
-        stretch = abs(to_f64(position) - to_f64(motor.target))
-        force = minimum(stretch * motor.stiffness, to_f64(motor.most))
-        return force * (stretch - 0.5 * force * reciprocal(to_f64(motor.stiffness)))
-
-    impulse = dot(row.linear, j.total.linear) + dot(row.angular, j.total.angular)
-    return stored(motor.start) - stored(j.axial.position) + abs(impulse * motor.speed) + 0.0
+_NEGLIGIBLE = 1e-5  # m and rad: a smaller gap is not worth a projection
+_MAX_TURN = 0.3  # rad in one projection, within which its linear step holds
 
 
 @formula
-def _store_points(solver: Solver, j: JointBatch) -> None:
-    solver.joint_columns.work[j.joint], solver.joint_columns.running[j.joint] = 0.0, False
-    forces, loads = _store_held(solver, j, POINT)
-    _store_strain(solver, j, POINT, maximum(length(Vec(*loads)) / _size(j), _whipping(j, Vec(*forces))))
+def add_to_total(joint: WideJoint, coordinate: Coordinate, impulse: Any) -> None:
+    on_b = coordinate.jacobians[1] * impulse
+    joint.total += Spatial(on_b.linear, on_b.angular - cross(joint.arm_b, on_b.linear))
 
 
 @formula
-def _store_all(solver: Solver, j: JointBatch) -> None:
-    joints, rows, axial, motor = solver.joint_columns, j.joint, j.axial, j.drive
-    forces, loads = _store_held(solver, j, HELD)
-    stopping, leaning = axial.stop / j.interval + 0.0, j.swing.stop / j.interval + 0.0
-    joints.tilting[rows], joints.stopping[rows] = Vec(forces[3], forces[4], leaning), stopping
-    joints.driving[rows], joints.position[rows] = motor.impulse / motor.interval + 0.0, axial.position + 0.0
-    joints.work[rows] = _most_work(j)
-    rate = along(axial.row, relative(j, load_motion(solver.velocities, j.a, j.b)))
-    closing = select(motor.target > axial.position, rate, -rate) > _CREEP
-    servo = (motor.stiffness > 0.0) & (j.kind < DISTANCE)
-    joints.running[rows] = (rate * motor.speed > 0.5 * (motor.speed * motor.speed)) & (
-        motor.speed != 0.0
-    ) | servo & closing
+def _store_joint(js: JointSolver, joint: WideJoint, touched: bool) -> None:
+    columns, rows, rate = js.columns, joint.rows, 1.0 / js.solver.bodies.dt
+    joint.tension = minimum(length(joint.total.linear) * rate, length(columns.force[rows]))
+    joint.tension = select(columns.has_run[rows] & touched, joint.tension, length(joint.total.linear) * rate)
+    columns.force[rows], columns.torque[rows] = (part * rate + ZERO for part in joint.total)
+    columns.has_run[rows], columns.paid_out[rows] = True, 0.0
 
-    apart, slides = j.kind >= DISTANCE, j.kind == SLIDER
-    per_size = 1.0 / (_size(j) + select(apart, axial.position, 0.0))
-    stretch = length(Vec(loads[0], loads[1], select(slides, 0.0, loads[2]))) * per_size
-    bending = length(Vec(loads[3], loads[4], select(slides, loads[2], 0.0))) * _BENDING
-    at_limit = abs(stopping) * reciprocal(axial.mass)
-    at_limit *= select(apart | slides, per_size, select(j.kind == FIXED, _BENDING, 1.0))
-    strain = maximum(maximum(stretch, bending), maximum(at_limit, abs(leaning) * reciprocal(j.swing.mass)))
-    turns_freely = (j.kind != FIXED) & ~slides
-    whipping = _whipping(j, j.total.linear * (1.0 / solver.bodies.dt))
-    _store_strain(solver, j, HELD, maximum(strain, select(turns_freely, whipping, 0.0)))
+
+@formula
+def _is_running(row: Row, value: Any, rate: Any) -> Any:
+    closing = select(row.position > value, rate, -rate) > _CREEP
+    return (row.speed != 0.0) & (rate * row.speed > 0.5 * (row.speed * row.speed)) | (
+        row.stiffness > 0.0
+    ) & closing
+
+
+@inline
+def _store_joints(js: JointSolver, batch: Batch) -> None:
+    (joints, layouts), (rows, row_layouts) = joints_of(js, batch), rows_of(js, batch)
+    columns, coordinates = js.columns, coordinates_of(js, batch)[0]
+    for i in range(structure_of(js, batch).joint_count):
+        joint, layout, running = joints[i], layouts[i], to_f64(0.0) != 0.0
+        if layout.member < 0:
+            continue
+        _store_joint(js, joint, batch.contact != UNTOUCHED)
+        for number in range(layout.first_row, layout.end_row):
+            row, own = rows[number], row_layouts[number]
+            set_cell(
+                columns.loads, joint.rows, own.axis + AXES * (own.role >= DRIVE), row.impulse / row.interval
+            )
+            if own.role >= DRIVE and layout.kind != SPRING:
+                running |= _is_running(
+                    row, coordinates[own.coordinate].value, coordinate_rate(js, batch, own.coordinate)
+                )
+            if own.role == WINCH:
+                columns.paid_out[joint.rows] = select(row.stiffness > 0.0, 0.0, row.position)
+        columns.running[joint.rows] = running
+
+
+@inline
+def _store_positions(js: JointSolver, batch: Batch) -> None:
+    (joints, layouts), columns, coordinates = joints_of(js, batch), js.columns, coordinates_of(js, batch)[0]
+    count, spatial = structure_of(js, batch).joint_count, False
+    for i in range(count):
+        joints[i].geometry.target, joints[i].geometry.target_turn = ZERO, IDENTITY
+        spatial |= layouts[i].spatial != 0
+    if spatial:
+        measure_joints(js, batch, EVERYTHING)
+    for i in range(count):
+        rows, layout = joints[i].rows, layouts[i]
+        for axis in range(-1, AXES * layout.spatial if layout.member >= 0 else -1):
+            number = layout.first_coordinate + (layout.drives[axis] if axis >= 0 else layout.main)
+            value, rate = coordinates[number].value + 0.0, coordinate_rate(js, batch, number) + 0.0
+            if axis < 0:
+                columns.position[rows], columns.rate[rows] = value, rate
+            else:
+                set_cell(columns.positions, rows, axis, value)
+                set_cell(columns.rates, rows, axis, rate)
+
+
+@formula
+def _excess(row: Row, role: int, value: Any) -> Any:
+    error = select(role == LOCK, value, value - clamp(value, row.low, row.high))
+    return (error - clamp(error, -row.tolerance, row.tolerance)) * row.active
+
+
+@formula
+def _displace(js: JointSolver, body: Body, scale: Any) -> None:
+    """L turns with the body, which keeps its energy."""
+    bodies, rows, turn = js.solver.bodies, body.rows, steady_turn(body.velocity.angular * scale)
+    rotation = select(scale > 0.0, normalized(turn * bodies.rotation[rows]), bodies.rotation[rows])
+    move(bodies, rows, body.velocity.linear * scale, rotation)
+    bodies.angular_momentum[rows] = rotate(turn, bodies.angular_momentum[rows]) + ZERO
+
+
+@inline
+def _project(js: JointSolver, batch: Batch) -> None:
+    """One Newton step on the poses alone, so that a joint that was opened closes without throwing its bodies."""
+    structure, (bodies, links), (rows, layouts) = (
+        structure_of(js, batch),
+        bodies_of(js, batch),
+        rows_of(js, batch),
+    )
+    coordinates, worst = coordinates_of(js, batch)[0], to_f64(0.0)
+    for number in range(structure.row_count):
+        row, own = rows[number], layouts[number]
+        row.residual = (
+            -_excess(row, own.role, coordinates[own.coordinate].value) if own.role <= LIMIT else to_f64(0.0)
+        )
+        worst = maximum(worst, abs(row.residual))
+    if not any_lane(worst > _NEGLIGIBLE):
+        return
+    for i in range(structure.link_count):
+        bodies[i].velocity = NOTHING
+    substitute(js, batch)
+    largest, farthest = to_f64(1.0), MAX_CORRECTION_SPEED * js.solver.bodies.dt
+    for i in range(structure.link_count):
+        step = bodies[i].velocity
+        largest = maximum(largest, maximum(length(step.linear) / farthest, length(step.angular) / _MAX_TURN))
+    for i in range(structure.link_count):
+        if links[i].source == i:
+            _displace(js, bodies[i], select(worst > _NEGLIGIBLE, 1.0 / largest, 0.0))
 
 
 @subroutine
-def store_joints(solver: Solver, j: JointBatch) -> None:
-    if j.general:
-        _store_all(solver, j)
-    else:
-        _store_points(solver, j)
+def store_mechanisms(js: JointSolver, batch: Batch) -> None:
+    """After the bodies have been written back."""
+    if not batch.factored:
+        factorize(js, batch)
+    read_velocities(js, batch)
+    _store_joints(js, batch)
+    _store_positions(js, batch)
+    rate_mechanisms(js, batch)
+    if structure_of(js, batch).method == DIRECT:
+        _project(js, batch)

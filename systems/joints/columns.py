@@ -1,0 +1,67 @@
+"""The columns of `Joint`, as kernels read them."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from ...ecs import World
+from ...kernels import I8, I32, Column, Tables
+from ...kernels.vectors import Quat, Vec
+from ..state.bodies import Bodies
+from ..state.simulation import simulation_of
+from .component import Joint
+from .kinds.description import AXES, SETTINGS
+
+
+class JointColumns(Tables):
+    """By row. `Joint` describes them."""
+
+    kind: Column[I8]
+    effort: Column[float]
+    efforts: Column[Annotated[Column[float], AXES]]
+    break_force: Column[float]
+    break_torque: Column[float]
+    anchor_a: Column[Vec]
+    anchor_b: Column[Vec]
+    frame_a: Column[Quat]
+    frame_b: Column[Quat]
+    first_length: Column[float]
+    signature: Column[int]
+    settings: Column[Annotated[Column[float], AXES * SETTINGS]]
+    gearing: Column[float]
+    wheel_a: Column[Vec]
+    wheel_b: Column[Vec]
+    drum_stop: Column[float]
+    paid_out: Column[float]
+    position: Column[float]
+    rate: Column[float]
+    positions: Column[Annotated[Column[float], AXES]]
+    rates: Column[Annotated[Column[float], AXES]]
+    loads: Column[Annotated[Column[float], 2 * AXES]]
+    squared_frequency: Column[float]
+    substep: Column[float]
+    deferred_error: Column[Vec]
+    running: Column[bool]
+    has_run: Column[bool]
+    last_anchor_a: Column[Vec]
+    last_anchor_b: Column[Vec]
+    last_anchor_shift: Column[Vec]
+    last_limits: Column[Annotated[Column[float], 4]]
+    force: Column[Vec]
+    torque: Column[Vec]
+    # Not columns of the component.
+    bodies: Bodies
+    overloaded: Column[I32]  # a list of rows
+
+    def __init__(self, world: World) -> None:
+        super().__init__(bodies=simulation_of(world).bodies)
+        self._layout_version = -1
+
+    @classmethod
+    def of(cls, world: World) -> JointColumns:
+        joints = world.storage.scratch(cls)
+        if joints._layout_version != world.storage.layout_version:
+            joints._layout_version, columns = world.storage.layout_version, world.storage.columns(Joint)
+            for name in list(cls.__annotations__)[:-2]:
+                setattr(joints, name, columns[f"_{name}" if f"_{name}" in columns else name])
+        return joints

@@ -1,0 +1,47 @@
+"""Newton's method on C(next pose) = 0, with the Jacobian and the factors of the present pose."""
+
+from __future__ import annotations
+
+from ....kernels import any_lane, inline, maximum, minimum, select, sqrt, to_f64
+from .factorization import substitute
+from .kinematics import predict
+from .tables import Batch, JointSolver, bodies_of, rows_of, structure_of
+
+_MAX_STEPS = 16
+_CONVERGED = 0.02  # of a row's tolerance,
+_ROUNDING = 1e-8  # plus so many m or rad
+_LAST_STEP = 20.0  # times that: the step from a smaller error needs no checking
+_DIVERGING = 8.0  # times the least error so far
+
+
+@inline
+def follow_curvature(js: JointSolver, batch: Batch) -> None:
+    """Where it diverges, the sub-step is too long for the motion. That lane goes along the tangent instead,
+    which can only lose energy, and its rate of convergence asks for more sub-steps.
+    """
+    rows, count, h = rows_of(js, batch)[0], structure_of(js, batch).row_count, js.solver.h
+    first, going = bodies_of(js, batch)[0][0], to_f64(0.0) == 0.0
+    best = last = before_last = to_f64(1e30)
+    for step in range(_MAX_STEPS):
+        predict(js, batch)
+        error = to_f64(0.0)
+        for number in range(count):
+            row = rows[number]
+            scale = h / (_CONVERGED * row.tolerance + _ROUNDING)
+            error = maximum(error, abs(row.residual - row.curvature) * row.active * scale)
+        converged = error < 1.0
+        diverging = ~(error < (best if step == _MAX_STEPS - 1 else _DIVERGING * best))
+        contraction = select(diverging, 1.0, minimum(sqrt(error / before_last), 1.0))
+        first.contraction = maximum(first.contraction, select(going & ~converged, contraction, 0.0))
+        for number in range(count):
+            row = rows[number]
+            curvature = select(going, select(diverging, 0.0, row.residual), row.curvature)
+            row.residual, row.curvature = select(converged, 0.0, row.curvature - curvature), curvature
+            row.offset -= row.residual
+        if not any_lane(going & ~converged):
+            break
+        substitute(js, batch)
+        going &= ~diverging & (error > _LAST_STEP)
+        best, last, before_last = minimum(best, error), error, last
+        if not any_lane(going):
+            break
