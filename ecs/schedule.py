@@ -19,8 +19,8 @@ System: TypeAlias = Callable[[World], object]
 class Stage(enum.Enum):
     """A tick runs these in order, but for RENDER, which runs once a frame.
 
-    FORCES to DERIVATIVE are the force pass, which `rk4` runs four times on trial states: their systems
-    change nothing but ForceAccumulator.
+    FORCES to DERIVATIVE are the force pass. It sees trial poses, and `rk4` runs it four times, so its
+    systems change nothing but ForceAccumulator.
     """
 
     INPUT = "input"
@@ -33,10 +33,10 @@ class Stage(enum.Enum):
     """Moves bodies to the pose at which forces are evaluated."""
     FORCES = "forces"
     """Adds to each `ForceAccumulator`."""
-    TORQUE = "torque"
-    """Turns forces at points and in the body's frame into world forces and torques."""
     DRAG = "drag"
     """Damping, drag and buoyancy."""
+    TORQUE = "torque"
+    """Turns forces at points and in the body's frame into world forces and torques."""
     DERIVATIVE = "derivative"
     """Fills `StateDerivative`."""
     INTEGRATION = "integration"
@@ -52,7 +52,7 @@ class Stage(enum.Enum):
 
 
 TICK = tuple(stage for stage in Stage if stage is not Stage.RENDER)
-FORCE_PASS = (Stage.FORCES, Stage.TORQUE, Stage.DRAG, Stage.DERIVATIVE)
+FORCE_PASS = (Stage.FORCES, Stage.DRAG, Stage.TORQUE, Stage.DERIVATIVE)
 
 
 @dataclass

@@ -6,6 +6,8 @@ from .colliders.collider import Collider
 from .colliders.parts import Part
 from .collision.events import ContactBegin, ContactEnd, SensorEnter, SensorExit
 from .collision.touching import Contact, contacts_of
+from .dynamics.custom_integrators import add_integrator
+from .dynamics.evaluation import evaluate_derivative
 from .forces.attractor import Attractor
 from .forces.constant import ConstantForce
 from .forces.water import Water
@@ -58,12 +60,14 @@ __all__ = [
     "Wheel",
     "WheelState",
     "Wind",
+    "add_integrator",
     "cast_ray",
     "cast_rays",
     "cast_shape",
     "closest_point",
     "contacts_of",
     "deep_overlaps",
+    "evaluate_derivative",
     "explode",
     "overlapping",
     "totals",

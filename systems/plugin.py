@@ -18,6 +18,7 @@ from .dynamics.integrators import Integrator
 from .dynamics.runge_kutta import begin_stages, take_stage
 from .dynamics.symplectic import leap
 from .dynamics.torque import add_torques, clear_accumulators, clear_forces, sum_torques
+from .dynamics.trial_pose import drift_bodies, restore_bodies
 from .forces.gravity import add_weight, gravity
 from .forces.plugins import FORCE_PLUGINS
 from .joints.component import Joint
@@ -63,6 +64,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.FORCES, gravity, last=True)
         app.add_system(Stage.TORQUE, sum_torques)
         app.add_system(Stage.DERIVATIVE, derivative)
+        app.add_system(Stage.INTEGRATION, integrator.undo_drift)
         app.add_system(Stage.INTEGRATION, integrator.integrate)
         app.add_system(Stage.INTEGRATION, clear_forces, last=True)
         app.add_system(Stage.SOLVER, solve)
@@ -75,6 +77,7 @@ class PhysicsPlugin(Plugin):
         app.use_kernels(
             take_in_changes, sort_bodies, add_weight, add_torques, differentiate, leap, clear_accumulators
         )
+        app.use_kernels(drift_bodies, restore_bodies)
         app.use_kernels(
             begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4")
         )

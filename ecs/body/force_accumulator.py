@@ -94,3 +94,6 @@ class StateDerivative(Component):
         (0.0, 0.0, 0.0), transient=True, doc="Ṗ: every force but those of contacts and joints."
     )
     torque: Vec3 = special((0.0, 0.0, 0.0), transient=True, doc="L̇, likewise.")
+    free: bool = special(
+        False, transient=True, doc="Whether the integrator moves it. The solver moves the other awake bodies."
+    )

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, get_type_hints
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform, get_args, get_type_hints
 
 import numpy as np
 
@@ -67,6 +67,11 @@ class Field:
             return self.kind.check(self.convert(value) if self.convert else value)
         except ValueError as error:
             raise InvalidValueError(str(error), self.owner.__name__, self.name) from None
+
+    def add_choice(self, word: str) -> None:
+        """Let a `Literal` field take one more word."""
+        self.hint = Literal[(*get_args(self.hint), word)]  # type: ignore[valid-type]
+        self.kind = kind_of(self.hint, self.bounds)[0]
 
     def is_default(self, checked: Any) -> bool:
         if isinstance(checked, np.ndarray):

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
-from ...ecs import Entity, Transform
+from ...ecs import Entity, Settings, Transform
 from ...ecs.fields.declaration import MISSING, Declared
 from ...geometry.values.value import Value
 from .overrides import as_data
@@ -73,6 +73,11 @@ def validator_of(kind: type[Declared]) -> Record:
         if name not in hidden and (field.get is None or field.set is not None)
     }
     return Record(keys, doc=summary(kind))
+
+
+def settings_validator() -> Record:
+    """Not cached, since a plugin may add an integrator."""
+    return validator_of.__wrapped__(Settings)
 
 
 def maker(kind: type[Any]) -> Callable[..., Any]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ecs import App, Settings
+from ...ecs import App
 from ...systems import Collider
 from .colliders import MATERIAL, ColliderValidator
-from .components import summary, validator_of
+from .components import settings_validator, summary, validator_of
 from .expect import EXPECTATION
 from .outline import FORMAT, REPEAT
 from .shapes import ShapeStore
@@ -36,7 +36,7 @@ def level_schema(app: App) -> dict[str, Any]:
             "format": {"const": FORMAT},
             "name": text,
             "description": text,
-            "settings": validator_of(Settings).schema(),
+            "settings": settings_validator().schema(),
             "materials": {"type": ["object", "null"], "additionalProperties": MATERIAL.schema()},
             "prefabs": {"type": ["object", "null"], "additionalProperties": entity},
             "entities": {"type": ["array", "null"], "items": entity},

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 
-from ...ecs import App, Settings
+from ...ecs import App
 from ...systems import Collider
 from .colliders import PART_KEYS
-from .components import summary, validator_of
+from .components import settings_validator, summary, validator_of
 from .outline import REPEAT
 from .shapes import SHAPE_KEYS
 from .validators import Either, Key, Many, Record, Validator
@@ -16,7 +16,7 @@ from .validators import Either, Key, Many, Record, Validator
 
 def level_reference(app: App) -> str:
     sections = [
-        _section("`settings`", "", validator_of(Settings).keys),
+        _section("`settings`", "", settings_validator().keys),
         _section("`repeat`", REPEAT.doc, REPEAT.keys),
     ]
     for name, kind in app.components.items():

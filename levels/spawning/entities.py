@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ...ecs import App, Component, Entity, InvalidValueError, RigidBody, Settings, Transform
+from ...ecs import App, Component, Entity, InvalidValueError, RigidBody, Transform
 from ...ecs.batch import add_to_many
 from ...ecs.fields.declaration import Field
 from ...systems import Collider
 from ..schema.colliders import MATERIAL, PART_KEYS, ColliderValidator
-from ..schema.components import Reference, maker, validator_of
+from ..schema.components import Reference, maker, settings_validator, validator_of
 from ..schema.outline import OWN_KEYS, Entry, Outline
 from ..schema.shapes import ShapeStore
 from ..schema.validators import Fault, InvalidError, blame, built
@@ -104,7 +104,7 @@ class Spawner:
 
     def _apply_settings(self) -> None:
         try:
-            for name, value in validator_of(Settings).read(self.outline.data.get("settings")).items():
+            for name, value in settings_validator().read(self.outline.data.get("settings")).items():
                 setattr(self.world.settings, name, value)
         except InvalidError as error:
             self._note(error.under("settings"))

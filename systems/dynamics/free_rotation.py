@@ -8,8 +8,14 @@ which keeps L exactly and the energy within a bound for ever. A body with two eq
 
 from __future__ import annotations
 
-from ...kernels import Number, formula
+from typing import Any
+
+from ...kernels import Number, any_lane, floor, formula, inline, minimum, select, sqrt
 from ...kernels.vectors import Quat, Vec, dot
+
+_WOBBLE = 0.0015  # the largest product of the two split angles in one step; it keeps energy within 0.03%
+_MAX_TURN = 2.0  # rad in one step, where the Padé form is good to 2e-8
+_MAX_STEPS = 64.0
 
 
 def _half_turn(square: Number) -> tuple[Number, Number]:
@@ -51,3 +57,30 @@ def free_turn(momentum: Vec, inverse_moments: Vec, h: Number) -> tuple[Quat, Vec
     sum_s, sum_c = s1 * c3 + c1 * s3, c1 * c3 - s1 * s3
     wobble = Quat(c2 * sum_s, s2 * (c1 * s3 - s1 * c3), s2 * (c1 * c3 + s1 * s3), c2 * sum_c)
     return steady_turn(momentum * (b * h)) * wobble, Vec(x, y, z)
+
+
+@formula
+def _step_count(momentum: Vec, inverse_moments: Vec, h: float) -> Any:
+    a, b, c = inverse_moments
+    spin = momentum * inverse_moments
+    wobble = (a - b) * (b - c) * dot(momentum, momentum) * (1 / _WOBBLE)
+    need = wobble + dot(spin, spin) * (1 / (_MAX_TURN * _MAX_TURN))
+    return minimum(floor(sqrt(abs(need)) * h) + 1.0, _MAX_STEPS)
+
+
+@formula
+def _one_step(turn: Quat, momentum: Vec, inverse_moments: Vec, h: Any, wanted: Any) -> tuple[Quat, Vec]:
+    step, after = free_turn(momentum, inverse_moments, h)
+    return select(wanted, (turn * step, after), (turn, momentum))
+
+
+@inline
+def long_free_turn(momentum: Vec, inverse_moments: Vec, h: float) -> Quat:
+    """`free_turn` for eight bodies, each in as many steps as its spin needs."""
+    steps = _step_count(momentum, inverse_moments, h)
+    turn, momentum = free_turn(momentum, inverse_moments, h / steps)
+    done = 1.0
+    while any_lane(steps > done):
+        turn, momentum = _one_step(turn, momentum, inverse_moments, h / steps, steps > done)
+        done += 1.0
+    return turn

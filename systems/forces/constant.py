@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 from ...ecs import App, Component, Plugin, Stage, Transform, Vec3, World, field
 from ...ecs.fields.component import Rows
 from ...kernels import I8, Column, kernel
-from ...kernels.vectors import Vec, cross, rotate
+from ...kernels.vectors import Vec, outer, rotate
 from ..state.bodies import DISTURBED
 from ..state.simulation import simulation, simulation_of
 from .binding import ComponentTables, is_awake
@@ -48,7 +48,7 @@ class ConstantForces(ComponentTables):
 
 
 def constant_forces(world: World) -> None:
-    """F += force, and τ += torque + (at − centre) × force."""
+    """F += force, and τ += torque. `sum_torques` adds (at − centre) × force."""
     simulation(world)
     add_constant_forces(ConstantForces.of(world, ConstantForce))
 
@@ -64,6 +64,7 @@ def add_constant_forces(standing: ConstantForces) -> None:
             if standing.space[row] == _BODY_SPACE:
                 force, torque = rotate(rotation, force), rotate(rotation, torque)
             if at.x == at.x:
-                torque += cross(rotate(rotation, at - bodies.center[row]), force)
+                bodies.leverage[row] += outer(at - bodies.center[row], force)
+                bodies.turning[row] = True
             bodies.force[row] += force
             bodies.torque[row] += torque

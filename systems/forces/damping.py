@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from ...ecs import App, Plugin, RigidBody, Stage, World
-from ...kernels import Column, clamp, formula, inline, kernel, subroutine
+from ...kernels import Column, formula, inline, kernel, subroutine
 from ...kernels.elementary_functions import exp, polynomial
-from ...kernels.vectors import Vec, dot, reciprocal
 from ..state.simulation import simulation
 from .binding import ComponentTables
-from .implicit_drag import Stiffnesses, apply_lags, stiffnesses, takes_one_step
+from .implicit_drag import Stiffnesses, find_lags, stiffnesses, takes_one_step
 
 # z / (1 − e^(−z)) − z / 2 in powers of z², whose coefficients are Bernoulli's numbers over factorials.
 _SERIES = (1.0, 1 / 12, -1 / 720, 1 / 30240, -1 / 1209600, 1 / 47900160)
@@ -19,7 +18,7 @@ class DampingPlugin(Plugin):
     def build(self, app: App) -> None:
         app.add_system(Stage.DRAG, damping, last=True)
         app.use_kernels(
-            add_damping, apply_lags, when=lambda world: world.storage.scratch(_Census).any_damped()
+            add_damping, find_lags, when=lambda world: world.storage.scratch(_Census).any_damped()
         )
 
 
@@ -63,18 +62,9 @@ def _exact_lag(z: float) -> float:
 
 
 @inline
-def _damp(tables: Stiffnesses, row: int, rate: float, momentum: Vec, others: Vec) -> tuple[Vec, float]:
-    """The sum of the other forces and the damping, and the lag. It serves torques alike."""
-    z, drag = rate * tables.bodies.dt, momentum * rate
-    if takes_one_step(tables, row):
-        return others - drag, _exact_lag(z)
-    lag = max(z, 1.0)
-    if tables.bodies.constrained[row]:
-        # The exact lag would lighten the body on its supports. So only the drag is eased, and only as far as
-        # nothing drives against it: loads at rest, terminal speeds and free decay all come out exact.
-        coasting = 1.0 - clamp(dot(others, drag) * reciprocal(dot(drag, drag)), 0.0, 1.0)
-        drag = drag * (1.0 - coasting * (1.0 - lag / _exact_lag(z)))
-    return others - drag, lag
+def _lag(tables: Stiffnesses, row: int, rate: float) -> float:
+    z = rate * tables.bodies.dt
+    return _exact_lag(z) if takes_one_step(tables, row) else max(z, 1.0)
 
 
 @kernel
@@ -84,10 +74,8 @@ def add_damping(dampers: Dampers, tables: Stiffnesses) -> None:
         row = bodies.awake[i]
         linear, angular, z = dampers.linear_damping[row], dampers.angular_damping[row], tables.of[row]
         if linear > 0.0:
-            bodies.force[row], lag = _damp(tables, row, linear, bodies.momentum[row], bodies.force[row])
-            z.noted, z.linear_lag = True, lag - 1.0
+            bodies.force[row] -= bodies.momentum[row] * linear
+            z.noted, z.linear_lag = True, _lag(tables, row, linear) - 1.0
         if angular > 0.0:
-            bodies.torque[row], lag = _damp(
-                tables, row, angular, bodies.angular_momentum[row], bodies.torque[row]
-            )
-            z.noted, z.angular_lag = True, lag - 1.0
+            bodies.torque[row] -= bodies.angular_momentum[row] * angular
+            z.noted, z.angular_lag = True, _lag(tables, row, angular) - 1.0

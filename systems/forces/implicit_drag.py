@@ -1,13 +1,14 @@
 """Keeps drag, damping and buoyancy from flinging light bodies.
 
 Such a force changes as the body answers it, and on a light body it does so within the tick. Their systems add
-the true force, and note here how stiff it is: its rate times the tick, z. The last system of the stage then
-divides the body's *net* force by a lag of 1 or more, which makes it the mean force over the tick. A net force
-of zero stays zero, so terminal speeds and draughts are exact.
+the true force, and note here how stiff it is: its rate times the tick, z. The last system of the stage turns
+that into a lag of 1 or more, by which the body answers every force more slowly: lag × m Δv = F h + λ. That is a
+linearly implicit step. Where nothing accelerates it changes nothing, so terminal speeds, draughts and the loads
+λ of contacts and joints are exact.
 
-For a free body the lag comes from the solution of the equation of motion along the flow. Where contacts or
-joints bear part of the force, or `rk4` follows it through the tick by itself, the lag is exactly 1 until
-stability needs more.
+`derivative` divides a free body's net force by the lag, and the solver multiplies its bodies' masses by it.
+The lag comes from the solution of the equation of motion along the flow. Where the integrator follows the force
+through the tick by itself, as `rk4` does, the lag is exactly 1 until stability needs more.
 """
 
 from __future__ import annotations
@@ -17,9 +18,9 @@ from typing import Any
 from ...ecs import App, Plugin, Stage, World
 from ...ecs.body.dynamics import free_axes
 from ...kernels import WIDTH, Column, Struct, Tables, any_lane, formula, kernel, maximum, select, sqrt
-from ...kernels.vectors import ZERO, Vec, dot, length, reciprocal
-from ..state.bodies import Bodies, batches, eight
-from ..state.simulation import simulation, simulation_of
+from ...kernels.vectors import ZERO, Vec, length, rotate, unit
+from ..state.bodies import Bodies, batches, clear_drag_factors, eight
+from ..state.simulation import ONE_PASS_INTEGRATORS, simulation, simulation_of
 
 _SAFE = 0.5  # a z below which an explicit step neither overshoots nor rings
 
@@ -57,7 +58,7 @@ def stiffnesses(world: World) -> Stiffnesses:
         tables._noted = True
         if len(tables.of) < len(world.storage.slots.ids):
             tables.reserve(len(world.storage.slots.ids), "of")
-        if tables._staged != (world.settings.integrator == "rk4"):
+        if tables._staged != (world.settings.integrator not in ONE_PASS_INTEGRATORS):
             tables.staged = tables._staged = not tables._staged
     return tables
 
@@ -70,34 +71,18 @@ class StiffnessPlugin(Plugin):
 
 
 def average_stiff_forces(world: World) -> None:
-    """F /= lag and τ /= lag, for the bodies that feel drag, damping or buoyancy."""
+    """Find the lag of each body that feels drag, damping or buoyancy."""
     tables = world.storage.scratch(_make)
     if tables._noted:
         tables._noted = False
-        simulation(world)
-        apply_lags(tables)
+        simulation(world).use_drag_factors(True)
+        find_lags(tables)
 
 
 @formula
 def takes_one_step(tables: Stiffnesses, row: Any) -> Any:
-    """Whether the accumulated force alone decides the body's next velocity."""
-    return ~(tables.bodies.constrained[row] | tables.staged)
-
-
-@formula
-def _mean_force(tables: Stiffnesses, rows: Any, coupling: Any) -> Vec:
-    bodies, z = tables.bodies, tables.of[rows]
-    force, drag, air, viscous = bodies.force[rows], z.air_drag, z.air, z.linear_lag
-    # Under u̇ = g − K u², a body nears its terminal speed at the rate λ = √(K g). This is (λ h)².
-    driving = length((force - drag) * free_axes(bodies.locks[rows])) * bodies.inverse_mass[rows]
-    settling = z.quadratic * driving * bodies.dt
-    stable = 1.0 + viscous + maximum(z.linear + sqrt(settling) + coupling - _SAFE, 0.0)
-    # The solution is Δu = (g − K u²) h / (λ h coth λ h + K u h), and the root stands in for λ h coth λ h.
-    along = viscous + sqrt(1.0 + settling * (2 / 3)) + air
-    across = along - 0.5 * air / (1.0 + air)  # a push across the flow changes the drag half as much
-    exact = takes_one_step(tables, rows)
-    along, across = (1.0 / select(exact, maximum(lag, stable), stable) for lag in (along, across))
-    return force * across + drag * (dot(force, drag) * reciprocal(dot(drag, drag)) * (along - across))
+    """Whether one force pass decides the body's next velocity."""
+    return tables.bodies.constrained[row] | ~tables.staged
 
 
 @formula
@@ -106,22 +91,35 @@ def _noted(tables: Stiffnesses, rows: Any) -> Any:
 
 
 @formula
-def _apply(tables: Stiffnesses, rows: Any) -> None:
+def _set_factors(tables: Stiffnesses, rows: Any) -> None:
     """With nothing noted the lags are 1, so the other lanes come to no harm."""
     bodies, z = tables.bodies, tables.of[rows]
-    coupling = sqrt(z.linear * z.lever)
-    bodies.force[rows] = _mean_force(tables, rows, coupling)
-    bodies.torque[rows] *= 1.0 / (1.0 + z.angular_lag + maximum(z.angular + coupling - _SAFE, 0.0))
+    factors, coupling, viscous = bodies.drag_factors[rows], sqrt(z.linear * z.lever), z.linear_lag
+    others = bodies.force[rows] + rotate(bodies.rotation[rows], bodies.body_force[rows]) - z.air_drag
+    # Under u̇ = g − K u², a body nears its terminal speed at the rate λ = √(K g). This is (λ h)².
+    driving = length(others * free_axes(bodies.locks[rows])) * bodies.inverse_mass[rows]
+    settling = z.quadratic * driving * bodies.dt
+    stable = 1.0 + viscous + maximum(z.linear + sqrt(settling) + coupling - _SAFE, 0.0)
+    # The solution is Δu = (g − K u²) h / (λ h coth λ h + K u h), and the root stands in for λ h coth λ h.
+    along = viscous + sqrt(1.0 + settling * (2 / 3)) + z.air
+    # A push across the flow changes the drag half as much. The solver's masses have no direction.
+    across = along - select(bodies.constrained[rows], 0.0, 0.5 * z.air / (1.0 + z.air))
+    exact = takes_one_step(tables, rows)
+    along, across = (1.0 / select(exact, maximum(lag, stable), stable) for lag in (along, across))
+    factors.linear, factors.flow = 1.0 - across, unit(z.air_drag) * sqrt(maximum(across - along, 0.0))
+    factors.angular = 1.0 - 1.0 / (1.0 + z.angular_lag + maximum(z.angular + coupling - _SAFE, 0.0))
 
 
 @kernel
-def apply_lags(tables: Stiffnesses) -> None:
+def find_lags(tables: Stiffnesses) -> None:
     bodies = tables.bodies
     for batch in range(batches(bodies.awake_count)):
         rows = eight(bodies.awake, batch)
-        if any_lane(_noted(tables, rows)):
-            _apply(tables, rows)
-            for i in range(batch * WIDTH, (batch + 1) * WIDTH):
-                z = tables.of[bodies.awake[i]]
-                z.linear_lag = z.angular_lag = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
-                z.noted, z.air_drag = False, ZERO
+        if not any_lane(_noted(tables, rows)):
+            clear_drag_factors(bodies, rows)
+            continue
+        _set_factors(tables, rows)
+        for i in range(batch * WIDTH, (batch + 1) * WIDTH):
+            z = tables.of[bodies.awake[i]]
+            z.linear_lag = z.angular_lag = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
+            z.noted, z.air_drag = False, ZERO

@@ -10,7 +10,7 @@ from ..state.bodies import Bodies
 from ..state.simulation import simulation
 from .binding import ComponentTables
 from .drag import Load, Swimmer, WetParts, bear, drag, drag_coefficient, no_load, plus, swimmer
-from .implicit_drag import Stiffnesses, apply_lags, stiffnesses
+from .implicit_drag import Stiffnesses, find_lags, stiffnesses
 from .influence import Influence
 from .submersion import submerged
 
@@ -36,7 +36,7 @@ class WaterPlugin(Plugin):
         Water._install(app)
         WetParts.prepare_for(app, Water)
         app.add_system(Stage.DRAG, water, when=Water, last=True)
-        app.use_kernels(add_water, apply_lags, when=Water)
+        app.use_kernels(add_water, find_lags, when=Water)
 
 
 class Pools(ComponentTables):

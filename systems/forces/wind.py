@@ -42,7 +42,7 @@ from .drag import (
     swimmer,
 )
 from .gusts import Air, Stream, gust_waves, wind_and_gust
-from .implicit_drag import Stiffnesses, apply_lags, stiffnesses, takes_one_step
+from .implicit_drag import Stiffnesses, find_lags, stiffnesses, takes_one_step
 from .influence import Influence
 
 _LIFT = 3 / 8  # ½ A r / V of a ball, so that its lift coefficient is `magnus` times r ω / u
@@ -69,7 +69,7 @@ class WindPlugin(Plugin):
         WetParts.prepare_for(app, Wind)
         app.add_system(Stage.COLLISION, wake_by_gusts, when=Wind)
         app.add_system(Stage.DRAG, wind, when=Wind, last=True)
-        app.use_kernels(add_wind, apply_lags, when=Wind)
+        app.use_kernels(add_wind, find_lags, when=Wind)
         app.use_kernels(find_gusted, when=lambda world: world.storage.columns(Wind)["gust"].any())
         app.use_kernels(sample_wind, when=lambda _: False)  # no tick needs it, but drawing may
 
@@ -178,7 +178,7 @@ def _blow_on(weather: Weather, row: int) -> None:
     z.air_drag, z.air = bear(bodies, row, z, body, load)
     if wet.magnus[row] != 0.0:
         bodies.force[row] += body.to_world * lift
-        bodies.torque[row] += body.to_world * lift_torque
+        bodies.body_torque[row] += lift_torque
 
 
 @formula

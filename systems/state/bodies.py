@@ -7,7 +7,7 @@ from typing import Any
 from ...ecs.body.dynamics import DYNAMIC, STATIC, spin_of
 from ...kernels import F32, I8, I32, WIDTH, Column, Struct, Tables, formula, inline, lane_numbers, select
 from ...kernels.thread_pool import ThreadPool
-from ...kernels.vectors import Mat, Quat, Vec, rotate
+from ...kernels.vectors import ZERO, Mat, Quat, Vec, rotate
 from ..colliders.shape_table import ShapeTable
 
 # What has been done to an entity from outside since the simulation last looked: bits of `changes`.
@@ -29,6 +29,8 @@ class BodyState(Struct):
     degree: I32  # the length of that list
     next_sleeper: I32  # the ring of its island, while it sleeps
     still_for: F32  # s
+    last_speed: F32  # m/s at its fastest point, in the last tick
+    earlier_speed: F32  # and in the one before
     substep_hold: F32  # s for which `substep_level` stays after it was last needed
     substep_level: I8  # the level of extra sub-steps that it needs
     boxed: bool  # it has a fat AABB
@@ -43,6 +45,14 @@ class Motion(Struct):
     travel: Vec  # of its centre of mass, m
     turn: Vec  # a rotation vector
     angle: float  # its length
+
+
+class DragFactors(Struct):
+    """Implicit drag: the shares of a body's net force and torque that its drag takes up within the tick."""
+
+    linear: float
+    flow: Vec  # along this direction its squared length is added to `linear`
+    angular: float
 
 
 class JointEdges(Tables):
@@ -86,6 +96,7 @@ class Bodies(Tables):
     rate_of_rotation: Column[Quat]
     net_force: Column[Vec]
     net_torque: Column[Vec]
+    is_free: Column[bool]
     # The simulation's state, by row.
     state: Column[BodyState]
     activity: Column[I8]
@@ -94,6 +105,8 @@ class Bodies(Tables):
     collider: Column[I32]  # a row of the shape table, or -1
     motion: Column[Motion]
     constrained: Column[bool]  # it has contacts or joints in this tick
+    drag_factors: Column[DragFactors]
+    has_drag_factors: bool  # they have been set in this tick
     # Lists of rows, ascending. Each repeats its last row up to a whole number of lanes.
     moving: Column[I32]  # awake, whether dynamic or kinematic
     moving_count: int
@@ -145,6 +158,12 @@ def is_dynamic(bodies: Bodies, row: int) -> bool:
 
 
 @formula
+def in_solver(bodies: Bodies, row: Any) -> Any:
+    """Whether the solver, and not the integrator, moves an awake body."""
+    return bodies.constrained[row] & bodies.state[row].dynamic
+
+
+@formula
 def center_of(bodies: Bodies, row: Any) -> Vec:
     """x, the centre of mass in the world."""
     return bodies.position[row] + rotate(bodies.rotation[row], bodies.center[row])
@@ -164,6 +183,12 @@ def velocity_of(bodies: Bodies, row: Any) -> Vec:
 @formula
 def angular_velocity_of(bodies: Bodies, row: Any) -> Vec:
     return spin_of(frame_of(bodies, row), bodies.inverse_moments[row], bodies.angular_momentum[row])
+
+
+@formula
+def clear_drag_factors(bodies: Bodies, row: Any) -> None:
+    factors = bodies.drag_factors[row]
+    factors.linear, factors.flow, factors.angular = 0.0, ZERO, 0.0
 
 
 @formula

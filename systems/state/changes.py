@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...ecs.body.dynamics import DYNAMIC, STATIC
 from ...kernels import formula, inline, kernel, subroutine
 from ...kernels.vectors import ZERO, Mat, Quat, dot
-from .bodies import ASLEEP, AWAKE, FORCED, INERT, MOVED, RESHAPED, Bodies, kind_of, pad
+from .bodies import ASLEEP, AWAKE, FORCED, INERT, MOVED, RESHAPED, Bodies, clear_drag_factors, kind_of, pad
 from .pairs import Pairs, drop_pair, next_edge, other_row
 
 NO_ROTATION = Quat(0.0, 0.0, 0.0, 0.0)
@@ -18,6 +18,7 @@ def wake(bodies: Bodies, row: int) -> None:
     while bodies.activity[row] == ASLEEP:
         state = bodies.state[row]
         bodies.activity[row], bodies.lists_are_stale = AWAKE, True
+        clear_drag_factors(bodies, row)
         if bodies.has_body[row]:
             bodies.previous_position[row], bodies.previous_rotation[row] = (
                 bodies.position[row],
@@ -33,7 +34,7 @@ def stop(bodies: Bodies, row: int) -> None:
     motion.travel, motion.turn, motion.angle = ZERO, ZERO, 0.0
     bodies.previous_rotation[row], bodies.constrained[row] = NO_ROTATION, False
     bodies.rate_of_position[row], bodies.rate_of_rotation[row] = ZERO, NO_ROTATION
-    bodies.net_force[row], bodies.net_torque[row] = ZERO, ZERO
+    bodies.net_force[row], bodies.net_torque[row], bodies.is_free[row] = ZERO, ZERO, False
 
 
 @inline
@@ -88,6 +89,7 @@ def _take_in(pairs: Pairs, row: int) -> None:
     if changes & RESHAPED:
         bodies.activity[row], bodies.lists_are_stale = (INERT if kind == STATIC else AWAKE), True
         state.dynamic = kind == DYNAMIC
+        clear_drag_factors(bodies, row)
         if kind == STATIC:
             stop(bodies, row)
             state.substep_level, state.substep_hold = 0, 0.0
@@ -154,7 +156,7 @@ def sort_bodies(pairs: Pairs, afresh: bool) -> None:
                 if bodies.activity[driver] == AWAKE and bodies.state[driven].dynamic:
                     wake(bodies, driven)
     _refresh_lists(pairs)
-    if afresh:  # within a tick nobody goes back to the integrator, whose first half step is past
+    if afresh:  # within a tick nobody goes back to the integrator, which may have run
         for i in range(bodies.moving_count):
             bodies.constrained[bodies.moving[i]] = False
     near = 0

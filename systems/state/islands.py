@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...ecs import World
 from ...kernels import I8, I32, Column, Tables, inline, subroutine
+from ...kernels.vectors import Vec
 from .bodies import AWAKE, Bodies
 from .pairs import Pairs
 from .simulation import simulation_of
@@ -19,13 +20,14 @@ class Islands(Tables):
     marks: Column[I8]  # by root
     supports: Column[I32]  # pairs of rows that rest on each other with no contact, as a car on its ground
     support_count: int  # of rows; they count for sleep alone, and for one tick
+    energies: Column[Vec]  # by root: Σ m v² in this tick and the two before
 
     def __init__(self, world: World) -> None:
         super().__init__(pairs=simulation_of(world).pairs)
 
     def fit(self) -> Islands:
         if len(self.root) < len(self.pairs.bodies.ids):
-            self.reserve(len(self.pairs.bodies.ids), "root", "marks")
+            self.reserve(len(self.pairs.bodies.ids), "root", "marks", "energies")
         return self
 
 

@@ -20,6 +20,9 @@ from .stored_state import load_state, save_state, verify_state
 MANY_BODIES = 400
 """Below this, handing a pass over the bodies to other threads costs more than it saves."""
 
+ONE_PASS_INTEGRATORS = ("symplectic", "semi_implicit", "euler")
+"""Those that run the force pass once a tick."""
+
 _COLUMNS: dict[Any, str] = {
     Transform: "position rotation _previous_position _previous_rotation",
     RigidBody: "kind momentum angular_momentum _mass _center _inverse_mass _inverse_moments _axes _locks "
@@ -31,6 +34,7 @@ _DERIVATIVE = {
     "rotation_rate": "rate_of_rotation",
     "force": "net_force",
     "torque": "net_torque",
+    "free": "is_free",
 }
 _RESHAPING = (ADDED, REMOVED, "kind", "center_of_mass")
 _REPORTS_A_PAIR = 8  # it may be dropped with three, be made again, and give five more
@@ -52,6 +56,7 @@ class Simulation(Resource):
         self._conditions: tuple[Any, ...] = ()  # the settings under which the sleepers fell asleep
         self.boxes_wanted = True  # some entity may have `needs_box`
         self.newly_placed = False  # some entity was spawned or moved from outside before this tick's pairs
+        self._has_drag_factors = False
         self.restores = 0
         self.relink: Callable[[], None] | None = None  # set while `links` are out of date
         self.after_restore: list[Callable[[], None]] = []
@@ -128,7 +133,12 @@ class Simulation(Resource):
             settings.gravity = settings.gravity  # an edit in place has not been checked
             self._set_conditions(conditions)
             self.touch(np.flatnonzero(np.asarray(bodies.activity) == ASLEEP), DISTURBED)
+        self.use_drag_factors(False)
         self.update(sort=False)
+
+    def use_drag_factors(self, wanted: bool) -> None:
+        if wanted != self._has_drag_factors:
+            self._has_drag_factors = self.bodies.has_drag_factors = wanted
 
     def _set_conditions(self, conditions: tuple[Any, ...]) -> None:
         self._conditions = conditions
@@ -155,7 +165,7 @@ class Simulation(Resource):
             setattr(bodies, alias, world.storage.columns(StateDerivative)[name])
         bodies.ids, bodies.has_body = world.storage.slots.ids, world.storage.store(RigidBody).present
         capacity = len(bodies.ids)
-        bodies.reserve(capacity, "state", "activity", "changes", "motion", "constrained")
+        bodies.reserve(capacity, "state", "activity", "changes", "motion", "constrained", "drag_factors")
         bodies.reserve(capacity, "collider", fill=-1)
         bodies.reserve(capacity + WIDTH, "moving", "awake", "free")
         self._layout = world.storage.layout_version

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...ecs import World
 from ...kernels import inline, kernel, minimum, sqrt
-from ...kernels.vectors import ZERO, conjugate, dot, imaginary, length
+from ...kernels.vectors import ZERO, Vec, conjugate, dot, imaginary, length
 from .bodies import ASLEEP, Bodies, start_pose
 from .changes import stop
 from .islands import ANCHORED, DRIVEN, Islands, join_supports, label_islands
@@ -14,6 +14,7 @@ _PATIENCE = 0.5  # s
 _SLOW = 0.02  # m/s at any point of a body 1 m across or more; it goes as the square root of smaller sizes
 _HASTE = 4.0  # a body that is this squared times slower waits this many times less: it could not get away
 _ADRIFT = 1e-6  # m/s: with nothing to rest on, a slow body would never have stopped by itself
+_STEADY = 0.1  # a deceleration that grows by less than this share in a tick is steady
 _RESTLESS = 4  # a bit of an island's marks
 
 
@@ -39,7 +40,22 @@ def _put_to_sleep(bodies: Bodies, row: int, root: int) -> None:
     bodies.momentum[row], bodies.angular_momentum[row] = ZERO, ZERO
     bodies.state[row].next_sleeper = row if row == root else bodies.state[root].next_sleeper
     bodies.state[root].next_sleeper = row
+    bodies.state[row].last_speed = bodies.state[row].earlier_speed = 0.0
     stop(bodies, row)
+
+
+@inline
+def _is_gathering_speed(energies: Vec) -> bool:
+    """From an island's Σ m v² in this tick and the two before: whether it is, or is about to turn back and do so.
+
+    Damping takes the same share of the speed in each tick, and so ends in rest. A steady force takes the same
+    amount, and so ends in a reversal unless it is friction, which a few ticks more will show.
+    """
+    now, last, earlier = sqrt(energies.x), sqrt(energies.y), sqrt(energies.z)
+    if now > last or now > earlier:
+        return True
+    loss, last_loss = last - now, earlier - last
+    return loss > 0.0 and (last_loss - loss) * now < 0.5 * loss * loss and loss - last_loss < _STEADY * loss
 
 
 @kernel
@@ -51,6 +67,9 @@ def settle(islands: Islands) -> None:
         state = bodies.state[row]
         if state.dynamic:
             speed, size = _speed_and_size(bodies, row)
+            earlier, state.earlier_speed, state.last_speed = state.earlier_speed, state.last_speed, speed
+            speeds = Vec(state.last_speed, state.earlier_speed, earlier)
+            islands.energies[row] = speeds * speeds * bodies.mass[row]
             slow = _SLOW * sqrt(minimum(size, 1.0))
             waited = bodies.dt * (_HASTE if speed * _HASTE * _HASTE < slow else 1.0)
             state.still_for = minimum(state.still_for + waited, _PATIENCE) if speed < slow else 0.0
@@ -66,10 +85,13 @@ def settle(islands: Islands) -> None:
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         root = islands.root[row]
-        adrift = not islands.marks[root] & ANCHORED and _speed_and_size(bodies, row)[0] > _ADRIFT
+        adrift = not islands.marks[root] & ANCHORED and bodies.state[row].last_speed > _ADRIFT
         if adrift or bodies.state[row].still_for < _PATIENCE:
             islands.marks[root] |= _RESTLESS
+        if row != root:
+            islands.energies[root] += islands.energies[row]
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
-        if not islands.marks[islands.root[row]] & (_RESTLESS | DRIVEN):
-            _put_to_sleep(bodies, row, islands.root[row])
+        root = islands.root[row]
+        if not (islands.marks[root] & (_RESTLESS | DRIVEN) or _is_gathering_speed(islands.energies[root])):
+            _put_to_sleep(bodies, row, root)

@@ -69,6 +69,16 @@ def _lock(bodies: Bodies, batch: BodyBatch, locked: Any, is_dynamic: float) -> N
 
 
 @formula
+def _add_drag_to_masses(bodies: Bodies, batch: BodyBatch) -> None:
+    """(m + k h) Δv = F h + λ. Scaling the mass, and not the force, leaves the loads on supports exact."""
+    factors = bodies.drag_factors[batch.rows]
+    linear, angular = to_f32(1.0 - factors.linear), to_f32(1.0 - factors.angular)
+    batch.inverse_mass, batch.acceleration = batch.inverse_mass * linear, batch.acceleration * linear
+    batch.inverse_inertia = batch.inverse_inertia * angular
+    batch.inverse_moments = batch.inverse_moments * angular
+
+
+@formula
 def _publish_solver_body(solver: Solver, batch: BodyBatch) -> None:
     scatter(
         solver.solver_bodies,
@@ -86,6 +96,8 @@ def load_bodies(solver: Solver, index: int) -> None:
     locked = _load(solver, batch, eight(solver.rows, index), is_dynamic)
     if any_lane(locked):
         _lock(solver.bodies, batch, locked, is_dynamic)
+    if solver.bodies.has_drag_factors and is_dynamic > 0.0:
+        _add_drag_to_masses(solver.bodies, batch)
     _publish_solver_body(solver, batch)
 
 
