@@ -50,7 +50,7 @@ def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> I
 
 def _joints(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]:
     for entity, entry in entries.items():
-        if entry.copy or (joint := entity.get(Joint)) is None:
+        if entry.copy or (joint := entity.get(Joint)) is None or joint.kind == "gear":
             continue
         bodies, tie = [side.get(RigidBody) for side in (joint.a, joint.b) if side], joint.kind in _TIES
         message = None

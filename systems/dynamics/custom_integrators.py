@@ -23,8 +23,8 @@ _X, _Q, _P, _L = slice(0, 3), slice(3, 7), slice(7, 10), slice(10, 13)
 def add_integrator(name: str, step: Step) -> None:
     """Let `settings.integrator` name `step(state, rate, derivative, h)`, which returns the next state.
 
-    `state` has a row (x, q, P, L) of 13 numbers for each free body, and `rate` is its Ṡ. `derivative(state, t)`
-    runs the force pass for another state, t seconds into the tick.
+    `state` has a row (x, q, P, L) of 13 numbers for each free body, and `rate` is its Ṡ. `derivative(state,
+    t)` runs the force pass for another state, t seconds into the tick.
     """
     if not isinstance(name, str) or name in _BUILT_IN:
         raise ValueError(f"an integrator needs a name other than {', '.join(_BUILT_IN)}, not {name!r}")

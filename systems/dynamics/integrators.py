@@ -25,7 +25,10 @@ class Integrator:
         self._one_tick_forces: dict[str, np.ndarray] = {}
 
     def drift(self, world: World) -> None:
-        """Show the force pass the middle of the tick. Other integrators take their free bodies from the start."""
+        """Show the force pass the middle of the tick.
+
+        Other integrators take their free bodies from the start.
+        """
         method = world.settings.integrator
         if method == "symplectic":
             world.storage.time_offset = 0.5 * world.dt
@@ -50,7 +53,7 @@ class Integrator:
         self._drifted, world.storage.time_offset = False, 0.0
 
     def integrate(self, world: World) -> None:
-        """Take the free bodies, and the kinematic ones, through the whole tick from their `StateDerivative`."""
+        """Take the free and kinematic bodies through the whole tick from their `StateDerivative`."""
         method, bodies = world.settings.integrator, simulation(world).bodies
         if method in _FIRST_DRIFT:
             if count := bodies.free_count:

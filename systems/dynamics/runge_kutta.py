@@ -12,7 +12,10 @@ from ..state.changes import NO_ROTATION
 from .coasting import is_turn_locked, turned_freely
 
 _FAST_TURN = 0.25
-"""|L| h ÷ the least moment, in rad. Above it the stages of `rk4` no longer follow a tumble, and gain energy."""
+"""|L| h ÷ the least moment, in rad.
+
+Above it the stages of `rk4` no longer follow a tumble, and gain energy.
+"""
 
 
 class State(Struct):

@@ -1,7 +1,7 @@
 """The symplectic integrators: a drift with the derivative's ẋ and q̇, a kick by its F and τ, and a drift.
 
-With equal drifts that is the leapfrog, the default: second order with one force pass a tick, exact for constant
-forces, and it keeps orbits closed. With no first drift it is the semi-implicit Euler method.
+With equal drifts that is the leapfrog, the default: second order with one force pass a tick, exact for
+constant forces, and it keeps orbits closed. With no first drift it is the semi-implicit Euler method.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """The trial pose at which the force pass sees the bodies.
 
 Forces that are taken at x + v h/2 and then held through the tick give x₁ = x₀ + v₀ h + F h² / 2m and
-v₁ = v₀ + F h / m. That is the leapfrog (drift, kick, drift), whether the integrator or the solver takes the step.
+v₁ = v₀ + F h / m. That is the leapfrog (drift, kick, drift), whether the integrator or the solver takes the
+step.
 """
 
 from __future__ import annotations

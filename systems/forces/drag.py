@@ -278,7 +278,10 @@ def load_on(part: WetPart, body: Swimmer, arm: Vec, past: Vec, rate: float, heft
 
 @formula
 def bear(bodies: Bodies, row: int, z: Stiffness, body: Swimmer, load: Load) -> tuple[Vec, float]:
-    """Add a load to the accumulator, its moment for `sum_torques`. Returns its force, and its z on translation."""
+    """Add a load to the accumulator, its moment for `sum_torques`.
+
+    Returns its force, and its z on translation.
+    """
     h, force = bodies.dt, body.to_world * load.force
     free = free_axes(bodies.locks[row])
     mobility = select(free.x + free.y + free.z > 0.0, h * bodies.inverse_mass[row], 0.0)

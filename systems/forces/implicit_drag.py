@@ -2,13 +2,13 @@
 
 Such a force changes as the body answers it, and on a light body it does so within the tick. Their systems add
 the true force, and note here how stiff it is: its rate times the tick, z. The last system of the stage turns
-that into a lag of 1 or more, by which the body answers every force more slowly: lag × m Δv = F h + λ. That is a
-linearly implicit step. Where nothing accelerates it changes nothing, so terminal speeds, draughts and the loads
-λ of contacts and joints are exact.
+that into a lag of 1 or more, by which the body answers every force more slowly: lag × m Δv = F h + λ. That is
+a linearly implicit step. Where nothing accelerates it changes nothing, so terminal speeds, draughts and the
+loads λ of contacts and joints are exact.
 
 `derivative` divides a free body's net force by the lag, and the solver multiplies its bodies' masses by it.
-The lag comes from the solution of the equation of motion along the flow. Where the integrator follows the force
-through the tick by itself, as `rk4` does, the lag is exactly 1 until stability needs more.
+The lag comes from the solution of the equation of motion along the flow. Where the integrator follows the
+force through the tick by itself, as `rk4` does, the lag is exactly 1 until stability needs more.
 """
 
 from __future__ import annotations

@@ -63,17 +63,14 @@ def _buoyancy(body: Swimmer, arm: Vec, force: Vec, h: float) -> Load:
 
 
 @formula
-def _waves(
-    bodies: Bodies, row: int, body: Swimmer, up: Vec, flow: Vec, spring: float, strength: float
-) -> Load:
-    """Damping at the surface, for a body that buoyancy holds there like a spring of that many N/m."""
-    mass, square = bodies.mass[row], spring * bodies.inverse_mass[row]
-    rate = 2.0 * _BOBBING * strength * sqrt(square)
+def _waves(bodies: Bodies, row: int, body: Swimmer, up: Vec, flow: Vec, spring: float, damper: float) -> Load:
+    """Damping in N·s/m at the surface, where buoyancy holds the body like a spring of that many N/m."""
+    rate, square = damper * bodies.inverse_mass[row], spring * bodies.inverse_mass[row]
     past, spin = flow - body.velocity, body.to_body * bodies.angular_momentum[row]
-    force = (past * _GLIDING + up * (dot(past, up) * (1.0 - _GLIDING))) * (rate * mass)
+    force = (past * _GLIDING + up * (dot(past, up) * (1.0 - _GLIDING))) * damper
     torque = (up * (dot(spin, up) * (1.0 - _GLIDING)) - spin) * rate
     # A wide body rocks up to three times as stiffly as it bobs.
-    return Load(force, torque, (rate + bodies.dt * square) * mass, 0.0, 0.0, rate + 3.0 * bodies.dt * square)
+    return Load(force, torque, damper + bodies.dt * spring, 0.0, 0.0, rate + 3.0 * bodies.dt * square)
 
 
 @inline
@@ -86,7 +83,7 @@ def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: i
         body.to_body * pools.flow[pool],
         body.to_body * (bodies.gravity * bodies.gravity_scale[row]),
     )
-    load, waterline, touched = no_load(), 0.0, False
+    load, waterline, displaced = no_load(), 0.0, 0.0
     for index in range(run.first, run.end):
         part = wet.parts[index]
         middle = origin + to_water * part.center
@@ -103,10 +100,13 @@ def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: i
             )
             load = plus(load, drag(wet, part, body, arm, flow, heft, bodies.dt))
             load = plus(load, _buoyancy(body, arm, gravity * (-density * under.volume), bodies.dt))
-            waterline, touched = waterline + under.waterline, True
-    if touched:
+            waterline, displaced = waterline + under.waterline, displaced + density * under.volume
+    if displaced > 0.0:
         spring = density * length(gravity) * waterline
-        load = plus(load, _waves(bodies, row, body, to_water.y, flow, spring, pools.drag[pool]))
+        # What a body displaces includes the mass of its load.
+        mass = max(bodies.mass[row], displaced if bodies.constrained[row] else 0.0)
+        damper = 2.0 * _BOBBING * pools.drag[pool] * sqrt(spring * mass)
+        load = plus(load, _waves(bodies, row, body, to_water.y, flow, spring, damper))
         bear(bodies, row, tables.of[row], body, load)
 
 

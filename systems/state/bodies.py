@@ -29,7 +29,7 @@ class BodyState(Struct):
     degree: I32  # the length of that list
     next_sleeper: I32  # the ring of its island, while it sleeps
     still_for: F32  # s
-    last_speed: F32  # m/s at its fastest point, in the last tick
+    last_speed: F32  # m/s in the last tick, for sleep
     earlier_speed: F32  # and in the one before
     substep_hold: F32  # s for which `substep_level` stays after it was last needed
     substep_level: I8  # the level of extra sub-steps that it needs

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from ...ecs import World
-from ...kernels import inline, kernel, minimum, sqrt
+from ...kernels import formula, inline, kernel, minimum, sqrt
 from ...kernels.vectors import ZERO, Vec, conjugate, dot, imaginary, length
-from .bodies import ASLEEP, Bodies, start_pose
+from .bodies import ASLEEP, Bodies, angular_velocity_of, start_pose, velocity_of
 from .changes import stop
 from .islands import ANCHORED, DRIVEN, Islands, join_supports, label_islands
 from .simulation import simulation
@@ -44,17 +44,33 @@ def _put_to_sleep(bodies: Bodies, row: int, root: int) -> None:
     stop(bodies, row)
 
 
+@formula
+def _mean_speed(bodies: Bodies, row: int) -> float:
+    """√(2 E / m), from the momenta, which position correction does not disturb."""
+    linear, spin = velocity_of(bodies, row), angular_velocity_of(bodies, row)
+    return sqrt(dot(linear, linear) + abs(dot(spin, bodies.angular_momentum[row])) * bodies.inverse_mass[row])
+
+
+@inline
+def _note_speed(islands: Islands, row: int, speed: float) -> None:
+    bodies = islands.pairs.bodies
+    state = bodies.state[row]
+    earlier, state.earlier_speed, state.last_speed = state.earlier_speed, state.last_speed, speed
+    speeds = Vec(state.last_speed, state.earlier_speed, earlier)
+    islands.energies[row] = speeds * speeds * bodies.mass[row]
+
+
 @inline
 def _is_gathering_speed(energies: Vec) -> bool:
-    """From an island's Σ m v² in this tick and the two before: whether it is, or is about to turn back and do so.
+    """From an island's Σ m v² in the last three ticks: whether it is, or is about to turn back and do so.
 
     Damping takes the same share of the speed in each tick, and so ends in rest. A steady force takes the same
     amount, and so ends in a reversal unless it is friction, which a few ticks more will show.
     """
     now, last, earlier = sqrt(energies.x), sqrt(energies.y), sqrt(energies.z)
-    if now > last or now > earlier:
-        return True
     loss, last_loss = last - now, earlier - last
+    if now > last or now > earlier or now < last_loss:
+        return True
     return loss > 0.0 and (last_loss - loss) * now < 0.5 * loss * loss and loss - last_loss < _STEADY * loss
 
 
@@ -67,10 +83,8 @@ def settle(islands: Islands) -> None:
         state = bodies.state[row]
         if state.dynamic:
             speed, size = _speed_and_size(bodies, row)
-            earlier, state.earlier_speed, state.last_speed = state.earlier_speed, state.last_speed, speed
-            speeds = Vec(state.last_speed, state.earlier_speed, earlier)
-            islands.energies[row] = speeds * speeds * bodies.mass[row]
             slow = _SLOW * sqrt(minimum(size, 1.0))
+            _note_speed(islands, row, _mean_speed(bodies, row) if speed < slow else speed)
             waited = bodies.dt * (_HASTE if speed * _HASTE * _HASTE < slow else 1.0)
             state.still_for = minimum(state.still_for + waited, _PATIENCE) if speed < slow else 0.0
             candidates |= state.still_for >= _PATIENCE
@@ -85,7 +99,7 @@ def settle(islands: Islands) -> None:
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         root = islands.root[row]
-        adrift = not islands.marks[root] & ANCHORED and bodies.state[row].last_speed > _ADRIFT
+        adrift = not islands.marks[root] & ANCHORED and _speed_and_size(bodies, row)[0] > _ADRIFT
         if adrift or bodies.state[row].still_for < _PATIENCE:
             islands.marks[root] |= _RESTLESS
         if row != root:

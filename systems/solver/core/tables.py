@@ -129,7 +129,7 @@ class ContactBatch(Struct):
 
 
 class ArticulatedContact(ContactBatch):
-    """Eight contacts of which one side is a link, whose inverse inertia in its mechanism is a full 6×6 matrix."""
+    """Eight contacts with a link, whose inverse inertia in its mechanism is a full 6×6 matrix."""
 
     linear_a: WideSym
     linear_b: WideSym

@@ -22,7 +22,7 @@ _BODIES, _JOINTS, _COORDINATES, _ROWS, _ENTRIES, _CONTACTS, _RESPONSES, _POINTS 
 
 @inline
 def assign_contacts(js: JointSolver) -> None:
-    """A mechanism takes its contacts with what cannot be pushed, and with loose bodies that no other has taken.
+    """A mechanism takes its contacts with what cannot be pushed, and with loose bodies that are not taken.
 
     Those are articulated: they feel its whole inertia. No two mechanisms then write to the same body.
     """
@@ -60,7 +60,10 @@ def _claim(js: JointSolver, what: int, count: int) -> int:
 
 @inline
 def _group_contacts(js: JointSolver, batch: Batch, joint: int, side: int, link: int) -> None:
-    """Lane by lane, the contacts of the link at one side of a joint. A lane with fewer has the null contact."""
+    """Lane by lane, the contacts of the link at one side of a joint.
+
+    A lane with fewer has the null contact.
+    """
     solver, edges, first, count = js.solver, js.solver.bodies.joint_edges, js.needed[_CONTACTS], 0
     for lane in range(WIDTH):
         edge = js.members[js.mechanisms[batch.mechanisms[lane]].first_member + joint]

@@ -1,8 +1,8 @@
 """The fastest motion in a mechanism that a sub-step has to resolve. It decides the sub-step level.
 
 A link under tension swings about its joints like a stiff pendulum: the geometric stiffness K of Tournier et
-al., "Stable Constrained Dynamics" (2015). The largest ω² of K against the mechanism's inertia is found by power
-iteration. Springs and whirling anchors have frequencies too. Each is kept as (ω ÷ its allowed ω h)².
+al., "Stable Constrained Dynamics" (2015). The largest ω² of K against the mechanism's inertia is found by
+power iteration. Springs and whirling anchors have frequencies too. Each is kept as (ω ÷ its allowed ω h)².
 """
 
 from __future__ import annotations

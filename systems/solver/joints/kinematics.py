@@ -1,4 +1,4 @@
-"""Reads a batch's bodies from the solver, and measures its joints: at the present poses, and after the sub-step."""
+"""Reads a batch's bodies from the solver, and measures its joints before and after the sub-step."""
 
 from __future__ import annotations
 

@@ -77,7 +77,10 @@ def _load_body(js: JointSolver, body: Body, rows: Any) -> None:
 
 
 def _sustained(shift: Vec, before: Vec) -> Vec:
-    """As much of an edit as repeats the last tick's is a motion. The rest is a teleport, and gives no speed."""
+    """As much of an edit as repeats the last tick's is a motion.
+
+    The rest is a teleport, and gives no speed.
+    """
     return shift * clamp(dot(shift, before) * reciprocal(dot(shift, shift)), 0.0, 1.0)
 
 

@@ -120,8 +120,10 @@ def _undo(js: JointSolver, batch: Batch) -> None:
 
 @inline
 def _solve_active_set(js: JointSolver, batch: Batch, aim: Aim, bouncing: bool) -> bool:
-    """Each attempt starts afresh, since a contact that met a limit's inertia must not keep that impulse once the
-    limit lets go. A lane whose guess was right repeats it, so no lane's result depends on another's."""
+    """Each attempt starts afresh: a contact that met a limit's inertia must not keep that impulse without it.
+
+    A lane whose guess was right repeats it, so no lane's result depends on another's.
+    """
     wrong, struck = to_f64(0.0) != 0.0, False
     for attempt in range(_ATTEMPTS):
         if not batch.factored:

@@ -1,4 +1,4 @@
-"""The plain ball joints of a large net, eight at a time, in float32. It is the iterated solver's short form."""
+"""The plain ball joints of a large net, eight at a time, in float32. The iterated solver's short form."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What each row asks for in a pass, and the active set: which limits hold, and which drives are at their bound.
+"""What each row asks for in a pass, and the active set: which limits hold, and which drives saturate.
 
 Rows with bounds are a linear complementarity problem, solved by block principal pivoting (Júdice and Pires,
 1994): solve with a guess at the active set, switch the rows that were guessed wrongly, and solve again.
@@ -54,7 +54,8 @@ class Aim(NamedTuple):
     """What a pass aims for.
 
     A joint's path is curved, and bodies move along a chord of it. The position pass aims for the chord that
-    starts here, the relax pass expects the one that has just ended, and the tick's last pass takes the tangent.
+    starts here, the relax pass expects the one that has just ended, and the tick's last pass takes the
+    tangent.
     """
 
     position: bool
@@ -75,7 +76,10 @@ def limits_now(row: Row, lag: float) -> tuple[Any, Any]:
 
 
 def _least_rate(row: Row, room: Any, pressed: Any, aim: Aim, h: float, direct: bool) -> Any:
-    """Away from a limit that is `room` behind. Like a speculative contact, it may be reached in the sub-step."""
+    """Away from a limit that is `room` behind.
+
+    Like a speculative contact, it may be reached in the sub-step.
+    """
     bias = select((room > 0.0) & (row.low != row.high), room * (-1.0 / h), _correction(row, room, h, direct))
     return select(
         aim.position, bias, select(pressed | (room <= AT_LIMIT) | (row.low == row.high), 0.0, -_UNBOUNDED)

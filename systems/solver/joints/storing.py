@@ -124,7 +124,7 @@ def _displace(js: JointSolver, body: Body, scale: Any) -> None:
 
 @inline
 def _project(js: JointSolver, batch: Batch) -> None:
-    """One Newton step on the poses alone, so that a joint that was opened closes without throwing its bodies."""
+    """One Newton step on the poses alone, so that an opened joint closes without throwing its bodies."""
     structure, (bodies, links), (rows, layouts) = (
         structure_of(js, batch),
         bodies_of(js, batch),

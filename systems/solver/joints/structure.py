@@ -1,7 +1,8 @@
 """The symbolic half of the factorization: a mechanism's rows, their order, and where L has entries.
 
-Joints are eliminated by minimum degree (George and Liu, 1989), which on a tree goes from the leaves inward and
-adds no entry, so the work is linear in its size (Baraff, "Linear-Time Dynamics using Lagrange Multipliers").
+Joints are eliminated by minimum degree (George and Liu, 1989), which on a tree goes from the leaves inward
+and adds no entry, so the work is linear in its size (Baraff, "Linear-Time Dynamics using Lagrange
+Multipliers").
 """
 
 from __future__ import annotations

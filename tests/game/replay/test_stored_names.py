@@ -11,7 +11,26 @@ from polhode.game.replay.container import read_records
 
 SNAPSHOTS = sorted((Path(__file__).parents[2] / "fixtures").glob("*/*/*.snapshot"))
 
-RETIRED = {}
+_JOINT, _BODY = "state.components.joint.columns._", "state.resources.simulation.bodies.layout."
+RETIRED = {
+    name: reason
+    for prefix, names, reason in (
+        (
+            _JOINT,
+            "low high speed target stiffness damping most_force",
+            "derived again from the public fields",
+        ),
+        (_JOINT, "holding tilting stopping driving", "a direct solve needs no warm start"),
+        (
+            _JOINT,
+            "gap strain doubt excused_holding excused_tilting excused_stopping",
+            "of the iterated solver",
+        ),
+        (_JOINT, "work imposed", "of the energy audit"),
+        (_BODY, "surplus:4 recent_energy:4", "of the energy audit"),
+    )
+    for name in (prefix + each for each in names.split())
+}
 """The stored names that are dropped on purpose, each with the reason why no state is lost."""
 
 

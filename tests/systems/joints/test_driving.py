@@ -1,4 +1,4 @@
-"""Work that the game does on a jointed island is no surplus, and is left in it."""
+"""A mechanism keeps the work that the game does on it by its edits."""
 
 import itertools
 

@@ -52,7 +52,9 @@ def test_joints_at_odds_with_the_locks_make_no_energy(physics, seed):
         kind, axis = str(rng.choice(["hinge", "slider"])), rng.standard_normal(3)
         world.spawn(Joint(kind, bodies[-1], bodies[0], anchor=at / 2, axis=axis, limits=(-0.3, 0.3)))
     start = sum(body[RigidBody].kinetic_energy for body in bodies)
+    momentum = sum(body[RigidBody].momentum for body in bodies)
+    least = momentum @ momentum / (2 * 93)  # that of the centre of mass, which no joint can take
     for _ in range(60):
         app.tick()
-        assert sum(body[RigidBody].kinetic_energy for body in bodies) < 1.03 * start
+        assert 0.999 * least < sum(body[RigidBody].kinetic_energy for body in bodies) < 1.03 * start
         assert all(body[RigidBody].velocity[2] == 0 for body in bodies)

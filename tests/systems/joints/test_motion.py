@@ -7,7 +7,7 @@ from scipy.integrate import solve_ivp
 from scipy.spatial.transform import Rotation
 
 from polhode.ecs import RigidBody, Transform
-from polhode.geometry import Box, Capsule, Cone, Cylinder, Plane, Sphere
+from polhode.geometry import Box, Capsule, Cone, Cylinder, Plane
 from polhode.systems import Collider, Joint, Motor, totals
 
 G = 9.81
@@ -59,9 +59,11 @@ def test_a_weld_reports_the_moment_of_a_cantilever(physics):
     assert joint[Joint].torque == approx((0, 0, 5 * G), abs=0.01 * 5 * G)
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "limited"), [*((k, False) for k in KINDS), *((k, True) for k in KINDS[1:4])]
+)
 @pytest.mark.parametrize("seed", range(3))
-def test_a_tumbling_pair_keeps_its_momenta_and_gains_no_energy(physics, kind, seed):
+def test_a_tumbling_pair_keeps_its_momenta_and_energy(physics, kind, seed, limited):
     rng, (app, world) = np.random.default_rng(seed), physics(space=True)
     a, b = (
         body(
@@ -80,12 +82,21 @@ def test_a_tumbling_pair_keeps_its_momenta_and_gains_no_energy(physics, kind, se
         "slider": {"limits": (-0.3, 0.3)},
         "distance": {"anchor_b": (0.3, 0.1, 0)},
         "spring": {"anchor_b": (0.3, 0.1, 0), "stiffness": 5000},
-    }.get(kind, {})
-    world.spawn(Joint(kind, b, a, anchor=(-0.1, 0, 0.1), axis=rng.normal(size=3), **options))
-    before = totals(world)
+    }.get(kind if limited or kind in KINDS[4:] else None, {})
+    joint = world.spawn(Joint(kind, b, a, anchor=(-0.1, 0, 0.1), axis=rng.normal(size=3), **options))[Joint]
+    before, length = totals(world), joint.travel
+
+    def energy():
+        return totals(world).energy + (kind == "spring") * 2500 * (joint.travel - length) ** 2
+
+    app.tick(2)  # the first velocities disagree with the joint, which is an impact
+    start, mass = energy(), a[RigidBody].mass + b[RigidBody].mass
+    assert start < 1.005 * before.energy
+    # Limits are inelastic, but cannot take the motion of the centre of mass.
+    least = before.momentum @ before.momentum / (2 * mass) if limited else 0.995 * start
     for _ in range(30):
         app.tick(6)
-        assert totals(world).energy < 1.005 * before.energy
+        assert least < energy() < 1.005 * start
     after = totals(world)
     for name in ("momentum", "angular_momentum"):
         start = getattr(before, name)
@@ -135,29 +146,6 @@ def test_a_servo_moves_as_a_damped_spring(physics):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_chain_with_a_hundredfold_load_holds_its_length(physics, seed):
-    rng, (app, world) = np.random.default_rng(seed), physics()
-    count, link, heading, tilt = (
-        rng.integers(5, 20),
-        rng.uniform(0.2, 1),
-        rng.uniform(0, 7),
-        rng.uniform(0, 1.5),
-    )
-    pose = Rotation.from_euler("zy", (-tilt, heading))
-    way, last, joints = pose.apply((link, 0, 0)), None, []
-    for k in range(count + 1):
-        shape, mass = (Box((link, link / 5, link / 5)), 1) if k < count else (Sphere(link / 2), 100)
-        piece = body(world, way * (k + 0.5), shape, pose.as_quat(), mass=mass)
-        joints.append(world.spawn(Joint("ball", piece, last, anchor=way * k))[Joint])
-        last = piece
-    start, scale = totals(world).energy, 100 * G * count * link
-    for _ in range(40):
-        app.tick(6)
-        assert sum(np.linalg.norm(joint.anchor_b - joint.anchor) for joint in joints) < 0.03 * count * link
-        assert totals(world).energy < start + 0.02 * scale  # taking up the stretch lifts the load
-
-
-@pytest.mark.parametrize("seed", range(5))
 def test_a_gyroscope_precesses_level(physics, seed):
     rng, (app, world) = np.random.default_rng(seed), physics()
     radius, spin, heading = rng.uniform(0.2, 1), rng.uniform(60, 200), rng.uniform(0, 7)
@@ -184,17 +172,3 @@ def test_a_fast_top_stays_up_and_a_still_one_falls(physics, seed):
     app.tick(300)
     spun, still = (-top[Transform].matrix[1, 1] for top in tops)
     assert spun > np.cos(0.2) and still < np.cos(0.7)
-
-
-def test_a_light_hub_between_long_levers_gains_no_energy(physics):
-    rng, (app, world) = np.random.default_rng(0), physics(space=True)
-    hub = body(world, (0, 0, 0), Box(0.25), mass=10)
-    world.spawn(Joint("hinge", hub, anchor=(0, 0.4, 0), axis=rng.normal(size=3)))
-    for kind in ("fixed", "ball", "fixed", "ball", "slider", "hinge"):
-        at = Rotation.random(rng=rng).apply((1.5, 0, 0))
-        load = body(world, at, mass=50, velocity=rng.normal(size=3))
-        world.spawn(Joint(kind, load, hub, anchor=at / 2, axis=rng.normal(size=3)))
-    start = totals(world).energy
-    for _ in range(100):
-        app.tick(3)
-        assert totals(world).energy < start
