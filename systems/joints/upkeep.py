@@ -88,7 +88,7 @@ class _Upkeep:
         edges = self._sim.bodies.joint_edges
         if what in (ADDED, REMOVED, "kind") and edges.count and not self._sim.relink:
             rows = np.atleast_1d(rows)
-            if edges.jointed[rows[rows < len(edges.jointed)]].any():
+            if np.any(edges.jointed[rows[rows < len(edges.jointed)]]):
                 self._outdate()
 
     def _pose_changed(self, rows: Rows, what: str) -> None:

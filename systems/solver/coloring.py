@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from ...kernels import WIDTH, first_bit, inline, kernel, subroutine
 from ..state.bodies import batches, pad
+from .core.substeps import substeps_at
 from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, ConstraintSet, Solver, slot_of
-from .substeps import substeps_at
 
 _OVERFLOW = COLORS - 1
 

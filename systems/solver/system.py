@@ -7,10 +7,10 @@ from ...kernels import WIDTH
 from ..state.simulation import simulation
 from .coloring import plan
 from .contacts.initial_warm_start import InitialWarmStart, list_supports, pass_weight_down
+from .core.substeps import choose_levels
 from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, Solver, solver_of
 from .joints.system import Joints
 from .step import solve_level
-from .substeps import choose_levels
 
 KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
 _MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save

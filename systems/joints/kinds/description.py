@@ -55,7 +55,7 @@ class Kind(NamedTuple):
     apart: bool = False  # its anchors are two points, and not one
 
 
-def axis_settings(limits: Any, motor: Any, member: int | None = None) -> AxisSettings:
+def axis_settings(limits: Any, motor: Any, member: int = 0) -> AxisSettings:
     """From a pair of limits and a `Motor`, either of which may be None. `member` picks from its vectors."""
     low, high = (min(max(limit, -UNLIMITED), UNLIMITED) for limit in limits or FREE[:2])
     if motor is None:

@@ -29,7 +29,7 @@ from ...joints.kinds.description import AXES
 from ...state.bodies import Bodies
 from ...state.islands import is_member
 from ..core.softness import ALLOWED_ERROR, STIFFNESS
-from ..substeps import MAX_LEVEL, level_for, request_substeps
+from ..core.substeps import MAX_LEVEL, level_for, request_substeps
 from .batching import assign_contacts
 from .factorization import substitute
 from .kinematics import apply_impulses, row_rate

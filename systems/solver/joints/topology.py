@@ -142,7 +142,7 @@ class Topology:
 
     def _forget(self) -> None:
         self._known: dict[int | Member, int] = {}  # structures by hash, or by their one joint; -1 if iterated
-        self._used = dict.fromkeys(("structures", *_LAYOUTS), 0)
+        self._used: dict[str, int] = dict.fromkeys(("structures", *_LAYOUTS), 0)
         self._in_use = 0
 
     def update(self, gear_ends: dict[str, np.ndarray]) -> None:

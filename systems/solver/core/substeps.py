@@ -7,13 +7,13 @@ Each level takes about √2 times the sub-steps, and halves the error. The load 
 
 from __future__ import annotations
 
-from ...kernels import inline, kernel, maximum, minimum, subroutine
-from ...kernels.vectors import dot, length, rotate, unit
-from ..state.bodies import Bodies
-from ..state.islands import label_islands
-from ..state.pairs import Pair
-from .core.softness import ALLOWED_ERROR, STIFFNESS
-from .core.tables import Solver
+from ....kernels import inline, kernel, maximum, minimum, subroutine
+from ....kernels.vectors import dot, length, rotate, unit
+from ...state.bodies import Bodies
+from ...state.islands import label_islands
+from ...state.pairs import Pair
+from .softness import ALLOWED_ERROR, STIFFNESS
+from .tables import Solver
 
 MAX_LEVEL = 10
 
