@@ -83,7 +83,7 @@ def _finish_placing(world: World, row: int, _: bool) -> None:
     if kind.apart or kind.name == "slider":
         length = columns["_position"][row] = _placement(world, row).travel()
         if kind.apart:
-            columns["_first_length"][row] = columns["_paid_out"][row] = length
+            columns["_first_length"][row] = length
             derive(world, columns, row)
 
 

@@ -237,7 +237,7 @@ def _load_drive(js: JointSolver, row: Row, rows: Any, axis: int, inverse_mass: A
 
 @formula
 def _load_winch(js: JointSolver, row: Row, rows: Any, value: Any) -> None:
-    """A rope that has had no winch until now is as long as its limit, or else just taut."""
+    """A winch that is new starts with its rope just taut."""
     paid_out = js.columns.paid_out[rows]
     row.low = js.columns.drum_stop[rows]
     length = minimum(select(paid_out > 0.0, paid_out, value), row.high)

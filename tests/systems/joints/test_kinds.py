@@ -167,9 +167,9 @@ def test_a_level_gives_the_new_kinds_their_angles_in_degrees():
     level = Level("""
         settings: {gravity: [0, 0, 0]}
         entities:
-          - {name: a, rigid_body: {}, collider: {shape: sphere, radius: 1}}
-          - {name: b, transform: {position: [2, 0, 0]}, rigid_body: {}, collider: {shape: sphere, radius: 1}}
-          - {name: c, transform: {position: [4, 0, 0]}, rigid_body: {}, collider: {shape: sphere, radius: 1}}
+          - {name: a, rigid_body: {}, collider: &ball {shape: sphere, radius: 0.2}}
+          - {name: b, transform: {position: [2, 0, 0]}, rigid_body: {}, collider: *ball}
+          - {name: c, transform: {position: [4, 0, 0]}, rigid_body: {}, collider: *ball}
           - {name: crank, joint: {kind: hinge, b: a, motor: {target: 30, stiffness: 900, damping: 90}}}
           - {name: wheel, joint: {kind: hinge, b: b}}
           - {joint: {kind: gear, a: crank, b: wheel, ratio: -2}}
