@@ -5,6 +5,7 @@ The room is a grid of cubic cells, with at most one body in each, so nothing sta
 
 from __future__ import annotations
 
+import copy
 import itertools
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,16 @@ from .level_data import GRAVITY, Data, cuboid, fixture, level_of, mover, shape, 
 SHAPES = ("sphere", "box", "capsule", "cylinder", "cone", "hull", "mesh", "compound")
 JOINTS = ("fixed", "ball", "hinge", "slider", "distance", "spring")
 
+_LOSSY = (
+    "limits",
+    "swing_limit",
+    "twist_limits",
+    "motor",
+    "damping",
+    "break_force",
+    "linear_damping",
+    "angular_damping",
+)
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _QUADS = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
 _TRIANGLES = _QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
@@ -39,6 +50,33 @@ class Room:
 
 def random_room(seed: int, *, joints: bool = True) -> Room:
     return _Builder(seed).room(joints)
+
+
+def ideal_room(room: Room) -> Room:
+    """Its bodies and joints in space, with nothing that could give or take energy."""
+    entities = []
+    for entity in room.level["entities"]:
+        if "joint" in entity:
+            entities.append({"joint": {k: v for k, v in entity["joint"].items() if k not in _LOSSY}})
+        elif entity.get("name", "").startswith("body"):
+            body = {k: v for k, v in entity["rigid_body"].items() if k not in _LOSSY}
+            parts = entity["collider"] if isinstance(entity["collider"], list) else [entity["collider"]]
+            entities.append(
+                entity | {"rigid_body": body, "collider": [p | {"collides_with": []} for p in parts]}
+            )
+    level = room.level | {"entities": entities, "settings": room.level["settings"] | {"gravity": [0, 0, 0]}}
+    return Room(level, np.full(3, np.inf), room.cell, False)
+
+
+def crowded_room(room: Room) -> Room:
+    """Its bodies and joints drawn halfway to its middle, so that they start inside each other."""
+    entities = copy.deepcopy(room.level["entities"])
+    for entity in entities:
+        if entity.get("name", "").startswith("body"):
+            entity["transform"]["position"] = np.multiply(entity["transform"]["position"], 0.5)
+        for key in {"anchor", "anchor_b"} & set(entity.get("joint", ())):
+            entity["joint"][key] = np.multiply(entity["joint"][key], 0.5)
+    return Room(room.level | {"entities": entities}, room.half, room.cell, room.driven)
 
 
 class _Builder:

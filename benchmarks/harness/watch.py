@@ -18,11 +18,14 @@ from .rooms import Room
 
 ENERGY_RISE = 0.03
 """The share by which energy may rise above its lowest so far, counted from the floor."""
+IDEAL_ENERGY_ERROR = 0.01
+"""The share by which an ideal room's energy may rise or fall."""
 DRIVEN_FALLS = 20
 """A driven room may gain the energy of so many falls from its ceiling."""
 LEAK_BYTES = 40_000
 """Less than one small array a tick over the stretch that is run again."""
 
+_BLOWN_UP = 100  # times the speed of a fall from the ceiling, or of the fastest body at the start
 _AGAIN = 300  # ticks
 _LOOK_EVERY = 3  # ticks
 # The interpreter keeps the last few thousand attribute names that C code has asked for.
@@ -53,7 +56,7 @@ class Watch:
 
     def energy(self) -> float:
         world, body = self.app.world, self.bodies[RigidBody]
-        heights = body.world_center[:, 1] + self.room.half[1]
+        heights = body.world_center[:, 1] + np.nan_to_num(self.room.half[1], posinf=0)
         total = np.sum(body.kinetic_energy - self.mass * world.settings.gravity[1] * heights)
         for spring in self.springs:
             a = world[spring["a"]][Transform].position if "a" in spring else spring["anchor"]
@@ -82,6 +85,47 @@ class Watch:
             self.app.tick(min(_LOOK_EVERY, tick - self.app.world.tick))
             fault = self.look()
         return fault
+
+    def conserve(self, seconds: float) -> Fault | None:
+        """For an ideal room.
+
+        The first velocities disagree with the joints, so it counts from the second tick.
+        """
+        self.app.tick(2)
+        start, world = self.energy(), self.app.world
+        while world.time < seconds:
+            self.app.tick(_LOOK_EVERY)
+            if not abs(self.energy() - start) <= IDEAL_ENERGY_ERROR * start:
+                return Fault("ideal energy", world.tick, f"it went from {start:.4g} to {self.energy():.4g} J")
+        return None
+
+    def meddle(self, seconds: float, seed: int) -> Fault | None:
+        """Edits masses, locks, poses and velocities in play. Only a blow-up is a fault."""
+        rng, world, cell = np.random.default_rng(seed), self.app.world, self.room.cell
+        bodies, fall = list(self.bodies), np.sqrt(GRAVITY * 2 * self.room.half[1])
+        fastest = _BLOWN_UP * max(fall, np.abs(self.bodies[RigidBody].velocity).max())
+        try:
+            while world.time < seconds:
+                self.app.tick(5)
+                speed = np.abs(self.bodies[RigidBody].velocity).max()
+                if not speed < fastest:
+                    return Fault("blow-up", world.tick, f"something moves at {speed:.3g} m/s")
+                entity, edit = bodies[rng.integers(len(bodies))], rng.integers(4)
+                body, pose = entity[RigidBody], entity[Transform]
+                if edit == 0:
+                    velocity, spin = body.velocity, body.angular_velocity
+                    body.mass *= 10 ** rng.uniform(-1, 1)
+                    body.velocity, body.angular_velocity = velocity, spin
+                elif edit == 1:
+                    body.lock = [axis for axis in ("x", "y", "z", "rx", "ry", "rz") if rng.random() < 0.25]
+                elif edit == 2:
+                    pose.position = rng.uniform(-1, 1, 3) * (self.room.half - cell)
+                    pose.rotation = rng.standard_normal(4)
+                else:
+                    body.velocity = rng.standard_normal(3) * fall
+        except Exception as error:
+            return Fault("crash", world.tick, f"{type(error).__name__}: {error}")
+        return None
 
     def soak(self, seconds: float) -> Fault | None:
         """The first fault. The last ticks are run twice, and must end alike and keep no memory."""

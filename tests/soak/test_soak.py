@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from polhode.ecs import ForceAccumulator, Stage, Transform
+from polhode.ecs import ForceAccumulator, RigidBody, Stage, Transform
 
 ROOT = Path(__file__).parents[2]
 
@@ -15,10 +15,12 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def watch(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "benchmarks")
-    from harness.rooms import random_room
+    from harness import rooms
     from harness.watch import Watch
 
-    return lambda seed: Watch(random_room(seed))
+    return lambda seed, twin=None: Watch(
+        getattr(rooms, twin)(rooms.random_room(seed)) if twin else rooms.random_room(seed)
+    )
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -35,10 +37,29 @@ def test_a_random_room_stays_sound(watch, seed):
         pytest.param(996, id="a whirling cone strikes a mesh"),
         pytest.param(1289, id="a light link bears two heavy bodies at their limits"),
         pytest.param(1960, id="a light body with locks is squeezed"),
+        pytest.param(77, id="two links of one hinge are wedged against each other"),
+        pytest.param(153, id="a whirling light link bounces off a heavy body"),
     ],
 )
 def test_a_hard_room_stays_sound(watch, seed):
     assert watch(seed).run_to(150) is None
+
+
+@pytest.mark.parametrize("seed", [24, 34, 43, 64, 108])
+def test_a_violent_machine_stays_sound_and_its_ideal_twin_keeps_its_energy(watch, seed):
+    assert watch(seed).run_to(400) is None
+    assert watch(seed, "ideal_room").conserve(2) is None
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_overlaps_and_edits_in_play_blow_nothing_up(watch, seed):
+    assert watch(seed, "crowded_room").meddle(2, seed) is None
+
+
+def test_the_watch_notices_a_loss_of_energy(watch):
+    room = watch(24, "ideal_room")
+    room.bodies[RigidBody].linear_damping = 0.05
+    assert room.conserve(2).kind == "ideal energy"
 
 
 def test_the_watch_notices_an_escape_and_energy_from_nowhere(watch):

@@ -18,7 +18,14 @@ from ....kernels import (
 )
 from ....kernels.vectors import ZERO, cross, dot, matrix, reciprocal
 from ...state.pairs import NO_POINT
-from ..core.softness import BIAS_RATE, COMPLIANCE, MAX_CORRECTION_SPEED, WarmStart, warm_start_share
+from ..core.softness import (
+    BIAS_RATE,
+    COMPLIANCE,
+    MAX_CORRECTION_SPEED,
+    STIFFNESS,
+    WarmStart,
+    warm_start_share,
+)
 from ..core.tables import BatchIndices, ContactBatch, Solver, lanes_of
 from ..core.twists import Motion, load_motion, store_motion
 from .equations import (
@@ -78,6 +85,23 @@ def _prepare(solver: Solver, c: ContactBatch) -> None:
     prepare(c)
 
 
+@formula
+def defer_overlaps(solver: Solver, c: ContactBatch) -> None:
+    """Shorter sub-steps are stiffer, and in a wedge they would turn an overlap into energy.
+
+    So what the load's own δ = f h² / (m (ω h)²) does not account for is scaled down to act with the usual
+    sub-step's stiffness.
+    """
+    for i in POINTS:
+        loaded = (
+            c.impulses.normal_impulses[i]
+            * reciprocal(c.normal_masses[i])
+            * (2.0 * solver.h / (STIFFNESS * STIFFNESS))
+        )
+        deferred = maximum(-c.separations[i] - loaded, 0.0) * (1.0 - solver.overlap_share)
+        c.first_separations[i] = c.separations[i] = c.separations[i] + deferred
+
+
 @inline
 def load_manifolds(solver: Solver, c: ContactBatch, indices: BatchIndices) -> None:
     _load(solver, c, indices)
@@ -89,6 +113,8 @@ def load_contacts(solver: Solver, index: int) -> None:
     c = solver.contact_batch[index]
     load_manifolds(solver, c, solver.contacts.indices[index])
     _prepare(solver, c)
+    if solver.overlap_share < 1.0:
+        defer_overlaps(solver, c)
     if c.bouncy:
         atomic_max(solver.flags, 0, 1)
 

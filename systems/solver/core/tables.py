@@ -193,6 +193,7 @@ class Solver(Tables):
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
     substeps: int
     h: float
+    overlap_share: float  # see `defer_overlaps`
     # What the joint solver has planned.
     has_joints: bool
     articulated: Column[bool]  # by place in `pairs.near`: the joint solver takes its contacts

@@ -24,6 +24,7 @@ from ...joints.kinds.coordinates import NOTHING, Spatial, power
 from ..contacts.equations import prepare
 from ..contacts.restitution import bounce
 from ..contacts.steps import (
+    defer_overlaps,
     load_manifolds,
     measure_contacts,
     solve_contacts,
@@ -143,6 +144,7 @@ def load_contacts(js: JointSolver, batch: Batch) -> None:
             c, body = js.contacts[index], bodies[group.link]
             load_manifolds(js.solver, c, js.contact_indices[index])
             _prepare(js.solver, c, body, _own(body), body.inverse_mass.x)
+            defer_overlaps(js.solver, c)
             batch.bouncy |= c.bouncy
 
 

@@ -221,7 +221,8 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
         articulated_contacts.store(js, batch)
         store_mechanisms(js, batch)
     elif what == BOUNCE:  # `step` is the flag to raise
-        if batch.bouncy and _solve(js, batch, Aim(True, 1.0, 0.0), False, True):
+        # On the tangent the joints do no work, so a bounce keeps energy.
+        if batch.bouncy and _solve(js, batch, Aim(False, 0.0, 0.0), False, True):
             atomic_max(solver.flags, step, 1)
     else:
         # With no contacts, a relax pass would change nothing that the next position pass does not.
