@@ -6,19 +6,22 @@ A ball rolls onto a kerb as a wheel does, and on flush tiles or triangles it alw
 from __future__ import annotations
 
 from ...geometry.shapes.rays import MISS
-from ...kernels import formula, inline, local, maximum, sqrt
-from ...kernels.vectors import ZERO, Vec, dot, rotate
+from ...kernels import formula, inline, local, maximum, minimum, select, sqrt
+from ...kernels.vectors import ZERO, Vec, cross, dot, reciprocal, rotate
+from ..colliders.kinds import TRIANGLE
 from ..colliders.shape_table import EVERY_LAYER, ShapeTable
 from ..collision.contacts.contact_cache import is_excluded
+from ..collision.narrow_phase.convex_proxy import ConvexProxy, triangle_normal
 from ..collision.narrow_phase.gjk import Gap
 from ..queries.scene import Scene
 from ..queries.search import (
     UNTURNED,
     Best,
     Search,
-    enter_next_body,
+    enter_body,
     improves,
     keep,
+    next_body,
     next_child,
     set_round_probe,
     start_best,
@@ -32,6 +35,7 @@ from .tables import WheelSpec, WheelWork
 
 _HEADROOM = 0.5  # radii above the bump stop, where the cast starts, so that a hard landing keeps its ground
 _STEEPEST = 0.3  # the least cosine between a normal and the vehicle's up; the chassis meets what is steeper
+_TIE = 1e-3  # radii that the search looks beyond its best hit, so that its order decides nothing
 
 
 @formula
@@ -45,21 +49,55 @@ def _take_material(
     work.belt = child.surface_velocity
 
 
+@formula
+def _onto_face(triangle: ConvexProxy, up: Vec, radius: float) -> tuple[float, Vec, bool]:
+    """How far the ball falls to a triangle's plane, the normal there, and whether it lands on the triangle."""
+    normal = triangle_normal(triangle)
+    normal = select(dot(normal, triangle.position) > 0.0, -normal, normal)
+    height, cosine = -dot(normal, triangle.position) - radius, dot(normal, up)
+    distance = maximum(height, 0.0) * reciprocal(cosine)
+    a, b, c = (triangle.position + corner + up * distance for corner in triangle.axes)
+    x, y, z = dot(cross(a, b), normal), dot(cross(b, c), normal), dot(cross(c, a), normal)
+    inside = (minimum(minimum(x, y), z) >= 0.0) | (maximum(maximum(x, y), z) <= 0.0)
+    return distance, normal, inside & (height > 0.0) & (cosine >= _STEEPEST)
+
+
+@inline
+def _meet(shape_table: ShapeTable, search: Search, up: Vec, reach: float, hit: Best) -> None:
+    gap, radius, distance, on_face = local(Gap), search.probe.rounding, 0.0, False
+    if search.proxy.kind == TRIANGLE:
+        distance, gap.normal, on_face = _onto_face(search.proxy, up, radius)
+        gap.point = up * -distance - gap.normal * radius
+        if distance > search.limit:
+            return
+    if not on_face:
+        share = cast_proxy(shape_table, search, up * -reach, 0.0, gap)
+        if share == MISS or dot(gap.normal, up) < _STEEPEST:
+            return
+        # A cast stops just short. Going the rest of the way keeps a seam's edge from winning a tie.
+        distance = share * reach + gap.distance / dot(gap.normal, up)
+    if improves(hit, search, distance):
+        keep(hit, search, distance, gap.point, gap.normal)
+        search.limit = maximum(distance, 0.0) + _TIE * radius
+
+
 @inline
 def _lower_ball(scene: Scene, search: Search, row: int, up: Vec, hit: Best) -> None:
-    shape_table, gap, reach = scene.bodies.shape_table, local(Gap), search.limit
+    bodies, reach = scene.bodies, search.limit
     start_best(hit, reach)
     start_bodies(search)
-    while enter_next_body(scene, search):
-        if search.row == row or is_excluded(scene.bodies, pair_key(row, search.row)):
-            continue
-        while next_child(shape_table, search):
-            share = cast_proxy(shape_table, search, up * -reach, 0.0, gap)
-            if share != MISS and dot(gap.normal, up) >= _STEEPEST:
-                # A cast stops just short. Going the rest of the way keeps a seam's edge from winning a tie.
-                distance = share * reach + gap.distance / dot(gap.normal, up)
-                if improves(hit, search, distance):
-                    keep(hit, search, distance, gap.point, gap.normal)
+    while next_body(scene, search):
+        other = search.row
+        if other != row and not is_excluded(bodies, pair_key(row, other)):
+            enter_body(
+                bodies.shape_table,
+                search,
+                bodies.collider[other],
+                bodies.position[other],
+                bodies.rotation[other],
+            )
+            while next_child(bodies.shape_table, search):
+                _meet(bodies.shape_table, search, up, reach, hit)
 
 
 @inline

@@ -10,7 +10,7 @@ from ..state.bodies import ASLEEP, AWAKE, DISTURBED, FORCED
 from ..state.islands import Islands
 from ..state.simulation import simulation, simulation_of
 from .component import Vehicle
-from .step import ground_row, is_running, solve_wheels
+from .step import cast_wheels, ground_row, is_running, solve_wheels
 from .tables import Vehicles, vehicles_of
 
 
@@ -24,7 +24,9 @@ class VehiclePlugin(Plugin):
         app.add_system(Stage.FORCES, wheel_forces, before="gravity", when=Vehicle)
         app.add_system(Stage.SLEEP, rest_on_wheels, before="fall_asleep", when=Vehicle)
         app.use_kernels(refresh_scene, build_tree, when=Vehicle)
-        app.use_kernels(find_disturbed, solve_wheels, add_wheel_forces, list_grounds, when=Vehicle)
+        app.use_kernels(
+            find_disturbed, cast_wheels, solve_wheels, add_wheel_forces, list_grounds, when=Vehicle
+        )
         sim = simulation_of(app.world)
         app.world.storage.store(Vehicle).watchers.append(lambda rows, _: sim.touch(rows, DISTURBED))
 
@@ -41,6 +43,7 @@ def drive_vehicles(world: World) -> None:
     sim, vehicles = simulation(world), vehicles_of(world)
     if sim.bodies.awake_count:
         present_scene(world)
+        cast_wheels(vehicles)
         if count := solve_wheels(vehicles):
             sim.touch(vehicles.woken[:count], DISTURBED)
 

@@ -232,12 +232,16 @@ def _finish(vehicles: Vehicles, spec: VehicleSpec, chassis: Velocity) -> None:
 
 
 @kernel
+def cast_wheels(vehicles: Vehicles) -> None:
+    for place in range(len(vehicles.specs)):
+        if is_running(vehicles.scene.bodies, vehicles.specs[place].row):
+            _find_ground(vehicles, vehicles.specs[place])
+
+
+@kernel
 def solve_wheels(vehicles: Vehicles) -> int:
     """Returns how many sleeping bodies the wheels have come onto, which are listed in `woken`."""
     bodies, chassis, mobility, woken = vehicles.scene.bodies, local(Velocity), local(Mobility), 0
-    for place in range(len(vehicles.specs)):
-        if is_running(bodies, vehicles.specs[place].row):
-            _find_ground(vehicles, vehicles.specs[place])
     for place in range(len(vehicles.specs)):
         spec = vehicles.specs[place]
         if is_running(bodies, spec.row):
