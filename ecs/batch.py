@@ -46,6 +46,20 @@ def all_or_nothing(world: World) -> Generator[None]:
         world._spawned = outer
 
 
+@contextmanager
+def at_once(world: World) -> Generator[None]:
+    """Even inside a system, the block's spawns and additions do not wait for the end of the stage."""
+    deferring, world.storage.deferring = world.storage.deferring, False
+    try:
+        yield
+    finally:
+        world.storage.deferring = deferring
+        if deferring:
+            world._deferred.append(
+                lambda: None
+            )  # so that the schedule looks again at which systems have work
+
+
 def add_to_many(
     world: World,
     entities: Sequence[Entity],
@@ -87,6 +101,7 @@ def _attach_many(
             else:
                 for row in rows.tolist():
                     field.assign(world, row, value)
+    world.storage.finish_structure()
 
 
 def _with_values(additions: list[Addition], values: Mapping[Field, Any]) -> list[Addition]:

@@ -51,6 +51,8 @@ class Storage:
         """What torques are taken about, in each entity's frame. `RigidBody` sets it."""
         self.before_despawn: list[Callable[[Entity], None]] = []
         """Functions to call with each entity that is about to go."""
+        self.after_structure: list[Callable[[], None]] = []
+        """Functions to call once a spawn, despawn, addition or removal is complete."""
         self.revision = 0
         """Rises when any value may have changed."""
         self.structure_version = 0
@@ -82,6 +84,11 @@ class Storage:
         if make not in self.scratch_data:
             self.scratch_data[make] = make(self._world)
         return self.scratch_data[make]
+
+    def finish_structure(self) -> None:
+        """Call the functions of `after_structure`."""
+        for watcher in self.after_structure:
+            watcher()
 
     def entity_at(self, row: int) -> Entity:
         """The handle of the entity in a row."""

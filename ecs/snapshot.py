@@ -38,7 +38,15 @@ class Snapshot:
     @cached_property
     def hash(self) -> str:
         """Equal for equal states, in any process and on any machine."""
-        return f"{digest(self.state):016x}"
+        return hash_of(self.state)
+
+
+def hash_of(state: dict[str, Any]) -> str:
+    kinds = Resource.ecs_classes
+    resources = {
+        key: data for key, data in state["resources"].items() if kinds.get(key, Resource).ecs_in_hash
+    }
+    return f"{digest(state | {'resources': resources}):016x}"
 
 
 def arrays_in(data: Any) -> Iterator[np.ndarray]:

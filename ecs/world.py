@@ -174,6 +174,7 @@ class World:
             self._defer(entity, partial(self._remove, entity, kinds))
         else:
             detach(row, stores)
+            self.storage.finish_structure()
 
     def _despawn(self, entity: Entity) -> None:
         if not entity.alive:
@@ -184,9 +185,12 @@ class World:
         else:
             for watcher in self.storage.before_despawn:
                 watcher(entity)
+            if not entity.alive:  # a watcher has despawned it
+                return
             detach(entity.row, self.storage.stores.values())
             self.storage.slots.release(entity.id, self._tick)
             self.storage.structure_version += 1
+            self.storage.finish_structure()
 
     def _defer(self, entity: Entity, change: Callable[[], None]) -> None:
         """The change is checked again when its turn comes, since those before it may alter the entity."""

@@ -11,6 +11,7 @@ from typing import Any
 from ..ecs import App, Entity
 from ..ecs.batch import all_or_nothing
 from .bundled_levels import find_level
+from .prefabs import PrefabLibrary, keep_prefabs, library_of
 from .schema.outline import Outline
 from .schema.overrides import as_data
 from .schema.shapes import FINISHED_SHAPES, ShapeStore
@@ -44,6 +45,7 @@ class Level:
         self, document: Document, shapes: ShapeStore, path: Path | None, overrides: Mapping[str, Any]
     ) -> None:
         self._document, self._shapes = document, shapes
+        self._library: PrefabLibrary | None = None
         self.path = path
         """The file that it was read from, if any."""
         self.overrides: dict[str, Any] = as_data(overrides)
@@ -87,7 +89,13 @@ class Level:
         Inside a system, their components arrive at the end of the stage.
         """
         with all_or_nothing(app.world), collector_paused():
-            return Spawner(self._outline, self._shapes, app).spawn()
+            entities = Spawner(self._outline, self._shapes, app.world, app.components).spawn()
+            if self._outline.prefabs:
+                self._library = self._library or library_of(
+                    self._outline, self._shapes, app.world, app.components
+                )
+                keep_prefabs(app.world, self._library)
+            return entities
 
     def check(self, app: App) -> list[Problem]:
         """Spawn the level into `app`, and return its errors, or if it has none, its warnings."""
@@ -129,7 +137,9 @@ def spelling(level: Level, path: KeyPath) -> str | None:
 def finish_shapes(level: Level, app: App, overrides: Mapping[str, Any]) -> None:
     """Make a variant's hulls and meshes now, so that a copy from `portable` has them."""
     if FINISHED_SHAPES.search(level.text) or FINISHED_SHAPES.search(repr([level.overrides, overrides])):
-        Spawner(level.with_overrides(overrides)._outline, level._shapes, app).read_colliders()
+        outline = level.with_overrides(overrides)._outline
+        Spawner(outline, level._shapes, app.world, app.components).read_colliders()
+        library_of(outline, level._shapes, app.world, app.components)
 
 
 def finished_digests(level: Level) -> list[int]:

@@ -12,6 +12,8 @@ from .forces.attractor import Attractor
 from .forces.constant import ConstantForce
 from .forces.water import Water
 from .forces.wind import Wind, wind_at
+from .hierarchy.component import Parent, children_of, root_of
+from .hierarchy.merging import part_owner
 from .joints.component import Joint, JointBreak
 from .joints.motor import Axis, Motor
 from .plugin import PhysicsPlugin
@@ -48,6 +50,7 @@ __all__ = [
     "JointBreak",
     "Motor",
     "Overlap",
+    "Parent",
     "Part",
     "PhysicsPlugin",
     "Platform",
@@ -64,12 +67,15 @@ __all__ = [
     "cast_ray",
     "cast_rays",
     "cast_shape",
+    "children_of",
     "closest_point",
     "contacts_of",
     "deep_overlaps",
     "evaluate_derivative",
     "explode",
     "overlapping",
+    "part_owner",
+    "root_of",
     "totals",
     "wind_at",
 ]

@@ -21,6 +21,7 @@ from .dynamics.torque import add_torques, clear_accumulators, clear_forces, sum_
 from .dynamics.trial_pose import drift_bodies, restore_bodies
 from .forces.gravity import add_weight, gravity
 from .forces.plugins import FORCE_PLUGINS
+from .hierarchy.plugin import HierarchyPlugin
 from .joints.component import Joint
 from .joints.upkeep import JointPlugin
 from .queries.api import QueryPlugin
@@ -72,6 +73,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.SOLVER, report_contacts, last=True)
         app.add_system(Stage.SLEEP, fall_asleep)
         app.add_plugin(VehiclePlugin())
+        app.add_plugin(HierarchyPlugin())
 
         app.on_prepare.append(_make_tables)
         app.use_kernels(

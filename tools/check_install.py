@@ -94,7 +94,7 @@ def try_first_start(python: Path, polhode: Path, folder: Path) -> None:
 
 def try_packing(polhode: Path, home: Path) -> None:
     (home / "own.py").write_text(OWN_PLUGIN)
-    program = home / run(polhode, "pack", "marble", "--plugin", "own:Own", cwd=home).stdout.strip()
+    program = home / run(polhode, "pack", "marble", "--plugin", "own:Own", cwd=home).stdout.splitlines()[-1]
     (home / "own.py").unlink()
     files = [path for path in program.parent.rglob("*") if path.is_file() and not path.is_symlink()]
     megabytes = sum(path.stat().st_size for path in files) / 1e6

@@ -79,6 +79,9 @@ class Resource(Declared):
     """Data that a world has one of. Besides a component's kinds of field, it may hold lists, dicts, arrays,
     entities and a `Random`. It is part of every snapshot and hash."""
 
+    ecs_in_hash: ClassVar[bool] = True
+    """False for definitions that snapshots carry, and that matter only through what is made from them."""
+
     def ecs_save(self) -> dict[str, Any]:
         """A copy of the state as plain data."""
         return {

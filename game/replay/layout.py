@@ -14,7 +14,7 @@ import numpy as np
 from ...ecs import Component, Event, Resource, Snapshot, World
 from ...ecs.fields.declaration import MISSING, Declared
 from ...ecs.fields.kinds import Choice, Reference, Shared
-from ...ecs.snapshot import arrays_in
+from ...ecs.snapshot import arrays_in, hash_of
 from ...ecs.storage.shared_values import still_used
 from ...ecs.storage.views import encode
 from ...geometry.values.value import Value, digest
@@ -99,7 +99,7 @@ def hash_within(layout: Layout, snapshot: Snapshot, world: World) -> str:
             for name, box in state["events"].items()
         },
     }
-    return f"{digest(state | narrowed):016x}"
+    return hash_of(state | narrowed)
 
 
 def encodes_otherwise(layout: Layout, shared: dict[int, Any], world: World) -> bool:

@@ -22,6 +22,7 @@ _LEGEND = {
     "polhodes": "polhode",
     "contacts": "contact",
     "wheels": "wheel",
+    "parents": "parent",
     "sleep": "asleep",
 }
 

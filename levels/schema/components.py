@@ -1,9 +1,10 @@
 """Works out from a component's fields how a level writes it.
 
-A component may adjust that with three class attributes:
+A component may adjust that with these class attributes:
 
 - `ecs_not_in_levels`: fields that are results or running state, which a level cannot give.
 - `_level_points`: fields that hold points in the world, which a `repeat` moves along with each copy.
+- `_level_turned(keys, rotation)`: the keys in the world, from those in a prefab that is turned so.
 - `_from_level(**keys)`: called in place of the constructor, where a key's unit depends on another key.
 """
 

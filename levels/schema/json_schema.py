@@ -21,6 +21,13 @@ def level_schema(app: App) -> dict[str, Any]:
         | {"description": "Lets joints, overrides, traces and expectations refer to the entity."},
         "prefab": text | {"description": "Start from this prefab; the entity's own keys override its keys."},
         "repeat": REPEAT.schema(),
+        "parent": text
+        | {"description": "The entity that it is fixed to, and that its transform is relative to."},
+        "entities": {
+            "description": "Entities that come with it, placed in its frame and named NAME_OWN.",
+            "type": ["array", "null"],
+            "items": {"$ref": "#/definitions/entity"},
+        },
     }
     for key, kind in app.components.items():
         validator = (

@@ -18,7 +18,7 @@ FORMAT = 1
 MAX_ENTITIES = 1_000_000  # a few gigabytes with their contacts
 
 SECTIONS = ("format", "name", "description", "settings", "materials", "prefabs", "entities", "expect")
-OWN_KEYS = ("name", "prefab", "repeat")  # of an entity; every other key is a component
+OWN_KEYS = ("name", "prefab", "repeat", "parent", "entities")  # of an entity; the others are components
 
 _COUNT = Number(whole=True, at_least=0)
 REPEAT = Record(
@@ -41,7 +41,10 @@ class Entry(NamedTuple):
 
     name: str | None
     keys: dict[str, Any]
-    item: int  # its place in the file's list
+    item: int  # one number for all the copies of what is written at `path`
+    path: KeyPath
+    local: str | None  # its name within its list
+    holder: int | None = None  # among the entries, the place of the one whose `entities` list it
     copy: int | None = None  # within a repeat
     offset: _Point | None = None  # from the first copy, m; already added to the transform
 
@@ -56,6 +59,8 @@ class Outline:
         self._overridden: dict[KeyPath, str] = {}
         self._ancestry: dict[int, tuple[str, ...]] = {}  # each item's prefab, then that prefab's, and so on
         self._resolved: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {}
+        self._items: dict[KeyPath, int] = {}
+        self._member_prefabs: set[str] = set()
         self.data = self._top()
         by_entity = self._override_sections(overrides)
         self._check_format()
@@ -108,9 +113,14 @@ class Outline:
             return self._resolved[name][0]
         return {}
 
+    def inherited(self, keys: Any, path: KeyPath) -> dict[str, Any]:
+        """An entity's keys laid over its prefab's, without the `entities` of that prefab."""
+        merged = self._inherit({} if keys is None else keys, path, ())[0]
+        return {key: value for key, value in merged.items() if key != "entities" or key in (keys or ())}
+
     def unused_prefabs(self) -> list[str]:
         used = {name for ancestry in set(self._ancestry.values()) for name in ancestry}
-        return [name for name in self.prefabs if name not in used]
+        return [name for name in self.prefabs if name not in used and name not in self._member_prefabs]
 
     def _report(self, path: KeyPath, message: str, *, at_key: bool = False) -> None:
         self.problems.append(self.problem(path, message, at_key=at_key))
@@ -185,11 +195,11 @@ class Outline:
                 rest[key] = value
         return rest
 
-    def _override_entity(self, keys: Any, name: str | None, item: int, waiting: dict[str, Any]) -> Any:
+    def _override_entity(self, keys: Any, name: str | None, path: KeyPath, waiting: dict[str, Any]) -> Any:
         for key in list(waiting) if name else ():
             if (short := key.removeprefix("entities.")).startswith(f"{name}."):
                 steps = short.removeprefix(f"{name}.")
-                keys = self._override(keys, ("entities", item), key, steps, waiting.pop(key))
+                keys = self._override(keys, path, key, steps, waiting.pop(key))
         return keys
 
     def _inherit(
@@ -212,24 +222,9 @@ class Outline:
         return _merge(base, own), (parent, *self._resolved.get(parent, ({}, ()))[1])
 
     def _expand(self, items: list[Any], waiting: dict[str, Any]) -> list[Entry]:
-        groups, total = [], 0
-        for item, keys in enumerate(items):
-            path = ("entities", item)
-            name = self._text(keys, (*path, "name")) if isinstance(keys, dict) else None
-            if waiting and (key := f"{name}.prefab") in waiting:
-                keys = self._override(keys, path, key, "prefab", waiting.pop(key))
-            keys, self._ancestry[item] = self._inherit({} if keys is None else keys, path, ())
-            if waiting:
-                keys = self._override_entity(keys, name, item, waiting)
-            repeat = self._repeat(keys, item)
-            total += math.prod(repeat[0]) if repeat else 1
-            if total > MAX_ENTITIES:
-                raise self._fatal((*path, "repeat"), f"this passes the limit of {MAX_ENTITIES:,} entities")
-            groups.append((Entry(self._text(keys, (*path, "name")), keys, item), repeat))
         entries: list[Entry] = []
-        for entry, repeat in groups:
-            entries += self._copies(entry, repeat[0], repeat[1], waiting) if repeat else (entry,)
-        names = self._check_names(entries) | {entry.name: entry for entry, _ in groups if entry.name}
+        groups = self._add_entries(entries, items, (), waiting)
+        names = self._check_names(entries) | {entry.name: entry for entry in groups if entry.name}
         for key in waiting:
             first, dot, _ = key.removeprefix("entities.").partition(".")
             hint = suggest(first, [*SECTIONS[3:6], *names])
@@ -238,13 +233,69 @@ class Outline:
             self.problems.append(Problem(self.document.name, 0, 0, f"override {key}: {fault}"))
         return entries
 
-    def _repeat(self, keys: dict[str, Any], item: int) -> tuple[tuple[int, ...], _Point] | None:
+    def _add_entries(
+        self, entries: list[Entry], items: list[Any], holders: tuple[int, ...], waiting: dict[str, Any]
+    ) -> list[Entry]:
+        """Append a list's entities, each followed by its members. Returns one for each of its items."""
+        groups, total = [], len(entries)
+        for place, keys in enumerate(items):
+            entry = self._entry(keys, place, entries[holders[-1]] if holders else None, waiting)
+            repeat = self._repeat(entry.keys, entry.path)
+            total += math.prod(repeat[0]) if repeat else 1
+            self._check_count(total, entry)
+            groups.append((entry._replace(holder=holders[-1]) if holders else entry, repeat))
+        for entry, repeat in groups:
+            start = len(entries)
+            for copy in self._copies(entry, repeat[0], repeat[1], waiting) if repeat else (entry,):
+                entries.append(copy)
+                if copy.keys.get("entities") is not None and self._has_members(copy, entries, holders):
+                    self._add_entries(entries, copy.keys["entities"], (*holders, len(entries) - 1), waiting)
+                    if repeat and copy.copy == 0:
+                        self._check_count(start + (len(entries) - start) * math.prod(repeat[0]), entry)
+        return [entry for entry, _ in groups]
+
+    def _entry(self, keys: Any, place: int, holder: Entry | None, waiting: dict[str, Any]) -> Entry:
+        path = (*(holder.path if holder else ()), "entities", place)
+
+        def full(local: str | None) -> str | None:
+            return local if holder is None else local and holder.name and f"{holder.name}_{local}"
+
+        name = full(self._text(keys, (*path, "name"))) if isinstance(keys, dict) else None
+        if waiting and (key := f"{name}.prefab") in waiting:
+            keys = self._override(keys, path, key, "prefab", waiting.pop(key))
+        keys, ancestry = self._inherit({} if keys is None else keys, path, ())
+        if holder is None:
+            self._ancestry[place] = ancestry
+        else:
+            self._member_prefabs.update(ancestry)
+        if waiting:
+            keys = self._override_entity(keys, name, path, waiting)
+        local = self._text(keys, (*path, "name"))
+        return Entry(full(local), keys, self._items.setdefault(path, len(self._items)), path, local)
+
+    def _has_members(self, entry: Entry, entries: list[Entry], holders: tuple[int, ...]) -> bool:
+        members, path = entry.keys["entities"], (*entry.path, "entities")
+        if not isinstance(members, list):
+            self._report(
+                path, f"entities must be a list, each item starting with '- ', not {describe(members)}"
+            )
+        elif len(holders) >= MAX_DEPTH or any(entries[k].keys["entities"] is members for k in holders):
+            self._report(path, "this prefab is among its own entities; break the cycle")
+        else:
+            return True
+        return False
+
+    def _check_count(self, total: int, entry: Entry) -> None:
+        if total > MAX_ENTITIES:
+            raise self._fatal((*entry.path, "repeat"), f"this passes the limit of {MAX_ENTITIES:,} entities")
+
+    def _repeat(self, keys: dict[str, Any], path: KeyPath) -> tuple[tuple[int, ...], _Point] | None:
         if keys.get("repeat") is None:
             return None
         try:
             repeat = REPEAT.read(keys["repeat"])
         except InvalidError as error:
-            self.problems += map(self.placed, error.under("entities", item, "repeat"))
+            self.problems += map(self.placed, error.under(*path, "repeat"))
             return None
         count = repeat["count"]
         return count if isinstance(count, tuple) else (count,), repeat.get("step", (0.0, 0.0, 0.0))
@@ -264,8 +315,9 @@ class Outline:
                 position = [start[0] + offset[0], start[1] + offset[1], start[2] + offset[2]]
                 keys = keys | {"transform": (transform or {}) | {"position": position}}
             if waiting:
-                keys = self._override_entity(keys, name, entry.item, waiting)
-            yield Entry(name, keys, entry.item, copy, offset)
+                keys = self._override_entity(keys, name, entry.path, waiting)
+            local = entry.local and f"{entry.local}_{copy}"
+            yield Entry(name, keys, entry.item, entry.path, local, entry.holder, copy, offset)
 
     def _check_names(self, entries: list[Entry]) -> dict[str, Entry]:
         named: dict[str, Entry] = {}
@@ -277,9 +329,9 @@ class Outline:
                 and entry.item not in told
             ):
                 told.add(entry.item)
-                line = self.document.problem(("entities", first.item), "").line
+                line = self.problem(first.path, "").line
                 message = f"the name {describe(entry.name)} is already used on line {line}; names must differ"
-                self.problems.append(self.document.problem(("entities", entry.item, "name"), message))
+                self.problems.append(self.problem((*entry.path, "name"), message))
         return named
 
 

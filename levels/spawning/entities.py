@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ...ecs import App, Component, Entity, InvalidValueError, RigidBody, Transform
+from ...ecs import Component, Entity, InvalidValueError, RigidBody, Transform, World
 from ...ecs.batch import add_to_many
 from ...ecs.fields.declaration import Field
 from ...systems import Collider
+from ...systems.hierarchy.component import link_as_built
+from ...systems.hierarchy.tree import Pose
+from ...systems.hierarchy.upkeep import upkeep_of
 from ..schema.colliders import MATERIAL, PART_KEYS, ColliderValidator
 from ..schema.components import Reference, maker, settings_validator, validator_of
 from ..schema.outline import OWN_KEYS, Entry, Outline
 from ..schema.shapes import ShapeStore
-from ..schema.validators import Fault, InvalidError, blame, built
+from ..schema.validators import Fault, InvalidError, Text, blame, built
 from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
+from .frames import POSITION, ROTATION, Link, placed_keys, pose_of, turn_velocities, world_poses
+from .members import PrefabMember
+from .names import COPY_NUMBER, HOLDER, Names
 
 _MAX_FAULTS = 200  # past this many, one slip has usually been copied, and reading on helps nobody
-_COPY_NUMBER = re.compile(r"\{ *i *(?:([-+]) *([0-9]{1,9}) *)?\}")
+_NO_POSE = Transform()
 # Entities that differ only in these keys are spawned together.
 _INDIVIDUAL: dict[str, tuple[type[Component], tuple[str, ...]]] = {
     "transform": (Transform, ("position", "rotation")),
@@ -40,6 +45,7 @@ _Read = Component | _Later | None  # None stands for a component with a fault
 class _Draft(NamedTuple):
     """An entity that exists, and what it is to be given."""
 
+    place: int
     entry: Entry
     entity: Entity
     shared: list[Component]
@@ -48,44 +54,127 @@ class _Draft(NamedTuple):
 
 
 class Spawner:
-    """Spawns one level into one app. After a fault it carries on, to find the others."""
+    """Spawns one level into one world. After a fault it carries on, to find the others."""
 
-    def __init__(self, outline: Outline, shapes: ShapeStore, app: App) -> None:
-        self.outline, self.world, self.kinds = outline, app.world, app.components
+    def __init__(
+        self, outline: Outline, shapes: ShapeStore, world: World, kinds: Mapping[str, type[Component]]
+    ) -> None:
+        self.outline, self.world, self.kinds = outline, world, kinds
         self.faults: dict[Fault, None] = {}
         self.materials = {name: self._material(name) for name in outline.materials}
         self.colliders = [
             ColliderValidator(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)
         ]
         self._known: dict[tuple[str, bool, int | str], tuple[_Read, Any]] = {}
-        self._unsound: set[int] = set()  # places in the file's list, of entities that are left bare
-        self._items = {entry.name: entry.item for entry in outline.entries}
+        self._unsound: set[int] = set()  # the items of entities that are left bare
+        self._names = Names(outline.entries)
+        self._entities: list[Entity] = []  # for each entry
+        self._poses: dict[Entity, Pose] = {}  # of those that are relative, and their bases
 
     def spawn(self) -> list[Entity]:
         """One entity for each entry. Raises LevelError, and then leaves the world half made."""
         self._apply_settings()
         self._check_unused_prefabs()
-        entries = self.outline.entries
-        entities = [self._new_entity(entry) for entry in entries]
-        drafts = [self._draft(entry, entity) for entry, entity in zip(entries, entities, strict=True)]
+        self._entities = [self._new_entity(entry.name, entry) for entry in self.outline.entries]
+        self._build({})
+        return self._entities
+
+    def spawn_copy(self, names: list[str | None], pose: dict[Field, Any]) -> Entity:
+        """As often as wanted: the entries under these names, with the first at this pose, and no settings."""
+        self._entities = []
+        try:
+            for name, entry in zip(names, self.outline.entries, strict=True):
+                self._entities.append(self._new_entity(name, entry))
+            self._build(pose)
+        except BaseException:
+            for entity in reversed(self._entities):
+                entity.despawn()
+            self.faults, self._unsound, self._known = {}, set(), {}
+            raise
+        return self._entities[0]
+
+    def _build(self, pose: dict[Field, Any]) -> None:
+        drafts = [self._draft(place, entry) for place, entry in enumerate(self.outline.entries)]
+        if pose:
+            _give_transform(drafts[0])
+            drafts[0].own.update(pose)
+        parents = self._place(drafts)
         batches: dict[Any, list[_Draft]] = {}
         for draft in drafts:
             if draft.entry.item not in self._unsound:
                 batches.setdefault((*map(id, draft.shared), *draft.own), []).append(draft)
         for batch in batches.values():
             self._fill(batch)
+        if parents:
+            self._adopt(parents)
         for draft in drafts:
             if draft.waiting and draft.entry.item not in self._unsound:
                 self._link(draft)
         if self.faults or self.outline.problems:
             raise self._error()
-        return entities
+
+    def _place(self, drafts: list[_Draft]) -> dict[Entity, Link]:
+        """Put relative poses and velocities in the world's frame. Returns the children, parents first."""
+        links: dict[Entity, Link] = {}
+        children: set[Entity] = set()
+        for draft in drafts:
+            entry = draft.entry
+            if entry.keys.get("parent") not in (None, False) and (parent := self._parent(entry)):
+                links[draft.entity] = Link(entry, parent, pose_of(draft.own))
+                children.add(draft.entity)
+            elif entry.holder is not None:
+                links[draft.entity] = Link(entry, self._entities[entry.holder], pose_of(draft.own))
+        if not links:
+            return {}
+        by_entity = {draft.entity: draft for draft in drafts}
+        try:
+            self._poses = world_poses(links, {entity: draft.own for entity, draft in by_entity.items()})
+        except InvalidError as error:
+            self._note(error.faults)
+            raise self._error() from None
+        for entity in {each for child in children for each in (child, links[child].base)} & by_entity.keys():
+            _give_transform(by_entity[entity])
+        for entity, link in links.items():
+            own, (position, rotation) = by_entity[entity].own, self._poses[entity]
+            own[POSITION], own[ROTATION] = tuple(position), tuple(rotation)
+            if frame := self._frame(link.entry):
+                turn_velocities(own, frame)
+        return {entity: links[entity] for entity in self._poses if entity in children}
+
+    def _parent(self, entry: Entry) -> Entity | None:
+        try:
+            return self._resolve(Reference(Text().read(entry.keys["parent"])), entry, None)
+        except InvalidError as error:
+            self._note(error.under(*entry.path, "parent"))
+        except _FollowsFromAnotherError:
+            pass
+        self._unsound.add(entry.item)
+        return None
+
+    def _frame(self, entry: Entry) -> Pose | None:
+        """The pose of its holder."""
+        return None if entry.holder is None else self._poses.get(self._entities[entry.holder])
+
+    def _adopt(self, children: dict[Entity, Link]) -> None:
+        with upkeep_of(self.world).in_bulk():
+            for child, (entry, parent, (position, rotation)) in children.items():
+                try:
+                    if not self.faults:
+                        child.add(link_as_built(parent, tuple(position), tuple(rotation)))
+                except ValueError as error:
+                    self._note([Fault((*entry.path, "parent"), getattr(error, "reason", str(error)))])
 
     def read_colliders(self) -> None:
         """Make the shapes that `spawn` would make, and no more."""
-        for entry in self.outline.entries:
+        for place, entry in enumerate(self.outline.entries):
             if value := entry.keys.get("collider"):
-                self._read("collider", value, is_dynamic(entry), entry)
+                self._read("collider", value, self._asked_of_collider(place, entry), entry)
+
+    def _asked_of_collider(self, place: int, entry: Entry) -> bool:
+        """A child's collider is part of its root's body."""
+        return is_dynamic(
+            entry if is_dynamic(entry) or "parent" not in entry.keys else self._names.root(place)
+        )
 
     def _error(self, *more: Problem) -> LevelError:
         return LevelError([*self.outline.problems, *map(self.outline.placed, self.faults), *more])
@@ -113,25 +202,31 @@ class Spawner:
 
     def _check_unused_prefabs(self) -> None:
         for name in self.outline.unused_prefabs():
-            for key, value in self.outline.prefab(name, ()).items():
-                if key not in OWN_KEYS and value is not False:
-                    try:
-                        self._parse(key, value, dynamic=False)
-                    except InvalidError as error:
-                        self._note(
-                            [fault for fault in error.under("prefabs", name, key) if not fault.omission]
-                        )
+            self._check_keys(self.outline.prefab(name, ()), ("prefabs", name))
 
-    def _draft(self, entry: Entry, entity: Entity) -> _Draft:
-        draft = _Draft(entry, entity, [], {}, [])
+    def _check_keys(self, keys: dict[str, Any], path: KeyPath) -> None:
+        for key, value in keys.items():
+            if key == "entities" and isinstance(value, list):
+                for place, member in enumerate(value):
+                    self._check_keys(self.outline.inherited(member, (*path, key, place)), (*path, key, place))
+            elif key not in OWN_KEYS and value is not False:
+                try:
+                    self._parse(key, value, dynamic=False)
+                except InvalidError as error:
+                    self._note([fault for fault in error.under(*path, key) if not fault.omission])
+
+    def _draft(self, place: int, entry: Entry) -> _Draft:
+        draft = _Draft(place, entry, self._entities[place], [], {}, [])
+        if entry.holder is not None:
+            draft.waiting.append(_Later(PrefabMember, {"holder": self._entities[entry.holder]}, ()))
         for key, value in entry.keys.items():
             if key in OWN_KEYS or value is False:
                 continue
             if key in _INDIVIDUAL and type(value) is dict and value.get("kind") != "static":
                 value = self._take_own_values(key, value, draft)
-            read = self._read(key, value, key == "collider" and is_dynamic(entry), entry)
-            if isinstance(read, _Later) and not read.names:
-                read = self._finish(read, entry)
+            read = self._read(key, value, key == "collider" and self._asked_of_collider(place, entry), entry)
+            if isinstance(read, _Later) and not read.names and entry.holder is None:
+                read = self._finish(read, draft)
             if isinstance(read, _Later):
                 draft.waiting.append(read)
             elif read is None:
@@ -148,7 +243,7 @@ class Spawner:
             for name, item in validator_of(kind).read(own).items():
                 draft.own[kind.ecs_fields[name]] = item
         except InvalidError as error:
-            self._note(error.under("entities", draft.entry.item, key))
+            self._note(error.under(*draft.entry.path, key))
             self._unsound.add(draft.entry.item)
         return None if len(own) == len(value) else {name: value[name] for name in value if name not in own}
 
@@ -164,7 +259,7 @@ class Spawner:
                 self._known[by_content] = self._parse(key, value, dynamic=dynamic), value
             read = self._known[by_content][0]
         except InvalidError as error:
-            self._note(error.under("entities", entry.item, key))
+            self._note(error.under(*entry.path, key))
         if read is not None or (entry.copy is not None and isinstance(value, dict)):
             self._known[by_identity] = read, value  # kept, so that nothing else gets its id
         return read
@@ -192,14 +287,12 @@ class Spawner:
         hint = suggest(key, [*OWN_KEYS, *self.kinds])
         return hint if hint.endswith("?") else f"{hint}; a component of your own needs its plugin (--plugin)"
 
-    def _new_entity(self, entry: Entry) -> Entity:
+    def _new_entity(self, name: str | None, entry: Entry) -> Entity:
         leaving = self.world.storage.slots.pending_despawns
-        if entry.name is None or entry.name not in self.world or self.world[entry.name].id in leaving:
-            return self.world.spawn(name=entry.name)
+        if name is None or name not in self.world or self.world[name].id in leaving:
+            return self.world.spawn(name=name)
         if not self.outline.problems:  # or else it may be a repeated name, which has been told
-            self._note(
-                [Fault(("entities", entry.item, "name"), f"{describe(entry.name)} is already in the world")]
-            )
+            self._note([Fault((*entry.path, "name"), f"{describe(name)} is already in the world")])
         return self.world.spawn()
 
     def _fill(self, batch: list[_Draft]) -> None:
@@ -214,7 +307,7 @@ class Spawner:
     def _refused(self, entry: Entry, error: ValueError, kind: type[Component] | None = None) -> None:
         owner = error.owner if isinstance(error, InvalidValueError) else ""
         owners = [key for key in entry.keys if key in self.kinds and self.kinds[key].__name__ == owner]
-        path: KeyPath = ("entities", entry.item, *(owners[:1] or ([kind.ecs_key] if kind else [])))
+        path: KeyPath = (*entry.path, *(owners[:1] or ([kind.ecs_key] if kind else [])))
         given = entry.keys.get(str(path[-1]))
         self._note(InvalidError([blame(error, given if isinstance(given, dict) else ())]).under(*path))
         self._unsound.add(entry.item)
@@ -222,20 +315,18 @@ class Spawner:
     def _link(self, draft: _Draft) -> None:
         entry = draft.entry
         for later in sorted(draft.waiting, key=lambda later: later.kind.ecs_key):
-            if (component := self._finish(later, entry)) is not None:
+            if (component := self._finish(later, draft)) is not None:
                 try:
                     draft.entity.add(component)
                 except ValueError as error:
                     self._refused(entry, error, later.kind)
 
-    def _finish(self, later: _Later, entry: Entry) -> Component | None:
-        arguments, faults = dict(later.arguments), []
-        for name in getattr(later.kind, "_level_points", ()) if entry.offset else ():
-            if name in arguments:
-                arguments[name] = _shifted(arguments[name], entry.offset)
+    def _finish(self, later: _Later, draft: _Draft) -> Component | None:
+        entry, faults = draft.entry, []
+        arguments = placed_keys(later.kind, later.arguments, entry.offset, self._frame(entry))
         for name in later.names:
             try:
-                arguments[name] = self._resolve(arguments[name], entry)
+                arguments[name] = self._resolve(arguments[name], entry, draft.place)
             except InvalidError as error:
                 faults += error.under(name)
             except _FollowsFromAnotherError:
@@ -245,31 +336,35 @@ class Spawner:
                 return built(maker(later.kind), arguments)
         except InvalidError as error:
             faults = error.faults
-        self._note(InvalidError(faults).under("entities", entry.item, later.kind.ecs_key))
+        self._note(InvalidError(faults).under(*entry.path, later.kind.ecs_key))
         self._unsound.add(entry.item)
         return None
 
-    def _resolve(self, value: Any, entry: Entry) -> Any:
+    def _resolve(self, value: Any, entry: Entry, own_place: int | None) -> Any:
+        """With `own_place`, the entry can name its own members."""
         if not isinstance(value, Reference):
-            return tuple(self._resolve(item, entry) for item in value) if isinstance(value, tuple) else value
-        name = value.name
-        if entry.copy is not None:
-            copy = entry.copy
-            name = _COPY_NUMBER.sub(lambda found: str(copy + int(f"{found[1] or '+'}{found[2] or 0}")), name)
-        if self._items.get(name) in self._unsound:
-            raise _FollowsFromAnotherError
+            many = isinstance(value, tuple)
+            return tuple(self._resolve(item, entry, own_place) for item in value) if many else value
+        name = self._names.numbered(value.name, entry)
+        if (place := self._names.find(name, entry, own_place)) is not None:
+            if self.outline.entries[place].item in self._unsound:
+                raise _FollowsFromAnotherError
+            return self._entities[place]
         if name in self.world:
             return self.world[name]
+        visible = self._names.visible(entry)
         if name != value.name:
             raise InvalidError(
                 f"{describe(value.name)} names no entity for some copies; check the repeat's count"
             )
-        if f"{name}_0" in self.world:
+        if name == HOLDER:
+            hint = "it has a meaning only within another entity's `entities`"
+        elif f"{name}_0" in visible or f"{name}_0" in self.world:
             hint = f'it is repeated, so name one copy, as in {name}_0, or in a repeat "{name}_{{i}}"'
-        elif _COPY_NUMBER.search(name):
+        elif COPY_NUMBER.search(name):
             hint = "{i} has a meaning only in an entity with a repeat"
         else:
-            hint = suggest(name, (other.name for other in self.outline.entries if other.name))
+            hint = suggest(name, visible)
         raise InvalidError(f"no entity is named {describe(name)}; {hint}")
 
 
@@ -290,7 +385,6 @@ def _references(value: Any) -> Iterator[Reference]:
             yield from _references(item)
 
 
-def _shifted(points: Any, offset: Any) -> tuple[Any, ...]:
-    if points and not isinstance(points[0], tuple):
-        return tuple(part + step for part, step in zip(points, offset, strict=True))
-    return tuple(_shifted(point, offset) for point in points)
+def _give_transform(draft: _Draft) -> None:
+    if not any(isinstance(component, Transform) for component in draft.shared):
+        draft.shared.append(_NO_POSE)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...ecs import Entity, RigidBody, Transform, World
 from ...geometry import Mesh
-from ...systems import Collider, Joint, deep_overlaps
+from ...systems import Collider, Joint, Parent, deep_overlaps, root_of
 from ..schema.outline import Entry, Outline
 from ..yaml.problems import Problem, describe
 from .entities import is_dynamic
@@ -34,14 +34,14 @@ def _overlaps(outline: Outline, world: World, entries: dict[Entity, Entry]) -> I
             other, body = sorted((entries[a], entries[b]), key=lambda entry: (is_dynamic(entry), entry.item))
             by_items.setdefault((body.item, other.item), []).append((body, other, depth))
     for (body, other, depth), *more in list(by_items.values())[:_MAX_OVERLAPS]:
-        line = outline.problem(("entities", other.item), "").line
+        line = outline.problem(other.path, "").line
         message = (
             f"{describe(body.name) if body.name else 'this body'} starts {depth:.3g} m inside "
             f"{describe(other.name) if other.name else 'the entity'} of line {line}"
             f"{f', and {len(more)} more copies overlap likewise' if more else ''}; "
             "move them apart (a position is the shape's centre, and sizes are full lengths)"
         )
-        yield outline.problem(("entities", body.item, "transform", "position"), message, warning=True)
+        yield outline.problem((*body.path, "transform", "position"), message, warning=True)
     if (left := len(by_items) - _MAX_OVERLAPS) > 0:
         yield outline.problem(
             ("entities",), f"{left:,} more pairs start inside each other", at_key=True, warning=True
@@ -54,13 +54,19 @@ def _joints(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]
             continue
         bodies, tie = [side.get(RigidBody) for side in (joint.a, joint.b) if side], joint.kind in _TIES
         message = None
-        if tie and joint.travel < _APART and abs(joint.anchor_b - joint.b[Transform].position).max() > _APART:
+        if any(side and Parent in side and RigidBody in root_of(side) for side in (joint.a, joint.b)):
+            message = (
+                "this joint holds a child, so it pulls nothing on that child's body: name the topmost parent"
+            )
+        elif (
+            tie and joint.travel < _APART and abs(joint.anchor_b - joint.b[Transform].position).max() > _APART
+        ):
             message = "both ends of this joint are at `anchor`; give `anchor_b`, the point where it holds `b`"
         # A rope between two posts is scenery.
         elif not any(body and body.kind == "dynamic" for body in bodies) and (not tie or any(bodies)):
             message = "this joint can move nothing: one of its bodies needs a dynamic rigid_body"
         if message:
-            yield outline.problem(("entities", entry.item, "joint"), message, at_key=True, warning=True)
+            yield outline.problem((*entry.path, "joint"), message, at_key=True, warning=True)
 
 
 def _repairs(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]:
@@ -68,7 +74,7 @@ def _repairs(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem
         if not entry.copy and is_dynamic(entry) and Collider in entity:
             for index, part in enumerate(entity[Collider].parts):
                 for repair in part.shape.repairs if isinstance(part.shape, Mesh) else ():
-                    path = ("entities", entry.item, "collider", index)
+                    path = (*entry.path, "collider", index)
                     yield outline.problem(
                         path, f"this mesh was repaired for weighing: {repair}", warning=True
                     )

@@ -29,6 +29,7 @@ from ...kernels.vectors import (
     vec,
 )
 from ..colliders.collider import Collider
+from ..colliders.merged import compound_keys
 from ..colliders.parts import Compound, Part
 from ..state.bodies import Bodies
 from ..state.simulation import simulation_of
@@ -125,7 +126,7 @@ class WetParts(Tables):
         rows = store.rows[(store.columns["kind"][store.rows] == DYNAMIC) & (bodies.collider[store.rows] >= 0)]
         rows = rows[self.runs["end"][bodies.collider[rows]] == 0]
         for row in rows[np.unique(bodies.collider[rows], return_index=True)[1]].tolist():
-            compound = world.storage.shared[world.storage.columns(Collider)["_compound"].item(row)]
+            compound = world.storage.shared[compound_keys(world).item(row)]
             self.runs[bodies.collider[row]] = self._pack(compound)
 
     def _pack(self, compound: Compound) -> tuple[int, int, bool]:

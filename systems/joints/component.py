@@ -13,7 +13,7 @@ from ...ecs.fields.component import Rows
 from ...ecs.fields.declaration import special
 from ...ecs.fields.entity import ROW_MASK
 from ...geometry.values.validation import LONGEST
-from ...kernels.vectors import IDENTITY, as_array, quat
+from ...kernels.vectors import IDENTITY, Quat, as_array, quat, rotate, vec
 from ..state.bodies import DISTURBED
 from ..state.simulation import Simulation, simulation_of
 from .derived import derive
@@ -300,6 +300,12 @@ class Joint(Component):
         elif values.get("frame") is None:
             copy.ecs_values["frame"] = np.array(tuple(IDENTITY))
         return copy
+
+    @classmethod
+    def _level_turned(cls, keys: dict[str, Any], rotation: Quat) -> dict[str, Any]:
+        if keys.get("kind") == "six_axis":
+            return keys | {"frame": tuple(rotation * quat(keys.get("frame", tuple(IDENTITY))))}
+        return keys | {"axis": tuple(rotate(rotation, vec(keys.get("axis", cls.ecs_fields["axis"].default))))}
 
     @classmethod
     def _from_level(cls, **keys: Any) -> Joint:

@@ -12,6 +12,7 @@ from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...kernels import WIDTH, allocate
 from ...kernels.vectors import vec
 from ..colliders.collider import Collider
+from ..colliders.merged import compound_keys
 from .bodies import ASLEEP, DISTURBED, FORCED, MOVED, RESHAPED, Bodies
 from .changes import sort_bodies, take_in_changes
 from .pairs import Pairs
@@ -107,11 +108,11 @@ class Simulation(Resource):
 
     def _pack(self) -> None:
         storage, table = self._world.storage, self.bodies.shape_table
-        column, rows = storage.columns(Collider)["_compound"], np.hstack([(), *self._unpacked]).astype(int)
+        column, rows = compound_keys(self._world), np.hstack([(), *self._unpacked]).astype(int)
         keys, which = np.unique(column[rows], return_inverse=True)
         compounds = [storage.shared[key] for key in keys.tolist()]
         if table.crowded or not table.has_layers_for(filter(None, compounds)):
-            table.collect(set(column[storage.store(Collider).rows].tolist()))
+            table.collect(set(column[column != 0].tolist()))
         packed = [table.add(compound) if compound else -1 for compound in compounds]
         self.bodies.collider[rows] = np.array(packed, np.int32)[which]
         self._unpacked = []
@@ -190,7 +191,7 @@ class Simulation(Resource):
             watcher()
 
     def ecs_verify(self, world: World) -> None:
-        verify_state(self.pairs, world.storage.slots.used, world.storage.store(Collider).present)
+        verify_state(self.pairs, world.storage.slots.used, compound_keys(world) != 0)
 
 
 def simulation(world: World) -> Simulation:

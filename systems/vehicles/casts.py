@@ -51,7 +51,7 @@ def _take_material(
 
 @formula
 def _onto_face(triangle: ConvexProxy, up: Vec, radius: float) -> tuple[float, Vec, bool]:
-    """How far the ball falls to a triangle's plane, the normal there, and whether it lands on the triangle."""
+    """How far the ball falls to a triangle's plane, the normal, and whether it lands on the triangle."""
     normal = triangle_normal(triangle)
     normal = select(dot(normal, triangle.position) > 0.0, -normal, normal)
     height, cosine = -dot(normal, triangle.position) - radius, dot(normal, up)

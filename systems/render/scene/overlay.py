@@ -8,6 +8,8 @@ import numpy as np
 
 from ....ecs import Query, RigidBody, StateDerivative, Transform, World
 from ....ecs.body.dynamics import DYNAMIC
+from ...hierarchy.component import Parent
+from ...hierarchy.tree import parent_rows
 from ...state.bodies import ASLEEP
 from ...state.simulation import Simulation, simulation_of
 from .components import Annotation
@@ -47,6 +49,7 @@ class DebugOverlay:
         "polhodes": "rose",
         "contacts": "lime",
         "wheels": "amber",
+        "parents": "teal",
         "sleep": "blue",
         "trails": "white",
     }
@@ -134,6 +137,10 @@ class DebugOverlay:
                 drawn.append(lines(center[chosen], center[chosen], colors[layer], dot))
         if "contacts" in layers and world.has_resource(Simulation):
             drawn += _contact_lines(world, poses, colors["contacts"], dot - 1)
+        if "parents" in layers and world.storage.has_any(Parent):
+            links = world.storage.store(Parent)
+            ends = poses.position[links.rows], poses.position[parent_rows(links, links.rows)]
+            drawn += [lines(*ends, colors["parents"], 2.0), lines(ends[0], ends[0], colors["parents"], dot)]
         if "wheels" in layers:
             drawn += wheel_lines(world, poses, colors["wheels"], colors["forces"])
         awake, rows, center = bodies.where(~asleep), rows[~asleep], center[~asleep]
