@@ -11,7 +11,7 @@ from .collision.broad_phase import pair_search
 from .collision.broad_phase.pair_search import find_pairs
 from .collision.contacts import update
 from .collision.contacts.update import choose_movers, find_contacts
-from .collision.continuous import ContinuousCollision, solve_continuous, stop_tunnelling
+from .collision.continuous.system import ContinuousCollision, solve_continuous, stop_tunnelling
 from .collision.reports import Outbox, find_crossings, find_touches, report_contacts, sort_reports
 from .dynamics.derivative import derivative, differentiate
 from .dynamics.integrators import Integrator

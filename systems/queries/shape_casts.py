@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
 from ...ecs.body.dynamics import DYNAMIC
 from ...geometry.shapes.primitive import radial
 from ...geometry.shapes.rays import MISS
-from ...kernels import Tables, formula, inline, kernel, local, select, subroutine
+from ...kernels import Column, Struct, Tables, formula, inline, kernel, local, select, subroutine
 from ...kernels.vectors import ZERO, Mat, Quat, Vec, conjugate, dot, length, matrix, unit
 from ..colliders.kinds import CONE, CYLINDER, PLANE, TRIANGULATED
 from ..colliders.shape_table import ShapeTable
-from ..collision.narrow_phase.convex_proxy import ConvexProxy, load_child, outward, touching
+from ..collision.internal_edges.filtering import hides
+from ..collision.narrow_phase.convex_proxy import ConvexProxy, load_child, outward, support, touching
 from ..collision.narrow_phase.distance import closest
 from ..collision.narrow_phase.gjk import Gap, stays_beyond
+from ..collision.narrow_phase.manifold import ContactPlane
 from ..collision.narrow_phase.time_of_impact import conservative_advance
 from ..state.bodies import kind_of
 from .scene import Scene
@@ -31,6 +35,9 @@ CAST, AROUND, NEAREST, DEEP = range(4)
 
 _NEAR = 1e-3  # of the touching distance: how near a cast comes, which is at most a micrometre
 _MAX_NEAR = 1e-6  # m
+_LEVEL = 1e-9  # rad: a path that dips less than this into a surface runs along it
+_RESTING = 0.2  # of the probe's half width: sunk deeper, it is inside a thing and not on its surface
+_MAX_SURFACES = 3  # that a cast slides along at once: a floor and two walls
 _LONGEST_CAST = 1e9  # m: beyond it, rounding alone would bring a shape down on a plane that it glides over
 
 
@@ -59,19 +66,40 @@ def cast_proxy(shape_table: ShapeTable, search: Search, travel: Vec, graze: floa
     closest(shape_table, proxy, probe, travel, near, gap)
     hit, share = conservative_advance(shape_table, proxy, probe, travel, near, near, gap)
     probe.position = start
-    if not hit or dot(gap.normal, travel) >= -1e-9 * length(travel):
+    if not hit or dot(gap.normal, travel) >= -_LEVEL * length(travel):
         return MISS
     return MISS if stays_beyond(gap.normal, gap.distance, travel * (1.0 - share), -graze) else share
 
 
+class _Surfaces(Struct):
+    """The planes of surfaces that a cast slides along, in the probe's frame."""
+
+    count: int
+    planes: Annotated[Column[ContactPlane], _MAX_SURFACES]
+
+
 @inline
-def _cast(scene: Scene, search: Search, best: Best) -> None:
-    shape_table, gap, farthest = scene.bodies.shape_table, local(Gap), min(search.limit, _LONGEST_CAST)
-    proxy, probe = search.proxy, search.probe
+def _is_flush(shape_table: ShapeTable, search: Search, surfaces: _Surfaces) -> bool:
+    """Whether the proxy lies wholly behind one of the surfaces."""
+    proxy = search.proxy
+    for k in range(0 if proxy.kind == PLANE else surfaces.count):
+        plane = surfaces.planes[k]
+        rise = dot(support(shape_table, proxy, plane.normal) - plane.point, plane.normal) + proxy.rounding
+        if rise <= touching(proxy, search.probe):
+            return True
+    return False
+
+
+@inline
+def _first_hit(scene: Scene, search: Search, surfaces: _Surfaces, farthest: float, best: Best) -> None:
+    shape_table, gap, proxy, probe = scene.bodies.shape_table, local(Gap), search.proxy, search.probe
+    search.limit, search.margin = farthest, _MAX_NEAR
     start_best(best, farthest)
     start_bodies(search)
     while enter_next_body(scene, search):
         while next_child(shape_table, search):
+            if _is_flush(shape_table, search, surfaces):
+                continue
             # Not the best distance so far: rounding would then depend on the order of the traversal.
             beyond = length(proxy.position) + proxy.outer + proxy.rounding + probe.outer + probe.rounding
             reach = min(2.0 * beyond, _LONGEST_CAST)
@@ -79,6 +107,59 @@ def _cast(scene: Scene, search: Search, best: Best) -> None:
             if improves(best, search, distance):
                 keep(best, search, distance, gap.point, gap.normal)
                 search.limit = distance
+
+
+@inline
+def _find_surface(scene: Scene, search: Search, hit: Best, plane: ContactPlane) -> bool:
+    """Fill the plane from what the probe touches at its start and slides along, if that hides the hit."""
+    shape_table, gap, deepest, probe = scene.bodies.shape_table, local(Gap), local(Best), search.probe
+    tolerance, gap.approximate = touching(probe, probe), False
+    search.limit, search.margin = 0.0, tolerance
+    start_best(deepest, tolerance)
+    start_bodies(search)
+    while enter_next_body(scene, search):
+        while next_child(shape_table, search):
+            closest(shape_table, search.proxy, probe, ZERO, tolerance, gap)
+            plane.normal, plane.point = gap.normal, gap.point
+            sliding = (
+                gap.witnessed
+                and gap.distance > -_RESTING * probe.inner
+                and dot(gap.normal, search.direction) >= -_LEVEL
+            )
+            if (
+                sliding
+                and hides(plane, hit.normal, hit.point - search.origin, tolerance)
+                and improves(deepest, search, gap.distance)
+            ):
+                keep(deepest, search, gap.distance, gap.point, gap.normal)
+    plane.normal, plane.point, plane.depth = (
+        deepest.normal,
+        deepest.point - search.origin,
+        max(-deepest.distance, 0.0),
+    )
+    return deepest.row >= 0
+
+
+@inline
+def _cast(scene: Scene, search: Search, best: Best) -> None:
+    """With internal-edge filtering: a hit behind a surface that the probe slides along may be on a seam.
+
+    The cast is then made again from just clear of that surface, and without what lies wholly behind it.
+    """
+    surfaces, farthest, probe = local(_Surfaces), min(search.limit, _LONGEST_CAST), search.probe
+    surfaces.count, lift = 0, ZERO
+    while True:
+        probe.position = lift
+        _first_hit(scene, search, surfaces, farthest, best)
+        if best.row < 0 or surfaces.count == _MAX_SURFACES:
+            return
+        plane, probe.position = surfaces.planes[surfaces.count], ZERO
+        if not _find_surface(scene, search, best, plane):
+            return
+        wanted = plane.depth + 2.0 * _NEAR * touching(probe, probe) - dot(lift, plane.normal)
+        if wanted <= 1e-6 * _NEAR * touching(probe, probe):  # it is clear of that one already
+            return
+        surfaces.count, lift = surfaces.count + 1, lift + plane.normal * wanted
 
 
 @formula

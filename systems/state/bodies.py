@@ -7,7 +7,7 @@ from typing import Any
 from ...ecs.body.dynamics import DYNAMIC, STATIC, spin_of
 from ...kernels import F32, I8, I32, WIDTH, Column, Struct, Tables, formula, inline, lane_numbers, select
 from ...kernels.thread_pool import ThreadPool
-from ...kernels.vectors import ZERO, Mat, Quat, Vec, rotate
+from ...kernels.vectors import ZERO, Mat, Quat, Vec, dot, rotate, unit
 from ..colliders.shape_table import ShapeTable
 
 # What has been done to an entity from outside since the simulation last looked: bits of `changes`.
@@ -18,6 +18,9 @@ RESHAPED = 8  # and its pairs must be looked at afresh
 
 # Values of `activity`.
 INERT, AWAKE, ASLEEP = range(3)
+
+# Values of `overlap`: see collision/contacts/initial_overlap.py.
+CLEAR, JUST_PLACED, EMBEDDED = range(3)
 
 
 class BodyState(Struct):
@@ -32,11 +35,13 @@ class BodyState(Struct):
     last_speed: F32  # m/s in the last tick, for sleep
     earlier_speed: F32  # and in the one before
     substep_hold: F32  # s for which `substep_level` stays after it was last needed
+    skin: F32  # m that a character keeps clear of everything; 0 for any other body
     substep_level: I8  # the level of extra sub-steps that it needs
     boxed: bool  # it has a fat AABB
     needs_box: bool
     dynamic: bool
     clamped: bool  # by continuous collision, in the last tick
+    overlap: I8  # whether it was placed inside something, and is still on its way out
 
 
 class Motion(Struct):
@@ -161,6 +166,12 @@ def is_dynamic(bodies: Bodies, row: int) -> bool:
 def in_solver(bodies: Bodies, row: Any) -> Any:
     """Whether the solver, and not the integrator, moves an awake body."""
     return bodies.constrained[row] & bodies.state[row].dynamic
+
+
+@formula
+def up_of(bodies: Bodies) -> Vec:
+    """Against gravity, or along y where there is none."""
+    return select(dot(bodies.gravity, bodies.gravity) > 0.0, -unit(bodies.gravity), Vec(0.0, 1.0, 0.0))
 
 
 @formula

@@ -40,7 +40,8 @@ class Pair(Struct):
     curved: bool  # either side has a round part
     is_round: bool  # `spheres_and_capsules.py` can take it
     grounded: I8  # if just one side is dynamic, that side + 1
-    padding: Annotated[Column[I8], 20]  # to two cache lines
+    pressing: F32  # N with which a character pushes or stands on the other side, besides the contacts' force
+    padding: Annotated[Column[I8], 16]  # to two cache lines
     ids: Annotated[Column[int], 2]  # 0 if the pair is free; they outlive the entities, for the last report
     next: Annotated[Column[I32], 2]  # edges
     previous: Annotated[Column[I32], 2]

@@ -40,7 +40,8 @@ def swept_box(bodies: Bodies, rows: Any, collider: Any, ticks: float) -> tuple[V
     middle, half = position + r * packed.center, abs(r) * packed.half + ONES * (motion.angle * ticks * reach)
     center = position + r * bodies.center[rows]
     low, high = maximum(middle - half, center - ONES * reach), minimum(middle + half, center + ONES * reach)
-    room = ONES * select(bodies.state[rows].dynamic, speculative_margin(bodies, packed.thickness), 0.0)
+    margin = maximum(speculative_margin(bodies, packed.thickness), 2.0 * bodies.state[rows].skin)
+    room = ONES * select(bodies.state[rows].dynamic, margin, 0.0)
     return minimum(low, low + motion.travel) - room, maximum(high, high + motion.travel) + room
 
 

@@ -16,10 +16,12 @@ from ....kernels import (
     Tables,
     allocate,
     atomic_add,
+    formula,
     inline,
     kernel,
     lane_bits,
     local,
+    select,
     subroutine,
 )
 from ....kernels.thread_pool import WorkRange, claim_work, start_work
@@ -34,7 +36,7 @@ from ...colliders.aabb_tree_building import (
     remove_item,
     write_box,
 )
-from ...state.bodies import Bodies, batches, eight, kind_of, pair_key
+from ...state.bodies import CLEAR, JUST_PLACED, Bodies, batches, eight, kind_of, pair_key
 from ...state.changes import can_pair, update_lists, wake
 from ...state.pairs import Pairs, add_pair, drop_pair, next_edge, other_row
 from ...state.simulation import MANY_BODIES, simulation_of
@@ -175,6 +177,15 @@ def _buffer_move(broad: BroadPhase, row: int) -> None:
         broad.moved_count += 1
 
 
+@formula
+def _note_placed(bodies: Bodies, a: int, b: int) -> None:
+    for state in (bodies.state[a], bodies.state[b]):
+        unmarked = (
+            state.dynamic & (state.overlap == CLEAR) & (state.skin == 0.0)
+        )  # a character sees to itself
+        state.overlap = select(unmarked, JUST_PLACED, state.overlap)
+
+
 @kernel
 def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
     """Give new boxes to those that need them, and drop the pairs that have parted."""
@@ -209,6 +220,8 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
             following = next_edge(pairs, edge)
             if not boxes_overlap(bodies, row, other_row(pairs, edge)):
                 drop_pair(pairs, edge >> 1)
+            elif broad.disturbing[row]:
+                _note_placed(bodies, row, other_row(pairs, edge))
             edge = following
     return broad.moved_count, placed, _worn(broad)
 
@@ -255,6 +268,7 @@ def add_pairs(broad: BroadPhase) -> None:
         if broad.disturbing[a] or broad.disturbing[b]:
             wake(bodies, a)
             wake(bodies, b)
+            _note_placed(bodies, a, b)
     for i in range(broad.moved_count):
         broad.has_moved[broad.moved[i]] = broad.disturbing[broad.moved[i]] = False
     broad.moved_count = broad.found[0] = 0

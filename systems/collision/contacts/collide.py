@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from ....kernels import formula, inline, local, maximum, minimum, subroutine
-from ...colliders.kinds import HEIGHTFIELD
+from ....kernels import formula, inline, local, maximum, minimum, select, subroutine
+from ....kernels.vectors import Vec, dot
+from ...colliders.kinds import TRIANGLE
 from ...colliders.shape_table import ShapeTable
 from ..internal_edges.filtering import filter_internal_edges
-from ..narrow_phase.convex_proxy import TOUCH, ConvexProxy, MovingCollider, load_child, pose_at, set_body
-from ..narrow_phase.heightfields import keep_above_ground
+from ..narrow_phase.convex_proxy import (
+    TOUCH,
+    ConvexProxy,
+    MovingCollider,
+    load_child,
+    pose_at,
+    set_body,
+    triangle_normal,
+)
+from ..narrow_phase.ground import UPWARD, keep_above_ground
 from ..narrow_phase.manifold import (
     BATCH,
     MAX_MANIFOLDS,
+    SAME_NORMAL,
     Manifold,
     Manifolds,
     ProxyManifold,
@@ -27,7 +37,6 @@ __all__ = [
     "Manifolds",
     "MovingCollider",
     "collide",
-    "collide_with_planes",
     "flush_within",
     "sensed",
 ]
@@ -52,60 +61,69 @@ def _name_proxies(found: ProxyManifold, a: ConvexProxy, b: ConvexProxy) -> None:
 
 
 @subroutine
-def _report(
-    shape_table: ShapeTable, pairs: ProxyPairs, margin: float, tolerance: float, out: Manifolds
-) -> None:
-    if out.found_count + out.plane_count > 1:
+def _report(shape_table: ShapeTable, pairs: ProxyPairs, out: Manifolds) -> None:
+    if out.found_count:
         a, b = local(ConvexProxy), local(ConvexProxy)
         pose_at(pairs.a, 0.0, a)
         pose_at(pairs.b, 0.0, b)
-        filter_internal_edges(shape_table, a, b, margin, tolerance, out)
+        filter_internal_edges(shape_table, a, b, out)
     for k in range(out.found_count):
         if out.found[k].manifold.count > 0:
-            merge(out.found[k].manifold, tolerance, out)
+            merge(out.found[k].manifold, out.context.tolerance, out)
     out.found_count = 0
 
 
+@inline
+def _drop_downward(out: Manifolds, up: Vec) -> None:
+    """The underside of a thin slab must not hold down a body that is being lifted out of its top."""
+    kept = 0
+    for k in range(out.count):
+        out.manifolds[kept] = out.manifolds[k]
+        kept += dot(out.manifolds[k].normal, up) > -UPWARD
+    out.count = kept
+
+
 @subroutine
-def collide_with_planes(
-    shape_table: ShapeTable, a: MovingCollider, b: MovingCollider, margin: float, out: Manifolds
-) -> None:
-    """Like `collide`, with the planes in `out` standing for contacts with other colliders."""
-    pairs, tolerance = local(ProxyPairs), flush_within(shape_table, a.collider, b.collider)
-    out.count, out.found_count, clearance = 0, 0, margin
-    start_pairs(shape_table, a, b, margin, pairs)
+def _collide_children(shape_table: ShapeTable, a: MovingCollider, b: MovingCollider, out: Manifolds) -> None:
+    pairs, context = local(ProxyPairs), out.context
+    context.colliders[0], context.colliders[1] = a.collider, b.collider
+    context.tolerance = flush_within(shape_table, a.collider, b.collider)
+    out.count, out.found_count, clearance, rising = 0, 0, context.margin, 0
+    start_pairs(shape_table, a, b, context.margin, pairs)
     while next_pair(shape_table, pairs):
         if sensors_among(shape_table, pairs.a, pairs.b):
             continue
         found = out.found[out.found_count]
-        found.manifold.time, distance = collide_convex(shape_table, pairs.a, pairs.b, margin, found.manifold)
+        manifold, found.on_face = found.manifold, False
+        manifold.time, distance = collide_convex(shape_table, pairs.a, pairs.b, context, manifold)
         clearance = minimum(distance, clearance)
         for side in range(2):
-            child = pairs.b.child if side else pairs.a.child
-            if found.manifold.count > 0 and shape_table.children[child].kind == HEIGHTFIELD:
-                keep_above_ground(shape_table, pairs, side, margin, found)
-        if found.manifold.count > 0:
+            proxy = pairs.b if side else pairs.a
+            if manifold.count > 0 and proxy.kind == TRIANGLE:
+                rising |= keep_above_ground(shape_table, pairs, side, context, manifold) << side
+                found.on_face = abs(dot(manifold.normal, triangle_normal(proxy))) > SAME_NORMAL
+        if manifold.count > 0:
             _name_proxies(found, pairs.a, pairs.b)
-            found.nearest = nearest_point(found.manifold)
+            found.nearest = nearest_point(manifold)
             out.found_count += 1
             if out.found_count == BATCH:
-                _report(shape_table, pairs, margin, tolerance, out)
-    _report(shape_table, pairs, margin, tolerance, out)
+                _report(shape_table, pairs, out)
+    _report(shape_table, pairs, out)
+    if rising:
+        _drop_downward(out, select(rising == 1, context.up, -context.up))
     out.clearance = maximum(clearance, 0.0)
 
 
 @inline
-def collide(
-    shape_table: ShapeTable, a: MovingCollider, b: MovingCollider, margin: float, out: Manifolds
-) -> None:
-    """Report the points that are within `margin` of touching, or that the expected motion brings that near.
+def collide(shape_table: ShapeTable, a: MovingCollider, b: MovingCollider, out: Manifolds) -> None:
+    """Report the points that are within the margin of touching, or that the expected motion brings that near.
 
-    Separations are those at the start of the tick, or carried back to it in a straight line from the impact.
+    Set `out.context` first. Separations are those at the start of the tick, or carried back to it in a
+    straight line from the impact.
     """
     packed_a, packed_b = shape_table.colliders[a.collider], shape_table.colliders[b.collider]
-    if not (packed_a.simple and packed_b.simple):
-        out.plane_count = 0
-        collide_with_planes(shape_table, a, b, margin, out)
+    if not (packed_a.simple and packed_b.simple) or out.context.plane_count + out.context.neighbour_count:
+        _collide_children(shape_table, a, b, out)
         return
     first, second = local(ConvexProxy), local(ConvexProxy)
     set_body(first, a, b.position)
@@ -115,5 +133,5 @@ def collide(
     out.count, out.clearance = 0, 0.0
     if on_meeting_layers(shape_table, first, second) and not sensors_among(shape_table, first, second):
         manifold = out.manifolds[0]
-        manifold.time, distance = collide_convex(shape_table, first, second, margin, manifold)
+        manifold.time, distance = collide_convex(shape_table, first, second, out.context, manifold)
         out.count, out.clearance = minimum(manifold.count, 1), maximum(distance, 0.0)

@@ -8,21 +8,38 @@ from __future__ import annotations
 
 from typing import Any
 
+from ....ecs.body.dynamics import free_axes
 from ....kernels import Struct, formula, inline, lane_bits, minimum, select, subroutine, to_f32
-from ....kernels.vectors import ONES, Quat, Vec, WideVec, conjugate, dot, imaginary, length, rotate, unrotate
+from ....kernels.vectors import (
+    ONES,
+    ZERO,
+    Quat,
+    Vec,
+    WideVec,
+    conjugate,
+    dot,
+    imaginary,
+    length,
+    rotate,
+    unrotate,
+)
 from ...colliders.aabb_tree import FAR
 from ...colliders.kinds import BOX, CURVED, MESH, PLANE, ROUNDED
 from ...colliders.shape_table import ShapeTable
-from ...state.bodies import AWAKE, Bodies, center_of, pair_key
+from ...state.bodies import AWAKE, CLEAR, EMBEDDED, Bodies, center_of, pair_key, up_of
 from ...state.pairs import Pair, Pairs, lengthen_chain
 from ..broad_phase.bounds import speculative_margin
-from .collide import Manifolds, MovingCollider, collide, collide_with_planes
+from ..narrow_phase.manifold import PairContext, drop_farthest
+from .collide import Manifolds, MovingCollider, collide
 from .persistence import store_manifolds
 
 # How far a pair may move before its points are made again, as a share of the thinner body. Points stay put
 # while they are kept, which is right for flat faces but would make a polygon of a ball.
 _KEEP_FLAT = 0.005
 _KEEP_CURVED = 0.0002
+
+EMBEDDING = 0.01
+"""Of the thinner body: one that is placed deeper than this in another is embedded in it, and not resting."""
 
 
 class Drift(Struct):
@@ -147,7 +164,8 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
         select(bodies.state[b].dynamic, other.thickness, FAR),
     )
     responds = one.solid and other.solid and (bodies.state[a].dynamic or bodies.state[b].dynamic)
-    pair.solid = responds and not is_excluded(bodies, pair_key(a, b))
+    characters = bodies.state[a].skin > 0.0 and bodies.state[b].skin > 0.0  # they keep clear of each other
+    pair.solid = responds and not characters and not is_excluded(bodies, pair_key(a, b))
     kind = _plain_kind(bodies, a)
     pair.is_round = pair.solid & (_plain_kind(bodies, b) & ROUNDED != 0)
     pair.is_round &= kind & (ROUNDED | BOX | PLANE) != 0
@@ -155,9 +173,20 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
     pair.grounded = 1 + dynamic[1] if dynamic[0] != dynamic[1] else 0
 
 
+@formula
+def _set_context(bodies: Bodies, pair: Pair, margin: float, context: PairContext) -> None:
+    a, b = (select(bodies.state[row].dynamic, bodies.locks[row], ~0) for row in (pair.rows[0], pair.rows[1]))
+    context.margin, context.locked = margin, ONES - free_axes(a & b)
+    overlap = bodies.state[pair.rows[pair.grounded >> 1]].overlap
+    context.up = select(overlap == CLEAR, ZERO, up_of(bodies))
+    context.least_depth = select(
+        overlap == EMBEDDED, 0.0, select(overlap == CLEAR, FAR, EMBEDDING * pair.thickness)
+    )
+
+
 @subroutine
 def remake(pairs: Pairs, pair: Pair, found: Manifolds, may_allocate: bool) -> bool:
-    """False if the pair needs more contacts than it can get now. Set the planes of `found` first."""
+    """False if the pair needs more contacts than it can get now. Set its planes and neighbours first."""
     bodies = pairs.bodies
     if pair.slack < 0.0:
         _describe(bodies, pair)
@@ -169,12 +198,12 @@ def remake(pairs: Pairs, pair: Pair, found: Manifolds, may_allocate: bool) -> bo
     found.count, found.clearance = 0, FAR
     if pair.solid:
         falling_a, falling_b = _falling(bodies, pair.rows[0], a), _falling(bodies, pair.rows[1], b)
-        if found.plane_count:
-            collide_with_planes(bodies.shape_table, falling_a, falling_b, margin, found)
-        else:
-            collide(bodies.shape_table, falling_a, falling_b, margin, found)
-    if not lengthen_chain(pairs, pair, found.count, may_allocate):
-        return False
+        _set_context(bodies, pair, margin, found.context)
+        collide(bodies.shape_table, falling_a, falling_b, found)
+    while not lengthen_chain(pairs, pair, found.count, may_allocate):
+        if found.context.plane_count + found.context.neighbour_count == 0:
+            return False
+        drop_farthest(found)  # filtering comes after contacts are handed out, and must do with those it has
     store_manifolds(pairs, pair, a, b, margin, found)
     pair.place, pair.turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
     pair.slack = slack_of(bodies, pair, pair.place, found.count > 0, margin, found.clearance)

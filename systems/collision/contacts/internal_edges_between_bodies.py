@@ -10,14 +10,24 @@ from typing import Annotated
 
 from ....kernels import Column, Struct, formula, inline, local, maximum, minimum, select, subroutine
 from ....kernels.vectors import Vec, dot, length, rotate
+from ...colliders.aabb_tree import FAR
 from ...state.bodies import center_of
-from ...state.pairs import MAX_POINTS, Contact, Pair, Pairs, next_edge
+from ...state.pairs import MAX_POINTS, Contact, Pair, Pairs, next_edge, other_row
 from ..internal_edges.filtering import hides
-from ..narrow_phase.manifold import MAX_PLANES, SAME_NORMAL, ContactPlane, Manifolds
+from ..narrow_phase.manifold import (
+    MAX_NEIGHBOURS,
+    MAX_PLANES,
+    SAME_NORMAL,
+    ContactPlane,
+    Manifolds,
+    PairContext,
+)
 from .collide import flush_within
 from .contact_cache import remake
+from .line_contacts import reduce_line_contact
 
 _EARLIEST = 32  # of a body's contacts are kept as planes
+_NEAR = 0.05  # of its thickness: a ground this near to a contact's point may cover it
 
 
 class _Support(Struct):
@@ -73,29 +83,62 @@ def _add_contacts(pairs: Pairs, edge: int, supports: _Supports) -> None:
 
 
 @inline
-def _take_planes(supports: _Supports, own: _Support, tolerance: float, offset: Vec, found: Manifolds) -> None:
-    """Add the planes that may hide a contact. `offset` leads from the origin of B to the body's."""
+def _take_planes(
+    supports: _Supports, own: _Support, tolerance: float, offset: Vec, context: PairContext
+) -> None:
+    """Add the earlier planes that hide a contact. `offset` leads from the origin of B to the body's."""
     for k in range(supports.count):
         other = supports.items[k]
-        if other.edge == own.edge or _later(other, own, 0.01 * tolerance) or found.plane_count == MAX_PLANES:
+        if (
+            other.edge == own.edge
+            or _later(other, own, 0.01 * tolerance)
+            or context.plane_count == MAX_PLANES
+        ):
             continue
         if hides(other.plane, own.plane.normal, own.plane.point, tolerance):
-            found.planes[found.plane_count] = other.plane
-            plane = found.planes[found.plane_count]
+            context.planes[context.plane_count] = other.plane
+            plane = context.planes[context.plane_count]
             plane.mover, plane.point = own.edge & 1, other.plane.point + offset
-            found.plane_count += 1
+            context.plane_count += 1
 
 
 @inline
+def _take_neighbours(pairs: Pairs, row: int, own: _Support, reach: float, context: PairContext) -> None:
+    """Add the body's other grounds whose AABBs come within `reach` of a contact's point."""
+    bodies, pair, edge = pairs.bodies, pairs.pairs[own.edge >> 1], pairs.bodies.state[row].first_edge
+    point = bodies.position[row] + own.plane.point
+    while edge and context.neighbour_count < MAX_NEIGHBOURS:
+        other = other_row(pairs, edge)
+        outside = maximum(bodies.state[other].low - point, point - bodies.state[other].high)
+        near = maximum(maximum(outside.x, outside.y), outside.z) < reach
+        if near and edge != own.edge and pairs.pairs[edge >> 1].grounded and pairs.pairs[edge >> 1].solid:
+            for k in range(context.neighbour_count):
+                near &= context.neighbours[k].row != other
+            neighbour = context.neighbours[context.neighbour_count]
+            neighbour.row, neighbour.collider, neighbour.rotation = (
+                other,
+                bodies.collider[other],
+                bodies.rotation[other],
+            )
+            neighbour.origin = bodies.position[other] - bodies.position[pair.rows[1]]
+            context.neighbour_count += near
+        edge = next_edge(pairs, edge)
+
+
+@subroutine
 def _filter_pair(pairs: Pairs, row: int, edge: int, supports: _Supports, found: Manifolds) -> None:
-    bodies, pair, own = pairs.bodies, pairs.pairs[edge >> 1], local(_Support)
+    bodies, pair, own, context = pairs.bodies, pairs.pairs[edge >> 1], local(_Support), found.context
     tolerance = flush_within(bodies.shape_table, bodies.collider[pair.rows[0]], bodies.collider[pair.rows[1]])
-    index, found.plane_count = pair.first, 0
+    index, context.mover, context.plane_count, context.neighbour_count = pair.first, edge & 1, 0, 0
+    context.earliest = supports.items[0].plane.normal
     for _ in range(pair.used):
         _describe(pairs, edge, pair, pairs.contacts[index], own)
-        _take_planes(supports, own, tolerance, bodies.position[row] - bodies.position[pair.rows[1]], found)
+        _take_planes(supports, own, tolerance, bodies.position[row] - bodies.position[pair.rows[1]], context)
+        _take_neighbours(pairs, row, own, _NEAR * pair.thickness, context)
         index = pairs.contacts[index].next
-    if found.plane_count and remake(pairs, pair, found, False):
+    if context.neighbour_count:  # an edge may be tested at some way from the contact, so the rest follow
+        _take_neighbours(pairs, row, own, FAR, context)
+    if context.plane_count + context.neighbour_count and remake(pairs, pair, found, False):
         kept = 0
         for k in range(supports.count):
             supports.items[kept] = supports.items[k]
@@ -132,3 +175,5 @@ def filter_between_bodies(pairs: Pairs, row: int, found: Manifolds) -> None:
     while edge:
         _filter_pair(pairs, row, edge, supports, found)
         edge = _next_ground(pairs, next_edge(pairs, edge))
+    if supports.count > 1:
+        reduce_line_contact(pairs, row, supports.items[0].plane.normal)

@@ -35,6 +35,7 @@ from ...state.pairs import Pair, Pairs
 from ...state.simulation import simulation_of
 from .collide import Manifolds
 from .contact_cache import Drift, measure_drift, recycle, remake
+from .initial_overlap import InitialOverlaps, add_offsets, plan_offsets
 from .internal_edges_between_bodies import filter_between_bodies
 from .spheres_and_capsules import update_round_pairs
 
@@ -99,6 +100,7 @@ def find_contacts(world: World) -> None:
         narrow.update()
         if not narrow.flags[_SLEEPER_TOUCHED] or not wake_touched(narrow):
             break
+    world.storage.scratch(InitialOverlaps).plan()
 
 
 def choose_movers(world: World) -> None:
@@ -172,7 +174,8 @@ def _update_round_pairs(narrow: NarrowPhase, run: _Run) -> None:
 
 @inline
 def _remake(narrow: NarrowPhase, place: int, found: Manifolds, may_allocate: bool, run: _Run) -> bool:
-    pair, found.plane_count = narrow.pairs.pairs[narrow.pairs.active[place]], 0
+    pair = narrow.pairs.pairs[narrow.pairs.active[place]]
+    found.context.plane_count = found.context.neighbour_count = 0
     done = remake(narrow.pairs, pair, found, may_allocate)
     narrow.unfinished[place] = not done
     if done and pair.used:
@@ -238,4 +241,4 @@ def wake_touched(narrow: NarrowPhase) -> bool:
     return bodies.lists_are_stale
 
 
-KERNELS = (update_lists, update_pairs, wake_touched, sort_bodies)
+KERNELS = (update_lists, update_pairs, wake_touched, sort_bodies, plan_offsets, add_offsets)

@@ -25,6 +25,8 @@ from ....kernels import (
 )
 from ....kernels.elementary_functions import turn as quaternion_of_turn
 from ....kernels.vectors import (
+    IDENTITY,
+    ZERO,
     Mat,
     Quat,
     Vec,
@@ -118,6 +120,14 @@ def load_triangle(shape_table: ShapeTable, mesh: ConvexProxy, number: int, proxy
     proxy.axes, proxy.kind, proxy.child, proxy.triangle = Mat(a, b, c), TRIANGLE, mesh.child, number
     proxy.rounding, proxy.inner = 0.0, FAR
     proxy.outer = length(maximum(maximum(abs(a), abs(b)), abs(c)))
+
+
+@formula
+def make_ball(proxy: ConvexProxy, center: Vec, radius: float) -> None:
+    """Make the proxy a sphere, or a point, at rest."""
+    proxy.kind, proxy.axes, proxy.half, proxy.outer = SPHERE, matrix(IDENTITY), ZERO, 0.0
+    proxy.position, proxy.origin, proxy.pivot, proxy.travel, proxy.turn = center, center, center, ZERO, ZERO
+    proxy.rounding, proxy.inner = radius, radius
 
 
 @formula

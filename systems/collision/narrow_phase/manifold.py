@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Annotated
 
 from ....kernels import Column, Struct, formula, inline, local, maximum, minimum, select, subroutine
-from ....kernels.vectors import ZERO, Vec, cross, dot, length
+from ....kernels.vectors import ZERO, Quat, Vec, cross, dot, length
 from ...colliders.aabb_tree import FAR
 from .support_features import MAX_POINTS
 
 MAX_MANIFOLDS = 8  # for one pair of colliders; past that the nearest are kept
 MAX_PLANES = 8
+MAX_NEIGHBOURS = 24
 BATCH = 48  # manifolds that are compared with each other before they are merged
 
 SAME_NORMAL = 1 - 1e-8
@@ -42,6 +43,8 @@ class ProxyManifold(Struct):
     children: Annotated[Column[int], 2]  # of A and of B
     triangles: Annotated[Column[int], 2]
     nearest: int  # its point of least separation
+    on_face: bool  # its normal is that of its triangle
+    suspect: Annotated[Column[bool], 2]  # it may be a ghost, with A or with B as the mover
 
 
 class ContactPlane(Struct):
@@ -51,14 +54,42 @@ class ContactPlane(Struct):
     normal: Vec  # toward the mover
     point: Vec  # from B's origin
     depth: float  # how far the mover has sunk behind it: 0 or more
+    reach: float  # how near to `point` a face must pass, to carry this surface on
+
+
+class Neighbour(Struct):
+    """A third collider that may cover the edges of one of a pair."""
+
+    row: int  # of its entity
+    collider: int
+    origin: Vec  # from B's
+    rotation: Quat
+
+
+class PairContext(Struct):
+    """What the narrow phase knows of a pair besides its two colliders."""
+
+    margin: float  # m: points this near are reported
+    locked: Vec  # 1 for each world axis along which neither body can move
+    up: Vec  # against gravity, if a body may be embedded in a mesh; otherwise zero
+    least_depth: float  # m at which it counts as embedded, or FAR
+    # For internal-edge filtering between bodies: the dynamic side, and what else it touches.
+    mover: int
+    earliest: Vec  # the normal of its first contact, which is no ghost
+    plane_count: int
+    planes: Annotated[Column[ContactPlane], MAX_PLANES]
+    neighbour_count: int
+    neighbours: Annotated[Column[Neighbour], MAX_NEIGHBOURS]
+    # Set by `collide`.
+    colliders: Annotated[Column[int], 2]
+    tolerance: float  # m: a step lower than this is no step
 
 
 class Manifolds(Struct):
     count: int
     clearance: float  # when there are none: a lower bound on the distance, or 0 if it is not known
     manifolds: Annotated[Column[Manifold], MAX_MANIFOLDS]
-    plane_count: int
-    planes: Annotated[Column[ContactPlane], MAX_PLANES]
+    context: PairContext  # set by the caller
     found_count: int
     found: Annotated[Column[ProxyManifold], BATCH]
     order: Annotated[Column[int], BATCH]
@@ -150,6 +181,21 @@ def _alike(a: Manifold, b: Manifold) -> bool:
 
 
 @inline
+def _least_separation(manifold: Manifold) -> float:
+    return manifold.separations[nearest_point(manifold)]
+
+
+@subroutine
+def _farthest(out: Manifolds) -> int:
+    place = 0
+    for k in range(1, out.count):
+        place = select(
+            _least_separation(out.manifolds[k]) > _least_separation(out.manifolds[place]), k, place
+        )
+    return place
+
+
+@inline
 def merge(manifold: Manifold, tolerance: float, out: Manifolds) -> None:
     """Add a manifold to those reported: into one like it, or beside them, or in place of the farthest."""
     for k in range(out.count):
@@ -168,10 +214,12 @@ def merge(manifold: Manifold, tolerance: float, out: Manifolds) -> None:
         out.manifolds[out.count] = manifold
         out.count += 1
         return
-    place, farthest = -1, manifold.separations[nearest_point(manifold)]
-    for k in range(MAX_MANIFOLDS):
-        separation = out.manifolds[k].separations[nearest_point(out.manifolds[k])]
-        if separation > farthest:
-            place, farthest = k, separation
-    if place >= 0:
+    place = _farthest(out)
+    if _least_separation(out.manifolds[place]) > _least_separation(manifold):
         out.manifolds[place] = manifold
+
+
+@subroutine
+def drop_farthest(out: Manifolds) -> None:
+    out.manifolds[_farthest(out)] = out.manifolds[out.count - 1]
+    out.count -= 1

@@ -15,7 +15,8 @@ from .clipping import NEITHER, SpeculativeWindow, build_manifold
 from .convex_proxy import ConvexProxy, pose_at, rotation_bound, shift, touching, visible_turn
 from .distance import closest
 from .gjk import Gap, stays_beyond
-from .manifold import Manifold
+from .locked_axes import is_locked_in, leave_within_freedom
+from .manifold import Manifold, PairContext
 
 NEVER = 2.0
 """A time of impact, in ticks, that does not come."""
@@ -148,18 +149,20 @@ def _manifold_at_impact(
 
 @subroutine
 def collide_convex(
-    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, margin: float, manifold: Manifold
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, context: PairContext, manifold: Manifold
 ) -> tuple[float, float]:
     """Fill the manifold, which may get no points.
 
     Returns the share of the tick after which they touch, or NEVER; and a lower bound on their distance.
     """
     gap, travel, rotation_reach = local(Gap), b.travel - a.travel, rotation_bound(a, b) + rotation_bound(b, a)
-    gap.approximate, manifold.count = True, 0
+    gap.approximate, manifold.count, margin = True, 0, context.margin
     closest(shape_table, a, b, travel, margin + rotation_reach, gap)
     distance = gap.distance
     if stays_beyond(gap.normal, distance, travel, margin + rotation_reach):
         return NEVER, distance
+    if is_locked_in(a, b, context.locked, gap):
+        leave_within_freedom(shape_table, a, b, context.locked, gap)
     in_contact = distance <= touching(a, b)
     passing = passing_margin(margin, in_contact, travel)
     if in_contact or (stays_beyond(gap.normal, distance, travel, 0.0) and turns_little(a, b, rotation_reach)):

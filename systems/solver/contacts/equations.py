@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....kernels import Number, formula, maximum, select, sqrt
+from ....kernels import Number, formula, maximum, minimum, select, sqrt
 from ....kernels.vectors import ZERO, Sym, Vec, cross, dot, inverse, reciprocal, trace
 from ...state.pairs import MAX_POINTS
 from ..core.tables import ContactBatch, Impulses
@@ -20,6 +20,7 @@ POINTS = range(MAX_POINTS)
 _COUPLED = ((0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3))
 _SYMMETRIC_ORDER = (0, 1, 2, 3, 2, 1, 0)  # there and back, so that no corner is favoured
 _TINY = 1e-30
+_REGULARIZATION = 1e-4  # of K's diagonal; well above float32's rounding
 # Of the inverse mass with no locks. A point with less is held by them, and takes no impulse.
 _MIN_LINEAR, _MIN_ANGULAR = 1e-4, 1e-5
 
@@ -129,6 +130,46 @@ def solve_normal(
     for i in POINTS:
         impulses.normal_impulses[i] = normals[i]
     return apply_normal_impulses(c, motion, [normals[i] - before[i] for i in POINTS])
+
+
+def solve_block(
+    c: ContactBatch,
+    impulses: Impulses,
+    motion: Motion,
+    targets: list[Any],
+    mass_scales: list[Any],
+    lanes: Any,
+) -> Motion:
+    """In these lanes, solve the points that push all at once, so that a square hit gives no spin.
+
+    One step of an active-set method: (K + Γ) Δλ = r by Gaussian elimination, as far as keeps λ ≥ 0. Four
+    points make K singular, so a little is added to its diagonal.
+    """
+    speeds, before = normal_velocities(c, motion), [impulses.normal_impulses[i] for i in POINTS]
+    own = [reciprocal(c.normal_masses[i]) for i in POINTS]
+    rest = [targets[i] - speeds[i] - own[i] * (1.0 / mass_scales[i] - 1.0) * before[i] for i in POINTS]
+    active = [lanes & (own[i] > 0.0) & ((before[i] > 0.0) | (rest[i] > 0.0)) for i in POINTS]
+    rest = [select(active[i], rest[i], 0.0) for i in POINTS]
+    k = {(i, i): select(active[i], own[i] * (1.0 / mass_scales[i] + _REGULARIZATION), 1.0) for i in POINTS}
+    k |= {(i, j): select(active[i] & active[j], c.couplings[n], 0.0) for n, (i, j) in enumerate(_COUPLED)}
+    pivots = []
+    for i in POINTS:
+        pivots.append(1.0 / k[i, i])
+        for j in POINTS[i + 1 :]:
+            factor = k[i, j] * pivots[i]
+            rest[j] = rest[j] - factor * rest[i]
+            for m in POINTS[j:]:
+                k[j, m] = k[j, m] - factor * k[i, m]
+    change, share = list(rest), 1.0
+    for i in reversed(POINTS):
+        for j in POINTS[i + 1 :]:
+            change[i] = change[i] - k[i, j] * change[j]
+        change[i] = change[i] * pivots[i]
+        share = minimum(select(change[i] < 0.0, before[i] / maximum(-change[i], _TINY), 1.0), share)
+    after = [maximum(before[i] + change[i] * share, 0.0) for i in POINTS]
+    for i in POINTS:
+        impulses.normal_impulses[i] = after[i]
+    return apply_normal_impulses(c, motion, [after[i] - before[i] for i in POINTS])
 
 
 def _within(wanted: Vec, limit: Number) -> Vec:

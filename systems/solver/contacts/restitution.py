@@ -27,10 +27,19 @@ from ....kernels.vectors import ZERO, dot, length
 from ...state.pairs import MAX_POINTS, NO_POINT
 from ..core.tables import ContactBatch, Impulses, Solver
 from ..core.twists import Motion, is_articulated, load_motion, store_motion
-from .equations import POINTS, apply_normal_impulses, normal_velocities, solve_friction, solve_normal, total
+from .equations import (
+    POINTS,
+    apply_normal_impulses,
+    normal_velocities,
+    solve_block,
+    solve_friction,
+    solve_normal,
+    total,
+)
 from .steps import measure_contacts
 
-_ITERATIONS = 8  # for the points of one contact to agree
+_ITERATIONS = 4  # for one manifold's normal and friction impulses to agree
+_LOOKAHEAD = 0.01  # of a sub-step: or rounding would let the relax pass stop an impact that falls on its end
 _SLOWEST = 0.01  # m/s: a slower approach does not bounce,
 _SETTLING = 4.0  # nor one that gravity could give in so many sub-steps, so that bouncing comes to an end
 
@@ -46,15 +55,16 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
     """Returns the lanes that are struck in this sub-step."""
     h, speeds = solver.h, normal_velocities(c, motion)
     slowest = _SLOWEST + _SETTLING * h * length(solver.bodies.gravity)
-    delay, fastest, closing = h, 0.0, []
+    latest = h * (1.0 + _LOOKAHEAD)
+    delay, fastest, closing = latest, 0.0, []
     for i in POINTS:
-        closing.append(c.separations[i] + speeds[i] * h < 0.0)
+        closing.append(c.separations[i] + speeds[i] * latest < 0.0)
         hit = (
             closing[i]
             & (speeds[i] < -slowest)
             & (c.impulses.normal_impulses[i] < -0.5 * speeds[i] * c.normal_masses[i])
         )
-        delay = minimum(select(hit, maximum(c.separations[i] / -speeds[i], 0.0), h), delay)
+        delay = minimum(select(hit, maximum(c.separations[i] / -speeds[i], 0.0), latest), delay)
         fastest = maximum(select(hit, -speeds[i], 0.0), fastest)
     struck = (fastest > 0.0) & (c.restitution > 0.0)
     # Velocities belong to the middle of the sub-step, and the bodies are at rest at the moment of impact.
@@ -72,7 +82,9 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
 
 @formula
 def _compress(c: ContactBatch, impact: _Impact, motion: Motion) -> Motion:
-    motion = solve_normal(c, impact.impulses, motion, [impact.targets[i] for i in POINTS], [1.0] * MAX_POINTS)
+    targets, rigid = [impact.targets[i] for i in POINTS], [1.0] * MAX_POINTS
+    motion = solve_block(c, impact.impulses, motion, targets, rigid, c.restitution > 0.0)
+    motion = solve_normal(c, impact.impulses, motion, targets, rigid)
     return solve_friction(c, impact.impulses, motion)
 
 

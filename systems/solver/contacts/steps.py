@@ -33,11 +33,14 @@ from .equations import (
     apply_all,
     normal_velocities,
     prepare,
+    solve_block,
     solve_friction,
     solve_normal,
     solve_rolling,
     total,
 )
+
+_IMPACT_SPEED = 1.0  # m/s of approach, above which a manifold's points are solved as a block
 
 
 @formula
@@ -158,8 +161,7 @@ def warm_start_contacts(solver: Solver, c: ContactBatch, warm_start: WarmStart) 
     c.interval = select(warm_start.continued > 0.0, c.interval * scale, warm_start.interval)
 
 
-@formula
-def _solve_non_penetration(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
+def _targets(solver: Solver, c: ContactBatch, softness: float) -> tuple[list[Any], list[Any]]:
     """A speculative contact may close its gap, vₙ ≥ −s / h. An overlap has a bias only in the soft pass."""
     rate, soft_mass_scale, targets, mass_scales = 1.0 / solver.h, 1.0 / (1.0 + COMPLIANCE * softness), [], []
     for i in POINTS:
@@ -169,7 +171,22 @@ def _solve_non_penetration(solver: Solver, c: ContactBatch, motion: Motion, soft
         unmet = (c.impulses.normal_impulses[i] == 0.0) & (softness == 0.0)
         targets.append(select(separation > 0.0, select(unmet, -NO_POINT, separation * -rate), bias))
         mass_scales.append(select(separation > 0.0, 1.0, soft_mass_scale))
-    return solve_normal(c, c.impulses, motion, targets, mass_scales)
+    return targets, mass_scales
+
+
+@formula
+def _solve_non_penetration(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
+    return solve_normal(c, c.impulses, motion, *_targets(solver, c, softness))
+
+
+@formula
+def _is_flat_impact(c: ContactBatch) -> Any:
+    return (c.speed > _IMPACT_SPEED) & (c.separations[1] < 0.5 * NO_POINT)
+
+
+@formula
+def _solve_flat_impacts(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
+    return solve_block(c, c.impulses, motion, *_targets(solver, c, softness), _is_flat_impact(c))
 
 
 @formula
@@ -180,7 +197,10 @@ def _accumulate(c: ContactBatch) -> None:
 @inline
 def solve_contacts(solver: Solver, c: ContactBatch, softness: float) -> None:
     """`softness` is 0 for the relax pass; otherwise a sub-step ÷ the time that the impulses act over."""
-    motion = _solve_non_penetration(solver, c, load_motion(solver.velocities, c.a, c.b), softness)
+    motion = load_motion(solver.velocities, c.a, c.b)
+    if any_lane(_is_flat_impact(c)):
+        motion = _solve_flat_impacts(solver, c, motion, softness)
+    motion = _solve_non_penetration(solver, c, motion, softness)
     if softness == 0.0:  # friction has no position to correct, so it needs only the relax pass
         if c.rolls:
             motion = solve_rolling(c, c.impulses, motion)

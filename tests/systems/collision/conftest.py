@@ -47,7 +47,8 @@ def run(bench: Bench, job: int, margin: float) -> int:
     for k in range(0, len(bench.poses), 2):
         a, b = placed(bench.poses[k]), placed(bench.poses[k + 1])
         if job == COLLIDE:
-            collide(bench.shape_table, a, b, margin, bench.manifolds[0])
+            bench.manifolds[0].context.margin, bench.manifolds[0].context.least_depth = margin, 1e30
+            collide(bench.shape_table, a, b, bench.manifolds[0])
             total += bench.manifolds[0].count
         elif job == SENSE:
             total += sensed(bench.shape_table, a, b)

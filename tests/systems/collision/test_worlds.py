@@ -86,10 +86,7 @@ def test_nothing_trips_on_the_seams_of_a_flat_floor(floor, kind):
 
 @pytest.mark.parametrize("floor", FLOORS)
 @pytest.mark.parametrize("kind", [*KINDS, "wheel"])
-def test_nothing_is_turned_aside_by_the_seams_of_a_flat_floor(request, floor, kind):
-    if (floor, kind) == ("bodies", "wheel"):
-        reason = "a wheel that spans several bodies loads them unevenly at each seam: see docs/collision.md"
-        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+def test_nothing_is_turned_aside_by_the_seams_of_a_flat_floor(floor, kind):
     assert max(aside for _, aside in crossings(floor, kind)) < 2e-3
 
 
@@ -139,8 +136,9 @@ def scatter(world, narrow, rng, speed):
 
 @pytest.mark.parametrize("room", ["mesh", "thin walls"])
 @pytest.mark.parametrize("speed", [10, 100, 1000])
-def test_ricochets_and_huge_forces_take_nothing_out_of_a_closed_room(narrow, room, speed):
-    rng, app = np.random.default_rng(speed), new_app()
+@pytest.mark.parametrize("seed", range(3))
+def test_ricochets_and_huge_forces_take_nothing_out_of_a_closed_room(narrow, room, speed, seed):
+    rng, app = np.random.default_rng(speed + seed), new_app()
     build_room(app.world, room)
     bodies = scatter(app.world, narrow, rng, speed)
     for tick in range(120):

@@ -1,32 +1,38 @@
-"""Continuous collision: stops the tunnelling that speculative contacts could not foresee or could not hold.
+"""Continuous collision against static and kinematic bodies.
 
-Contacts are made for the motion that is expected. A body that was struck, that ricocheted or that was forced
-into a wall has moved otherwise, so its real path is cast against the static and kinematic bodies. It is
-cast shrunken, which lets it slide over floors and seams, and is put back in front of whatever it hits. Its
-momentum is left alone, since the next tick should find it touching, and stop or bounce it. If it has to be
-clamped again instead, the hit is inelastic.
+The body's real path is cast shrunken, which lets it slide over floors and seams, and it is put back in front
+of whatever it hits. Its momentum is left alone, since the next tick should find it touching, and stop or
+bounce it. If it has to be clamped again instead, the hit is inelastic.
 """
 
 from __future__ import annotations
 
-from ...ecs import World
-from ...ecs.body.dynamics import free_axes
-from ...kernels import Struct, Tables, formula, inline, kernel, local, maximum, minimum, select, subroutine
-from ...kernels.elementary_functions import turn
-from ...kernels.vectors import ONES, ZERO, Vec, dot, length, rotate, unit
-from ..colliders.aabb_tree import Cursor, next_overlap, start_overlap
-from ..colliders.kinds import BOX, CONE, CYLINDER, HEIGHTFIELD, ROUNDED, SPHERE
-from ..colliders.shape_table import ShapeTable
-from ..state.bodies import Bodies, is_dynamic, pair_key, start_pose, velocity_of
-from .broad_phase.pair_search import BroadPhase
-from .contacts.contact_cache import is_excluded
-from .contacts.update import SAFE_FRACTION, NarrowPhase
-from .narrow_phase.convex_proxy import ConvexProxy, MovingCollider, pose_at, touching, triangle_normal
-from .narrow_phase.distance import closest, separation_along
-from .narrow_phase.gjk import Gap
-from .narrow_phase.midphase import ProxyPairs, next_pair, sensors_among, start_pairs
-from .narrow_phase.time_of_impact import NEVER, time_of_impact
-from .reports import as_it_moved
+from ....ecs.body.dynamics import KINEMATIC, free_axes
+from ....kernels import Struct, formula, inline, local, maximum, minimum, select, subroutine
+from ....kernels.elementary_functions import turn
+from ....kernels.vectors import ONES, ZERO, Vec, dot, length, rotate, unit
+from ...colliders.aabb_tree import Cursor, next_overlap, start_overlap
+from ...colliders.kinds import BOX, CONE, CYLINDER, HEIGHTFIELD, ROUNDED, SPHERE, TRIANGLE
+from ...colliders.shape_table import ShapeTable
+from ...state.bodies import (
+    EMBEDDED,
+    Bodies,
+    is_dynamic,
+    kind_of,
+    pair_key,
+    start_pose,
+    up_of,
+    velocity_of,
+)
+from ..broad_phase.pair_search import BroadPhase
+from ..contacts.contact_cache import is_excluded
+from ..narrow_phase.convex_proxy import ConvexProxy, MovingCollider, pose_at, touching, triangle_normal
+from ..narrow_phase.distance import closest, separation_along
+from ..narrow_phase.gjk import Gap
+from ..narrow_phase.ground import UPWARD
+from ..narrow_phase.midphase import ProxyPairs, next_pair, sensors_among, start_pairs
+from ..narrow_phase.time_of_impact import NEVER, time_of_impact
+from ..reports import as_it_moved
 
 _SHRINK = 0.4  # of a proxy's half width: what is taken off all round it for the cast
 _CORE = 0.2  # of its half width: the radius of the ball that is cast where that will not do
@@ -41,20 +47,6 @@ class _Hit(Struct):
     time: float
     row: int  # of the obstacle
     offset: Vec  # what puts the body back in front of it
-
-
-class ContinuousCollision(Tables):
-    broad: BroadPhase
-    narrow: NarrowPhase
-
-    def __init__(self, world: World) -> None:
-        super().__init__(broad=world.storage.scratch(BroadPhase), narrow=world.storage.scratch(NarrowPhase))
-
-
-def stop_tunnelling(world: World) -> None:
-    continuous = world.storage.scratch(ContinuousCollision)
-    continuous.narrow.fit()
-    solve_continuous(continuous)
 
 
 @formula
@@ -74,11 +66,14 @@ def _reduce_to_core(proxy: ConvexProxy) -> None:
     proxy.kind, proxy.half, proxy.outer, proxy.rounding = SPHERE, ZERO, 0.0, _CORE * proxy.inner
 
 
-@inline
-def _cast_proxy(
-    shape_table: ShapeTable, wall: ConvexProxy, proxy: ConvexProxy, whole: bool
+@subroutine
+def cast_shrunken(
+    shape_table: ShapeTable, wall: ConvexProxy, proxy: ConvexProxy, whole: bool, rising: Vec
 ) -> tuple[float, Vec]:
-    """When the proxy hits the wall, and the push that it needs at the end."""
+    """When the proxy hits the wall, and the offset that it needs at the end.
+
+    `rising` is up for a body on its way out of a mesh, and otherwise zero.
+    """
     small, gap, near = local(ConvexProxy), local(Gap), touching(wall, proxy)
     gap.approximate, allowed = False, 0.0
     for attempt in range(0 if whole else 1, 2):
@@ -94,11 +89,13 @@ def _cast_proxy(
         time = time_of_impact(shape_table, wall, small, near, gap)
     else:
         time, allowed = 0.0, gap.distance - near  # it is in there already, and must only go no deeper
-    buried = (
-        shape_table.children[wall.child].kind == HEIGHTFIELD and dot(gap.normal, triangle_normal(wall)) < 0.0
-    )
-    if time > 1.0 or buried:
+    if time > 1.0:
         return NEVER, ZERO
+    if wall.kind == TRIANGLE:  # nothing is kept under the ground
+        front = triangle_normal(wall)
+        buried = shape_table.children[wall.child].kind == HEIGHTFIELD and dot(gap.normal, front) < 0.0
+        if buried or (abs(dot(front, rising)) >= UPWARD and dot(gap.normal, rising) < UPWARD):
+            return NEVER, ZERO
     later_wall, later = local(ConvexProxy), local(ConvexProxy)
     pose_at(wall, 1.0, later_wall)
     pose_at(small, 1.0, later)
@@ -109,24 +106,34 @@ def _cast_proxy(
 
 
 @inline
-def _cast_against(bodies: Bodies, other: int, body: MovingCollider, whole: bool, hit: _Hit) -> None:
+def _cast_against(
+    bodies: Bodies, other: int, body: MovingCollider, whole: bool, rising: Vec, hit: _Hit
+) -> None:
     pairs = local(ProxyPairs)
     start_pairs(bodies.shape_table, as_it_moved(bodies, other), body, 0.0, pairs)
     while next_pair(bodies.shape_table, pairs):
         if not sensors_among(bodies.shape_table, pairs.a, pairs.b):
-            time, offset = _cast_proxy(bodies.shape_table, pairs.a, pairs.b, whole)
+            time, offset = cast_shrunken(bodies.shape_table, pairs.a, pairs.b, whole, rising)
             # The trees offer obstacles in any order, so ties go by row.
             if time < hit.time or (time == hit.time and other < hit.row):
                 hit.time, hit.row, hit.offset = time, other, offset
+
+
+@formula
+def path_bounds(bodies: Bodies, body: MovingCollider) -> tuple[Vec, Vec]:
+    """An AABB around all of a body's path, however it turned."""
+    start = body.position + body.center
+    reach = ONES * (bodies.shape_table.colliders[body.collider].radius + length(body.center))
+    return minimum(start, start + body.travel) - reach, maximum(start, start + body.travel) + reach
 
 
 @inline
 def _first_hit(
     broad: BroadPhase, row: int, body: MovingCollider, whole: bool, kinematic: bool, hit: _Hit
 ) -> None:
-    bodies, cursor, start = broad.bodies, local(Cursor), body.position + body.center
-    reach = ONES * (bodies.shape_table.colliders[body.collider].radius + length(body.center))
-    low, high = minimum(start, start + body.travel) - reach, maximum(start, start + body.travel) + reach
+    bodies, cursor = broad.bodies, local(Cursor)
+    low, high = path_bounds(bodies, body)
+    rising = select(bodies.state[row].overlap == EMBEDDED, up_of(bodies), ZERO)
     hit.time, hit.row = NEVER, -1
     for search in range(2 if kinematic else 1):
         nodes = broad.others.tree.nodes if search else broad.static.tree.nodes
@@ -136,7 +143,7 @@ def _first_hit(
             if is_dynamic(bodies, other) or bodies.collider[other] < 0:
                 continue
             if not is_excluded(bodies, pair_key(row, other)):
-                _cast_against(bodies, other, body, whole, hit)
+                _cast_against(bodies, other, body, whole, rising, hit)
 
 
 @inline
@@ -149,42 +156,18 @@ def _stop_inelastically(bodies: Bodies, row: int, hit: _Hit) -> None:
 
 
 @subroutine
-def _clamp_motion(broad: BroadPhase, row: int, whole: bool) -> bool:
-    """Returns whether the body hit anything."""
-    bodies, hit = broad.bodies, local(_Hit)
+def clamp_to_obstacles(broad: BroadPhase, row: int, whole: bool, inelastic: bool) -> tuple[bool, bool]:
+    """Returns whether the body hit anything, and whether a kinematic body moved it."""
+    bodies, hit, driven = broad.bodies, local(_Hit), False
     for attempt in range(_TRIES):
         _first_hit(broad, row, as_it_moved(bodies, row), whole, attempt < _WITH_KINEMATIC, hit)
         if hit.time > 1.0:
-            return attempt > 0
-        if bodies.state[row].clamped:
+            return attempt > 0, driven
+        driven |= kind_of(bodies, hit.row) == KINEMATIC
+        if inelastic:
             _stop_inelastically(bodies, row, hit)
         bodies.position[row] = bodies.position[row] + hit.offset * free_axes(bodies.locks[row])
     bodies.position[row], bodies.rotation[row] = start_pose(bodies, row)
     bodies.momentum[row] = bodies.momentum[row] * _WEDGED
     bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
-    return True
-
-
-@inline
-def _has_obstacles(bodies: Bodies) -> bool:
-    for row in range(bodies.rows):  # noqa: SIM110 - kernels have no generators
-        if not is_dynamic(bodies, row) and bodies.collider[row] >= 0:
-            return True
-    return False
-
-
-@kernel
-def solve_continuous(continuous: ContinuousCollision) -> None:
-    bodies, sunk = continuous.broad.bodies, continuous.narrow.sunk
-    for i in range(bodies.awake_count if _has_obstacles(bodies) else 0):
-        row = bodies.awake[i]
-        if bodies.collider[row] < 0:
-            continue
-        limit = SAFE_FRACTION * bodies.shape_table.colliders[bodies.collider[row]].thickness
-        moved = bodies.position[row] - start_pose(bodies, row)[0]
-        off = moved - bodies.motion[row].travel
-        deflected = dot(off, off) > limit * limit
-        # A contact gives way to a body that is heavy enough, at once or little by little.
-        forced = bodies.constrained[row] and (dot(moved, moved) > limit * limit or sunk[row])
-        bodies.state[row].clamped = (deflected or forced) and _clamp_motion(continuous.broad, row, deflected)
-        sunk[row] = False
+    return True, False
