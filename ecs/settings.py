@@ -23,3 +23,6 @@ class Settings(Resource):
     sleep: bool = field(True, doc="Whether bodies at rest stop costing time.")
     air_density: float = field(1.225, at_least=0, doc="In kg/m³. There is air only in a world with wind.")
     seed: int = field(0, doc="Chooses the gusts, and whatever else is random.")
+    dimensions: Literal[2, 3] = field(
+        3, doc="With 2, bodies move along x and y and turn about z, and no more."
+    )

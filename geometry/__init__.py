@@ -7,6 +7,7 @@ from .shapes.box import Box
 from .shapes.capsule import Capsule
 from .shapes.cone import Cone
 from .shapes.cylinder import Cylinder
+from .shapes.flat import Circle, chain, polygon
 from .shapes.heightfield import Heightfield
 from .shapes.hull import Hull
 from .shapes.mesh import Mesh
@@ -17,6 +18,7 @@ from .shapes.sphere import Sphere
 __all__ = [
     "Box",
     "Capsule",
+    "Circle",
     "Cone",
     "Cylinder",
     "Heightfield",
@@ -26,7 +28,9 @@ __all__ = [
     "Plane",
     "Shape",
     "Sphere",
+    "chain",
     "load_mesh",
     "load_points",
+    "polygon",
     "quaternions",
 ]

@@ -12,6 +12,7 @@ from ..ecs import App, Entity
 from ..ecs.batch import all_or_nothing
 from .bundled_levels import find_level
 from .prefabs import PrefabLibrary, keep_prefabs, library_of
+from .schema.flat import flat_forms
 from .schema.outline import Outline
 from .schema.overrides import as_data
 from .schema.shapes import FINISHED_SHAPES, ShapeStore
@@ -88,7 +89,7 @@ class Level:
 
         Inside a system, their components arrive at the end of the stage.
         """
-        with all_or_nothing(app.world), collector_paused():
+        with all_or_nothing(app.world), collector_paused(), flat_forms(self._outline.flat):
             entities = Spawner(self._outline, self._shapes, app.world, app.components).spawn()
             if self._outline.prefabs:
                 self._library = self._library or library_of(
@@ -138,8 +139,9 @@ def finish_shapes(level: Level, app: App, overrides: Mapping[str, Any]) -> None:
     """Make a variant's hulls and meshes now, so that a copy from `portable` has them."""
     if FINISHED_SHAPES.search(level.text) or FINISHED_SHAPES.search(repr([level.overrides, overrides])):
         outline = level.with_overrides(overrides)._outline
-        Spawner(outline, level._shapes, app.world, app.components).read_colliders()
-        library_of(outline, level._shapes, app.world, app.components)
+        with flat_forms(outline.flat):
+            Spawner(outline, level._shapes, app.world, app.components).read_colliders()
+            library_of(outline, level._shapes, app.world, app.components)
 
 
 def finished_digests(level: Level) -> list[int]:

@@ -14,6 +14,7 @@ from ..ecs import Component, Entity, Resource, World
 from ..ecs.batch import at_once
 from ..geometry import Shape
 from ..geometry.values.value import Value
+from .schema.flat import flat_forms
 from .schema.outline import OWN_KEYS, Outline
 from .schema.overrides import as_data
 from .schema.shapes import FINISHED_SHAPES, ShapeStore
@@ -31,7 +32,7 @@ class PrefabLibrary(Value):
     """The prefabs of one level, with the shapes that took files to make."""
 
     names: tuple[str, ...]
-    text: str  # a level in JSON, of prefabs and materials alone
+    text: str  # a level in JSON, of prefabs, materials and dimensions alone
     shape_keys: tuple[int, ...]
     shapes: tuple[Shape, ...]
 
@@ -55,7 +56,14 @@ class _UsedShapes(dict[int, Shape]):
 
 
 def library_of(outline: Outline, shapes: ShapeStore, world: World, kinds: Any) -> PrefabLibrary:
-    text = json.dumps({"materials": outline.materials, "prefabs": outline.prefabs}, ensure_ascii=False)
+    text = json.dumps(
+        {
+            "settings": {"dimensions": 2 if outline.flat else 3},
+            "materials": outline.materials,
+            "prefabs": outline.prefabs,
+        },
+        ensure_ascii=False,
+    )
     own, tracker = ShapeStore(shapes.folder), _UsedShapes(shapes.finished)
     own.finished = tracker
     if FINISHED_SHAPES.search(text):
@@ -106,7 +114,7 @@ def spawn_prefab(
         if name is None and len(tails) > 1:
             stems = (f"{prefab}_{number}" for number in count())
             name = next(stem for stem in stems if not any(t is not None and stem + t in world for t in tails))
-        with at_once(world):
+        with at_once(world), flat_forms(spawner.outline.flat):
             return spawner.spawn_copy(
                 [None if None in (name, tail) else f"{name}{tail}" for tail in tails], pose
             )

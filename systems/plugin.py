@@ -19,6 +19,7 @@ from .dynamics.runge_kutta import begin_stages, take_stage
 from .dynamics.symplectic import leap
 from .dynamics.torque import add_torques, clear_accumulators, clear_forces, sum_torques
 from .dynamics.trial_pose import drift_bodies, restore_bodies
+from .flat.plugin import FlatPlugin
 from .forces.gravity import add_weight, gravity
 from .forces.plugins import FORCE_PLUGINS
 from .hierarchy.plugin import HierarchyPlugin
@@ -74,6 +75,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.SLEEP, fall_asleep)
         app.add_plugin(VehiclePlugin())
         app.add_plugin(HierarchyPlugin())
+        app.add_plugin(FlatPlugin())
 
         app.on_prepare.append(_make_tables)
         app.use_kernels(

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
+from ...geometry.values.validation import numeric_array, refusal
 from ...kernels import select
-from ...kernels.vectors import as_array, matrix, normalized, quat, rotate, unrotate, vec
+from ...kernels.elementary_functions import atan2, sincos
+from ...kernels.vectors import Quat, as_array, matrix, normalized, quat, rotate, unrotate, vec
 from ..fields.component import ADDED, REMOVED, Component, Rows
 from ..fields.declaration import field, special
 from ..fields.kinds import Quaternion, Vec3
@@ -18,6 +20,14 @@ if TYPE_CHECKING:
 FARTHEST = 1e12  # m; beyond it a float64 cannot tell millimetres apart
 
 
+def _about_z(angle: Any) -> np.ndarray:
+    half = 0.5 * numeric_array("angle", angle, "a number")
+    if not np.isfinite(half).all():
+        raise refusal("angle", "a finite number", angle)
+    sine, cosine = sincos(half if half.ndim else float(half))
+    return as_array(Quat(0.0, 0.0, sine, cosine))
+
+
 class Transform(Component):
     """The pose of an entity's origin, which need not be its centre of mass."""
 
@@ -26,6 +36,21 @@ class Transform(Component):
     # The pose when the last tick began. A zero quaternion, as after a restore, stands for the present pose.
     _previous_position: Vec3 = special((0.0, 0.0, 0.0), transient=True)
     _previous_rotation: Annotated[Any, (4,)] = special((0.0, 0.0, 0.0, 0.0), transient=True)
+
+    @classmethod
+    def flat(cls, x: float, y: float, angle: float = 0.0) -> Transform:
+        """A pose in the plane z = 0, turned counter-clockwise by an angle in radians."""
+        return cls((x, y, 0.0), _about_z(angle))
+
+    @property
+    def angle(self) -> Any:
+        """Its turn about z, counter-clockwise, from −π to π. Setting it replaces the whole rotation."""
+        x, y, z, w = quat(self.rotation)
+        return atan2(2.0 * (w * z + x * y), 1.0 - 2.0 * (y * y + z * z))
+
+    @angle.setter
+    def angle(self, angle: Any) -> None:
+        self.rotation = _about_z(angle)
 
     @property
     def matrix(self) -> np.ndarray:

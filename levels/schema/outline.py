@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
 from ..yaml.reading import MAX_DEPTH, Document
+from .flat import flat_forms
 from .overrides import assign
 from .poses import POSE
 from .shapes import SHAPE_KEYS
@@ -70,7 +71,10 @@ class Outline:
         self.name, self.description = (self._text(self.data, (key,)) for key in ("name", "description"))
         for name in self.prefabs:
             self.prefab(name, ("prefabs", name))
-        self.entries = self._expand(self._section("entities", list), by_entity)
+        settings = self.data.get("settings")
+        self.flat = isinstance(settings, dict) and str(settings.get("dimensions")).strip() == "2"
+        with flat_forms(self.flat):
+            self.entries = self._expand(self._section("entities", list), by_entity)
 
     def problem(self, path: KeyPath, message: str, *, at_key: bool = False, warning: bool = False) -> Problem:
         """A problem placed where the value at `path` was written: in the entity, a prefab or an override."""

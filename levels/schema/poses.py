@@ -7,6 +7,7 @@ from typing import Any
 
 from ...ecs.body.transform import FARTHEST
 from ...kernels.elementary_functions import sincos_near_zero
+from .flat import reading_flat
 from .validators import VECTOR, InvalidError, Key, Number, Record, Row, Schema, Validator
 
 _Quaternion = tuple[float, float, float, float]
@@ -71,12 +72,14 @@ class Rotation(Validator):
     def read(self, value: Any) -> tuple[float, ...]:
         if isinstance(value, dict):
             return self._by_keys.read(value)
+        if reading_flat() and not isinstance(value, list):
+            return _from_angles(0.0, 0.0, Number().read(value))
         if not isinstance(value, list) or len(value) != 3:
             raise self.refuse(value)
         return _from_angles(*VECTOR.read(value))
 
     def schema(self) -> Schema:
-        return {"anyOf": [VECTOR.schema(), self._by_keys.schema()]}
+        return {"anyOf": [VECTOR.schema(), self._by_keys.schema(), *[Number().schema()] * reading_flat()]}
 
 
 def pose_keys(frame: str) -> dict[str, Key]:

@@ -9,14 +9,28 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...geometry import Heightfield, Hull, Mesh, Shape, load_mesh, load_points
+from ...geometry import Circle, Heightfield, Hull, Mesh, Shape, chain, load_mesh, load_points, polygon
 from ...geometry.shapes.primitive import Dimension, primitives
 from ...geometry.values.value import digest
 from ..yaml.problems import describe, suggest
-from .validators import VECTOR, Either, Fault, InvalidError, Key, Many, Number, Row, Text, built, omission
+from .validators import (
+    VECTOR,
+    Either,
+    Fault,
+    Flag,
+    InvalidError,
+    Key,
+    Many,
+    Number,
+    Row,
+    Text,
+    built,
+    omission,
+)
 
 _LENGTH = Number(above=0)
 _SCALE = Key(Either(Number(), VECTOR), "One factor, or one for each axis; a negative one mirrors.", 1)
+_FLAT_POINTS = Many(Row([Number()] * 2))
 _MESH_FILE = Key(Text(), "An OBJ, STL, PLY, glTF or GLB file, relative to the level.")
 
 
@@ -46,14 +60,26 @@ SHAPE_KEYS: dict[str, dict[str, Key]] = {
         "height": Key(_LENGTH, "That of white in the image, m.", 1),
         "size": Key(Either(Row([_LENGTH] * 2), _LENGTH), "Full lengths along x and z, m.", required=True),
     },
+    "circle": {
+        "radius": Key(_LENGTH, "It collides as a sphere, and weighs as a disc 1 m deep; m.", required=True)
+    },
+    "polygon": {
+        "points": Key(_FLAT_POINTS, "The [x, y] corners of an outline, convex or not; m.", required=True)
+    },
+    "chain": {
+        "points": Key(_FLAT_POINTS, "The [x, y] points that its edges join; m.", required=True),
+        "loop": Key(Flag(), "Whether the last is joined to the first.", False),
+    },
 }
 
-_PRIMITIVES: dict[str, Callable[..., Shape]] = {it.key: it.shape for it in primitives()}
-# For each shape that may come from a file: its class, and the keys that a file stands in for.
+_PRIMITIVES: dict[str, Callable[..., Shape]] = {it.key: it.shape for it in primitives()} | {"circle": Circle}
+# For each shape that is kept once it is made: its maker, and the keys that a file may stand in for.
 _INLINE: dict[str, tuple[Callable[..., Shape], tuple[str, ...]]] = {
     "hull": (Hull, ("points",)),
     "mesh": (Mesh, ("vertices", "triangles")),
     "heightfield": (Heightfield, ("heights",)),
+    "polygon": (polygon, ("points",)),
+    "chain": (chain, ("points",)),
 }
 FINISHED_SHAPES = re.compile("|".join(_INLINE))  # a level whose text never says these has nothing to store
 
@@ -77,7 +103,7 @@ class ShapeStore:
         return twin
 
     def shape(self, kind: str, keys: dict[str, Any], *, dynamic: bool) -> Shape:
-        if dynamic and kind in ("plane", "heightfield"):
+        if dynamic and kind in ("plane", "heightfield", "chain"):
             message = f"a {kind} has no finite mass; leave out the rigid_body, or make it static or kinematic"
             raise InvalidError([Fault(("shape",), message)])
         if kind in _PRIMITIVES:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from ...geometry.values.validation import Bounds, is_number
 from ..yaml.problems import KeyPath, describe, suggest
+from .flat import TURNING_KEYS, reading_flat
 
 Schema = dict[str, Any]
 
@@ -168,6 +169,8 @@ class Row(Validator):
         self.wanted = f"a list of {len(validators)} {_several(validators[0]) if alike else 'values'}"
 
     def read(self, value: Any) -> tuple[Any, ...]:
+        if type(value) is list and len(value) == 2 and (third := self._flat_third()) is not None:
+            value = [*value, third]
         if type(value) is not list or len(value) != len(self.validators):
             raise self.refuse(value, self._hint(value) if self.numeric else "")
         low, high = self.accepts
@@ -178,6 +181,13 @@ class Row(Validator):
             return tuple(map(float, value))
         return _read_each(self.validators, value)
 
+    def _flat_third(self) -> int | None:
+        """What a level of two dimensions may leave out of a vector: 1 for a size or a count, or else 0."""
+        last = self.validators[-1]
+        if len(self.validators) != 3 or not isinstance(last, Number) or not reading_flat():
+            return None
+        return int(last.whole or not last.bounds.hold(0))
+
     def _hint(self, value: Any) -> str:
         if isinstance(value, list) and len(value) > len(self.validators):
             return "if one has a decimal comma, write it with a point, as in 0.5"
@@ -186,8 +196,8 @@ class Row(Validator):
     def schema(self) -> Schema:
         items = [validator.schema() for validator in self.validators]
         alike = all(item == items[0] for item in items)
-        count = len(items)
-        return {"type": "array", "items": items[0] if alike else items, "minItems": count, "maxItems": count}
+        count, least = len(items), len(items) - (self._flat_third() is not None)
+        return {"type": "array", "items": items[0] if alike else items, "minItems": least, "maxItems": count}
 
 
 def _several(validator: Validator) -> str:
@@ -315,6 +325,8 @@ class Record(Validator):
                     Fault((name,), f"unknown key {describe(name)}; {suggest(name, self.keys)}", True)
                 )
             elif item is not None:
+                if name in TURNING_KEYS and is_number(item) and self._turns_flat(name):
+                    item = [0, 0, item]
                 try:
                     arguments[name] = read(self._patched(name, item) if type(item) is Patch else item)
                 except InvalidError as error:
@@ -325,6 +337,9 @@ class Record(Validator):
         if faults:
             raise InvalidError(faults)
         return built(self.build, arguments) if self.build else arguments
+
+    def _turns_flat(self, name: str) -> bool:
+        return name in TURNING_KEYS and isinstance(self.keys[name].validator, Row) and reading_flat()
 
     def _patched(self, name: str, patch: Patch) -> Any:
         default = self.keys[name].default
@@ -337,9 +352,8 @@ class Record(Validator):
         properties = {}
         for name, key in self.keys.items():
             notes = {"description": key.doc or None, "default": key.default}
-            properties[name] = key.validator.schema() | {
-                word: it for word, it in notes.items() if it is not None
-            }
+            validator = Either(key.validator, Number()) if self._turns_flat(name) else key.validator
+            properties[name] = validator.schema() | {word: it for word, it in notes.items() if it is not None}
         # No key is marked as required, since a prefab may supply it.
         schema = {"type": ["object", "null"], "properties": properties, "additionalProperties": False}
         return schema | ({"description": self.doc} if self.doc else {})

@@ -159,7 +159,7 @@ class WetParts(Tables):
                 outline.facet_volume,
             ),
             *self._facet_runs[id(outline.facets)][:2],
-            isinstance(part.shape, Sphere),
+            type(part.shape) is Sphere,  # a circle displaces what a disc does
         )
 
     def _append(self, column: str, rows: Any) -> tuple[int, int]:

@@ -49,6 +49,9 @@ def _anchor(side: str) -> dict[str, Any]:
 
 def _set_axis(world: World, rows: Rows, axis: np.ndarray) -> None:
     _check_axis(axis)
+    if world.settings.dimensions == 2:  # a hinge whose axis lay in the plane would be a weld
+        hinges = world.storage.columns(Joint)["kind"][rows] == [kind.name for kind in KINDS].index("hinge")
+        axis = np.where((hinges & (axis[..., 2] == 0))[..., None], (0.0, 0.0, 1.0), axis)
     _placement(world, rows).set_axis(axis)
 
 

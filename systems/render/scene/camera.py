@@ -35,7 +35,7 @@ class OrbitCamera:
 
     def __init__(self, world: World) -> None:
         given = next((entity[Camera] for entity in world.query(Camera)), None)
-        camera = given or Camera(yaw=_THREE_QUARTER_YAW)
+        camera = given or Camera(yaw=_THREE_QUARTER_YAW if world.settings.dimensions == 3 else 0.0)
         self.yaw = camera.yaw
         """In radians: 0 looks along −z, and more turns left."""
         self.pitch = camera.pitch

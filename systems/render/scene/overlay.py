@@ -15,6 +15,7 @@ from ...state.simulation import Simulation, simulation_of
 from .components import Annotation
 from .contacts import contact_points
 from .frame import Lines, joined, lines
+from .outlines import outline_lines
 from .poses import Poses, lengths, radii, slot, slots, unit
 from .spin import L_COLOR, OMEGA_COLOR, SpinFigure
 from .trails import Trails
@@ -50,6 +51,7 @@ class DebugOverlay:
         "contacts": "lime",
         "wheels": "amber",
         "parents": "teal",
+        "outlines": "sand",
         "sleep": "blue",
         "trails": "white",
     }
@@ -141,6 +143,8 @@ class DebugOverlay:
             links = world.storage.store(Parent)
             ends = poses.position[links.rows], poses.position[parent_rows(links, links.rows)]
             drawn += [lines(*ends, colors["parents"], 2.0), lines(ends[0], ends[0], colors["parents"], dot)]
+        if "outlines" in layers and world.settings.dimensions == 2:
+            drawn += outline_lines(world, poses, colors["outlines"])
         if "wheels" in layers:
             drawn += wheel_lines(world, poses, colors["wheels"], colors["forces"])
         awake, rows, center = bodies.where(~asleep), rows[~asleep], center[~asleep]
