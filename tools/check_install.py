@@ -31,7 +31,7 @@ print([used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6])
 """
 NOTHING_HEAVY = """
 import sys
-sys.modules.update(dict.fromkeys(["numba", "llvmlite", "scipy", "trimesh", "coacd"]))
+sys.modules.update(dict.fromkeys(["numba", "llvmlite", "scipy", "manifold3d", "DracoPy", "coacd"]))
 from polhode.game import load_app
 app = load_app(sys.argv[1])
 app.prepare(everything=True)

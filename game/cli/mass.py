@@ -55,8 +55,8 @@ def command(
     try:
         solid = mesh.mass_properties(density)
     except ValueError as error:
-        hint = " (--method voxels)" if str(error).endswith("by voxels") else ""
-        raise ValueError(f"{file}: {error}{hint}") from None
+        reason = str(error).replace("weigh it by voxels", "weigh it by voxels (--method voxels)")
+        raise ValueError(f"{file}: {reason}") from None
     for repair in mesh.repairs:
         tell(f"{file}: warning: {repair}")
     if as_json:

@@ -7,15 +7,25 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, cast
 
 from ...ecs import App, Plugin, Resource, Stage, World
+from ...levels.yaml.typed import as_one_of
 
 if TYPE_CHECKING:
     from .script import InputScript
 
 Actions = dict[str, float]
 """The actions that are not 0. Snapshots share these dicts, so one is never changed once it is made."""
+
+STANDARD_ACTIONS = ("move_x", "move_y", "turn", "jump", "brake", "view_yaw")
+"""Those of the bundled players. A script may spell them in capitals, and so may a game."""
+
+
+@lru_cache(maxsize=256)
+def _standard(action: str) -> str:
+    return as_one_of(action, STANDARD_ACTIONS)
 
 
 class Input(Resource):
@@ -29,8 +39,11 @@ class Input(Resource):
 
     def __getitem__(self, action: str) -> float:
         """An action's value in this tick."""
-        self._asked.add(action)
-        return self._now.get(action, 0.0)
+        self._asked.add(standard := _standard(action))
+        return self._now.get(action) or self._now.get(standard, 0.0)
+
+    def _was_held(self, action: str) -> bool:
+        return action in self._before or _standard(action) in self._before
 
     def held(self, action: str) -> bool:
         """Whether it is not 0."""
@@ -38,11 +51,11 @@ class Input(Resource):
 
     def pressed(self, action: str) -> bool:
         """Whether it left 0 in this tick."""
-        return self.held(action) and action not in self._before
+        return self.held(action) and not self._was_held(action)
 
     def released(self, action: str) -> bool:
         """Whether it came back to 0 in this tick."""
-        return not self.held(action) and action in self._before
+        return not self.held(action) and self._was_held(action)
 
     def __repr__(self) -> str:
         return f"Input({self._now})"

@@ -10,13 +10,15 @@ from typing import Any, NamedTuple
 from ...ecs import World
 from ...levels.yaml.problems import KeyPath, LevelError, Problem, describe, suggest
 from ...levels.yaml.reading import Document
+from ...levels.yaml.typed import as_flag, as_number, as_one_of
 from ..support.files import StrPath
-from .actions import Input
+from .actions import STANDARD_ACTIONS, Input
 
 _LATEST = 1e12  # seconds or ticks: beyond any run, and still exact as a count of ticks
 _EXAMPLE = "{at: 1.5, move_x: 1}"
 _STARTS = ("at", "tick")
 _LENGTHS = ("for", "for_ticks")
+_WORDS = (*_STARTS, *_LENGTHS, "tap", *STANDARD_ACTIONS)
 _MISTAKEN = {"time": "at", "seconds": "for", "duration": "for", "ticks": "for_ticks", "press": "tap"}
 
 
@@ -78,6 +80,8 @@ class InputScript:
 def script_warnings(script: InputScript, world: World) -> Iterator[str]:
     """After a run: what had no chance to act."""
     rate, asked = world.settings.tick_rate, sorted(world.resource(Input)._asked)
+    if not script._steps:
+        yield "it has no entries"
     played = (step.action for step in script._steps if step.start.ticks(rate) < world.tick)
     for action in dict.fromkeys(played):
         if action not in asked:
@@ -111,6 +115,10 @@ def _parse(entries: Any) -> tuple[list[_Step], list[tuple[KeyPath, str]]]:
 
 
 def _parse_entry(entry: Mapping[str, Any], faults: list[tuple[KeyPath, str]]) -> list[_Step]:
+    meant = {as_one_of(key, _WORDS): value for key, value in entry.items()}
+    if len(meant) < len(entry):
+        faults.append(((), "a key is given twice, in two spellings"))
+    entry = {key: value if key == "tap" else as_flag(as_number(value)) for key, value in meant.items()}
     start, length = _span(entry, _STARTS, faults), _span(entry, _LENGTHS, faults)
     if not any(key in entry for key in (*_STARTS, "time")):
         faults.append(((), "say when this happens, with `at` (seconds) or `tick`"))
@@ -124,7 +132,7 @@ def _parse_entry(entry: Mapping[str, Any], faults: list[tuple[KeyPath, str]]) ->
                 faults.append(
                     ((key,), f"tap takes an action's name or a list of them, not {describe(value)}")
                 )
-            presses += [(name, 1.0, length or _Span(1, False)) for name in names]
+            presses += [(as_one_of(name, STANDARD_ACTIONS), 1.0, length or _Span(1, False)) for name in names]
         elif key in _MISTAKEN:
             faults.append(((key,), f"{key!r} cannot name an action; did you mean {_MISTAKEN[key]!r}?"))
         elif not isinstance(key, str) or not key or ":" in key:

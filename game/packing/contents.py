@@ -22,7 +22,7 @@ from ...kernels import cache_folder
 from ...levels import LevelError, load_level
 from ..gameplay.loading import load_app
 
-MESH_LIBRARIES = ("scipy", "trimesh", "coacd")
+MESH_LIBRARIES = ("scipy", "coacd", "manifold3d", "DracoPy")
 _MESH_SUFFIXES = (".obj", ".stl", ".ply", ".gltf", ".glb")
 _LEVEL_SUFFIXES = (".yaml", ".yml")
 _LONGEST_NAME = 200

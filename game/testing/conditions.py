@@ -15,6 +15,7 @@ from ...geometry.values.validation import is_number
 from ...kernels.vectors import cross, length, vec
 from ...levels.schema.expect import BOUNDS
 from ...levels.yaml.problems import describe, suggest
+from ...levels.yaml.typed import as_flag, as_number
 from ...systems import totals
 
 _EQUAL = 1e-9  # how near a bare number must be: it allows for rounding and for nothing else
@@ -53,8 +54,20 @@ def _distance(a: Any, b: Any) -> float:
     return math.dist(ours, theirs)
 
 
+def _typed_like(given: Any, sample: Any) -> Any:
+    """With a quoted number or truth value read as one, where that is what belongs."""
+    if isinstance(given, dict):
+        return {key: _typed_like(value, 0) for key, value in given.items()}
+    if isinstance(sample, bool):
+        return as_flag(given)
+    if _numbers(sample) is None:
+        return given
+    return [*map(as_number, given)] if isinstance(given, list) else as_number(given)
+
+
 def requirement(given: Any, sample: Any) -> tuple[str, Callable[[Any], bool]]:
     """Words and a test for what a level asks of a value like `sample`. Raises ValueError."""
+    given = _typed_like(given, sample)
     if not isinstance(given, dict):
         if _numbers(given):
             _check_like(given, sample)

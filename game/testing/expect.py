@@ -15,6 +15,7 @@ from ...levels import Level, LevelError, Problem
 from ...levels.level import spelling
 from ...levels.schema.expect import CONSERVED, KEYS
 from ...levels.yaml.problems import describe, suggest
+from ...levels.yaml.typed import as_flag, as_number, as_one_of
 from ..gameplay.loading import LevelLike, as_level, load_app
 from ..gameplay.measures import Measures
 from ..gameplay.runner import DEFAULT_SECONDS, tick_count
@@ -64,12 +65,24 @@ class _Expectation:
         return unmet, f"{self.subject}expected {condition.wanted}{always}, but found {found} at {now}"
 
 
+def _as_meant(item: Any) -> Any:
+    """With quoted numbers and words in capitals read as plain ones."""
+    if not isinstance(item, dict):
+        return item
+    words = {"event": Event.ecs_classes, "conserved": CONSERVED, "outcome": ("won", "lost")}
+    meant = {key: as_one_of(item[key], names) for key, names in words.items() if key in item}
+    meant |= {key: as_number(item[key]) for key in ("at", "from", "until", "within") if key in item}
+    return (
+        item | meant | {key: as_flag(item[key]) for key in ("always", "eventually", "at_rest") if key in item}
+    )
+
+
 class _Reader:
     """Reads one item, and collects its problems."""
 
     def __init__(self, level: Level, app: App, index: int) -> None:
         self._level, self._app, self._index = level, app, index
-        self._item = level.expect[index]
+        self._item = _as_meant(level.expect[index])
         self.problems: list[Problem] = []
 
     def _fault(self, key: str | None, message: str) -> None:
@@ -131,6 +144,8 @@ class _Reader:
     def _entity(self, key: str) -> Entity | None:
         world, given = self._app.world, self._item[key]
         name = given if isinstance(given, str) else spelling(self._level, ("expect", self._index, key))
+        if name and name not in world:
+            name = as_one_of(name, filter(None, world.query().names))
         if name and name in world:
             return world[name]
         hint = suggest(name or "", filter(None, world.query().names))

@@ -32,7 +32,8 @@ class Surface(NamedTuple):
     shells: Labels  # which connected piece of surface each triangle belongs to
     open_edges: int
     tangled_edges: int  # shared by triangles whose windings cannot be made to agree
-    overlaps: int  # shells that cut into another
+    crowded: bool  # the boxes around some solid shells overlap, so the shells themselves may
+    cavities: dict[int, int]  # the shell around each
     repairs: tuple[str, ...]
 
     @property
@@ -54,9 +55,9 @@ def repair(vertices: Floats, triangles: Indices) -> Surface:
     tangled = int(np.count_nonzero((np.bincount(edges, ways) != 0) & (uses % 2 == 0)))
     shells = _shells(patches, edges, ways)
     inverted = buried = np.zeros(1, bool)
-    overlaps = 0
+    crowded, cavities = False, {}
     if not open_edges and not tangled:
-        inverted, buried, overlaps = _nest(vertices, triangles, shells)
+        inverted, buried, crowded, cavities = _nest(vertices, triangles, shells)
         kept = ~buried[shells]
         triangles, shells = _reversed_where(inverted[shells], triangles)[kept], shells[kept]
     report = (
@@ -67,7 +68,7 @@ def repair(vertices: Floats, triangles: Indices) -> Surface:
         (int(buried.sum()), "left out {} buried in another (a cavity's surface must face inward)", "part"),
     )
     repairs = tuple(text.format(counted(count, noun)) for count, text, noun in report if count)
-    return Surface(triangles, shells, open_edges, tangled, overlaps, repairs)
+    return Surface(triangles, shells, open_edges, tangled, crowded, cavities, repairs)
 
 
 def counted(count: int, noun: str) -> str:
@@ -182,16 +183,16 @@ def _shells(patches: Labels, edges: Labels, ways: NDArray[np.intp]) -> Labels:
 
 def _nest(
     vertices: Floats, triangles: Indices, shells: Labels
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_], int]:
-    """Which shells are inside out, which are buried in solid, and how many cut into another."""
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_], bool, dict[int, int]]:
+    """Which shells are inside out, which are buried in solid, whether any may overlap, and the cavities."""
     volumes = np.bincount(shells, signed_volumes(vertices, triangles))
     inverted, buried = volumes < 0, np.zeros(len(volumes), bool)
     if len(volumes) == 1:
-        return inverted, buried, 0
+        return inverted, buried, False, {}
     parts = split_by(shells, triangles)
     low, high = np.stack([box_around(vertices[part.ravel()]) for part in parts], axis=1)
     hollow = np.zeros(len(volumes), bool)
-    overlaps = 0
+    crowded, cavities = False, {}
     order = np.argsort(-np.abs(volumes), kind="stable")
     for rank, shell in enumerate(order):
         larger = order[:rank]
@@ -205,12 +206,14 @@ def _nest(
             for other, hits in inside
             if hits.all() and (low[other] <= low[shell]).all() and (high[other] >= high[shell]).all()
         ]
-        overlaps += any(hits.any() and other not in around for other, hits in inside)
         if around and not hollow[around[-1]]:
             hollow[shell] = (volumes[shell] < 0) != (volumes[around[-1]] < 0)
             buried[shell] = not hollow[shell]
             inverted[shell] = hollow[shell] and volumes[shell] > 0
-    return inverted, buried, overlaps
+            if hollow[shell]:
+                cavities[int(shell)] = int(around[-1])
+        crowded |= not buried[shell] and len(inside) > len(around)
+    return inverted, buried, bool(crowded), cavities
 
 
 def _probes(vertices: Floats, triangles: Indices, volume: float) -> Floats:

@@ -20,6 +20,13 @@ def triangulate(vertices: Floats, faces: Iterable[Sequence[int]]) -> NDArray[np.
     return np.concatenate([np.empty((0, 3), np.int64), *cut])
 
 
+def unstripped(strip: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The triangles of a strip, all wound as its first."""
+    triangles = np.stack([strip[:-2], strip[1:-1], strip[2:]], axis=1)
+    triangles[1::2] = triangles[1::2, ::-1]
+    return triangles
+
+
 def triangulate_alike(vertices: Floats, polygons: NDArray[np.int64]) -> NDArray[np.int64]:
     """Polygons of one size: a fan where all its triangles face one way, and ear clipping elsewhere."""
     size = polygons.shape[1]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..values.validation import LONGEST, Floats, Indices, frozen, length, lengths, numbers
+from .height_images import brightness
 from .shape import Shape
-
-MAX_IMAGE_SIDE = 4097  # pixels, as the largest usual terrain export: 33 million triangles
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -40,7 +38,7 @@ class Heightfield(Shape):
         cls, path: str | PathLike[str], size: float | Sequence[float] | Floats, *, height: float = 1.0
     ) -> Heightfield:
         """Black is 0 and white is `height`, in 8 or 16 bits. The image's top row has the lowest z."""
-        return cls(length("height", height) * _brightness(Path(path)), size)
+        return cls(length("height", height) * brightness(Path(path)), size)
 
     def __repr__(self) -> str:
         return f"<Heightfield of {self.heights.shape[0]}×{self.heights.shape[1]} heights, size {self.size}>"
@@ -67,25 +65,3 @@ class Heightfield(Shape):
 
 def _spaced(count: int, span: float) -> Floats:
     return (2 * np.arange(count) - (count - 1)) / (count - 1) * (span / 2)
-
-
-def _brightness(path: Path) -> Floats:
-    """From 0 to 1; the values of a floating-point image are taken as they are."""
-    from PIL import Image
-
-    if not path.is_file():
-        raise ValueError(f"{path}: there is no such file")
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),  # Pillow's own about large images
-            Image.open(path, formats=("PNG", "TIFF", "JPEG", "BMP", "PPM", "TGA", "WEBP", "GIF")) as image,
-        ):
-            if max(image.size) > MAX_IMAGE_SIDE:
-                raise ValueError(f"it has a side of {max(image.size)} pixels; the limit is {MAX_IMAGE_SIDE}")
-            if image.mode == "F":
-                return np.asarray(image, np.float64)
-            if image.mode.startswith("I"):
-                return np.asarray(image, np.float64) / 65535
-            return np.asarray(image.convert("L"), np.float64) / 255
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise ValueError(f"{path}: cannot be read as an image of heights: {error}") from None

@@ -13,13 +13,16 @@ from numpy.typing import ArrayLike
 from ..mass.properties import DEFAULT_DENSITY, MassProperties
 from ..mass.surface import Surface, counted, repair
 from ..mass.triangles import area_vectors, box_around, mass_by_tetrahedra, weld
+from ..mass.union import union
 from ..mass.voxels import checked_resolution, mass_by_voxels
 from ..values.validation import Floats, Indices, coordinates, frozen, indices, positive, scale_factors
 from .hull import Hull
 from .shape import Shape
 
 _TRIPLES = "a list of three whole numbers for each triangle"
-_WAY_OUT = "Repair it, use a hull, or weigh it by voxels"
+_WAY_OUT = "Repair it, use a hull, weigh it by voxels, or give the body a mass"
+_SLIGHTEST_OVERLAP = 1e-10  # of the volume; less is the rounding of parts that only touch
+_UNION_VOXELS = 128
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -66,13 +69,9 @@ class Mesh(Shape):
     def repairs(self) -> tuple[str, ...]:
         """What has to be repaired before the mesh can be weighed, in words. `triangles` stays as drawn."""
         surface = self._surface
-        if not surface.overlaps or self.voxels:
+        if self.voxels or self._united is None:
             return surface.repairs
-        overlaps = counted(surface.overlaps, "part")
-        return (
-            *surface.repairs,
-            f"counted the overlap of {overlaps} with others twice; voxels count it once",
-        )
+        return (*surface.repairs, self._united[1])
 
     def mass_properties(self, density: float = DEFAULT_DENSITY) -> MassProperties:
         """Those of the mesh itself, never of a hull: by signed tetrahedra, or by `voxels` if that is set."""
@@ -81,17 +80,39 @@ class Mesh(Shape):
 
     def decomposed(self) -> Mesh:
         """The same mesh with its convex `pieces`, which it needs in order to move. Cached on disk."""
-        return self if self.pieces else _decomposed(self)
+        if not self.pieces:
+            self.mass_properties()  # a mesh that cannot be weighed is refused before the long wait
+        return in_pieces(self)
 
     @cached_property
     def _surface(self) -> Surface:
         return repair(self.vertices, self.triangles)
 
     @cached_property
+    def _united(self) -> tuple[MassProperties, str] | None:
+        """If parts of it overlap: the mass of their union at unit density, and what was done."""
+        surface = self._surface
+        if not surface.crowded:
+            return None
+        if (whole := union(self.vertices, surface)) is None:
+            mass = mass_by_voxels(self.vertices, surface.triangles, 1.0, _UNION_VOXELS)
+            return mass, "weighed it by voxels, since its parts may overlap and could not be joined"
+        mass, apart = (
+            mass_by_tetrahedra(*whole, 1.0),
+            mass_by_tetrahedra(self.vertices, surface.triangles, 1.0),
+        )
+        overlaps = apart.volume - mass.volume > _SLIGHTEST_OVERLAP * apart.volume
+        return (mass, "joined parts that overlap, so that they are weighed once") if overlaps else None
+
+    @cached_property
     def _at_unit_density(self) -> MassProperties:
         surface = self._surface
         if self.voxels:
             return mass_by_voxels(self.vertices, surface.triangles, 1.0, self.voxels)
+        if self.pieces and not surface.closed:  # its body was given a mass, which has to be spread somehow
+            return MassProperties.combined(piece.mass_properties(1.0) for piece in self.pieces)
+        if self._united is not None:
+            return self._united[0]
         if surface.open_edges:
             raise ValueError(
                 f"the mesh is not closed: it has {counted(surface.open_edges, 'open edge')}. {_WAY_OUT}"
@@ -131,12 +152,16 @@ def envelope_of(mesh: Mesh) -> Hull | None:
     return mesh._envelope
 
 
+def in_pieces(mesh: Mesh) -> Mesh:
+    """As `decomposed`, but an open mesh is taken too."""
+    return mesh if mesh.pieces else _decomposed(mesh)
+
+
 @lru_cache(maxsize=32)
 def _decomposed(mesh: Mesh) -> Mesh:
     """Cached by content, so that a hundred chairs share one set of pieces."""
     from .decomposition import decompose, envelope
 
-    mesh.mass_properties()  # a mesh that cannot be weighed is refused before the long wait
     whole = copy.copy(mesh)
     vars(whole).pop("digest", None)
     pieces = decompose(mesh.vertices, mesh._surface)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from ...systems import Collider, Part
 from ..yaml.problems import describe, suggest
+from ..yaml.typed import as_one_of
 from .poses import pose_keys
 from .shapes import SHAPE_KEYS, ShapeStore
 from .validators import (
@@ -55,11 +56,15 @@ _ANY_SHAPE_KEYS = {
 }
 
 
+Body = Literal["not dynamic", "weighed", "given a mass"]
+"""What a collider's entity asks of its shapes."""
+
+
 class ColliderValidator(Validator):
     wanted = "a mapping with a shape, or a list of those for a compound"
 
-    def __init__(self, materials: Mapping[str, dict[str, Any]], shapes: ShapeStore, *, dynamic: bool) -> None:
-        self.materials, self.shapes, self.dynamic = materials, shapes, dynamic
+    def __init__(self, materials: Mapping[str, dict[str, Any]], shapes: ShapeStore, body: Body) -> None:
+        self.materials, self.shapes, self.body = materials, shapes, body
 
     def read(self, value: Any) -> Collider:
         if not isinstance(value, list):
@@ -79,7 +84,7 @@ class ColliderValidator(Validator):
     def _part(self, value: Any) -> Part:
         if not isinstance(value, dict):
             raise self.refuse(value, "write it like {shape: sphere, radius: 0.5}")
-        kind = value.get("shape")
+        kind = as_one_of(value.get("shape"), _PARTS)
         if not isinstance(kind, str) or kind not in _PARTS:
             Record(PART_KEYS).read({key: item for key, item in value.items() if key not in _ANY_SHAPE_KEYS})
             raise InvalidError([omission("'shape' is missing")])
@@ -88,17 +93,17 @@ class ColliderValidator(Validator):
             keys = _PARTS[kind].read(value)
         except InvalidError as error:
             keys, faults = {}, [_of_another_shape(fault, kind) for fault in error.faults]
-        material = value.get("material")
+        material = as_one_of(value.get("material"), self.materials)
         if isinstance(material, str | int) and str(material) not in self.materials:
             message = f"unknown material {describe(material)}; {suggest(str(material), self.materials)}"
             faults.append(Fault(("material",), message))
         if faults:
             raise InvalidError(faults)
         del keys["shape"]
-        surface = self.materials[keys.pop("material")] if "material" in keys else {}
+        surface = self.materials[str(material)] if keys.pop("material", None) is not None else {}
         sizes = {name: keys.pop(name) for name in SHAPE_KEYS[kind] if name in keys}
-        weighs = self.dynamic and not (surface | keys).get("sensor")
-        shape = self.shapes.shape(kind, sizes, dynamic=weighs)
+        weighs = self.body != "not dynamic" and not (surface | keys).get("sensor")
+        shape = self.shapes.shape(kind, sizes, dynamic=weighs, mass_given=self.body == "given a mass")
         return built(lambda **given: Part(shape, **surface | given), keys)
 
     def schema(self) -> Schema:

@@ -66,7 +66,7 @@ def _entity(app: App, entity: dict[str, str]) -> dict[str, Any]:
     }
     for key, kind in app.components.items():
         validator = (
-            ColliderValidator({}, ShapeStore(None), dynamic=False) if kind is Collider else validator_of(kind)
+            ColliderValidator({}, ShapeStore(None), "not dynamic") if kind is Collider else validator_of(kind)
         )
         keys[key] = {"description": summary(kind), "anyOf": [validator.schema(), {"type": "boolean"}]}
     return {"type": "object", "properties": keys, "additionalProperties": False}

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
 from ..yaml.reading import MAX_DEPTH, Document
+from ..yaml.typed import as_flag, as_number, as_one_of
 from .flat import flat_forms
 from .overrides import assign
 from .poses import POSE
@@ -145,7 +146,7 @@ class Outline:
         return data
 
     def _check_format(self) -> None:
-        given = self.data.get("format")
+        given = as_number(self.data.get("format"))
         if type(given) in (int, float) and given > FORMAT:  # type: ignore[operator]
             message = (
                 f"format {given} is newer than format {FORMAT}, which this Polhode reads; upgrade Polhode"
@@ -214,8 +215,11 @@ class Outline:
                 path, f"expected a mapping of components, such as 'collider:', found {describe(keys)}"
             )
             return {}, ()
+        if any(type(value) is str for key, value in keys.items() if key not in OWN_KEYS):
+            keys = {key: value if key in OWN_KEYS else as_flag(value) for key, value in keys.items()}
         if "prefab" not in keys or (parent := self._text(keys, (*path, "prefab"))) is None:
             return keys, ()
+        parent = parent if parent in self.prefabs else as_one_of(parent, self.prefabs)
         base = self.prefab(parent, (*path, "prefab"), chain)
         # `rigid_body:` with nothing after it asks for the component; it does not wipe the prefab's.
         own = {
@@ -351,6 +355,7 @@ def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Mappings merge key by key; lists and scalars replace. Keys that no longer apply are dropped."""
     merged = dict(base)
     if isinstance(shape := base.get("shape"), str) and isinstance(new := own.get("shape"), str):
+        shape, new = as_one_of(shape, SHAPE_KEYS), as_one_of(new, SHAPE_KEYS)
         for key in set(SHAPE_KEYS.get(shape, ())) - set(SHAPE_KEYS.get(new, ())):
             merged.pop(key, None)
     for key, value in own.items():

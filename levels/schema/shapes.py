@@ -6,10 +6,12 @@ import copy
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ...geometry import Circle, Heightfield, Hull, Mesh, Shape, chain, load_mesh, load_points, polygon
+from ...geometry.shapes.mesh import in_pieces
 from ...geometry.shapes.primitive import Dimension, primitives
 from ...geometry.values.value import digest
 from ..yaml.problems import describe, suggest
@@ -81,7 +83,7 @@ _INLINE: dict[str, tuple[Callable[..., Shape], tuple[str, ...]]] = {
     "polygon": (polygon, ("points",)),
     "chain": (chain, ("points",)),
 }
-FINISHED_SHAPES = re.compile("|".join(_INLINE))  # a level whose text never says these has nothing to store
+FINISHED_SHAPES = re.compile("|".join(_INLINE), re.IGNORECASE)  # without these, there is nothing to store
 
 
 class ShapeStore:
@@ -102,22 +104,21 @@ class ShapeStore:
         twin.folder = None
         return twin
 
-    def shape(self, kind: str, keys: dict[str, Any], *, dynamic: bool) -> Shape:
+    def shape(self, kind: str, keys: dict[str, Any], *, dynamic: bool, mass_given: bool = False) -> Shape:
         if dynamic and kind in ("plane", "heightfield", "chain"):
             message = f"a {kind} has no finite mass; leave out the rigid_body, or make it static or kinematic"
             raise InvalidError([Fault(("shape",), message)])
         if kind in _PRIMITIVES:
             return built(_PRIMITIVES[kind], keys)
-        in_pieces = dynamic and kind == "mesh"
-        identity = digest([kind, repr(sorted(keys.items())), in_pieces])
+        moves = dynamic and kind == "mesh"
+        identity = digest([kind, repr(sorted(keys.items())), moves, moves and mass_given])
         if identity not in self.finished:
             if self.folder is None and identity in self._refused:
                 raise InvalidError(self._refused[identity])
             try:
                 shape = self._from_file(kind, dict(keys)) if "file" in keys else _from_keys(kind, keys)
-                if in_pieces and isinstance(shape, Mesh):
-                    built(shape.mass_properties, {})  # an open mesh is refused before the slow decomposition
-                    shape = built(shape.decomposed, {})
+                if moves and isinstance(shape, Mesh):
+                    shape = built(partial(in_pieces, shape) if mass_given else shape.decomposed, {})
             except InvalidError as error:
                 self._refused[identity] = error.faults
                 raise

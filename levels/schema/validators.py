@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from ...geometry.values.validation import Bounds, is_number
 from ..yaml.problems import KeyPath, describe, suggest
+from ..yaml.typed import as_flag, as_number, as_one_of
 from .flat import TURNING_KEYS, reading_flat
 
 Schema = dict[str, Any]
 
 _LARGEST_WHOLE = 2**63 - 1  # columns hold 64-bit integers
 _MAX_FAULTS = 20  # in one list: a mesh with a fault in every row is told of the first few
-_FLAG_WORDS = {"yes": True, "on": True, "no": False, "off": False}
 
 
 class Fault(NamedTuple):
@@ -80,7 +80,7 @@ class Number(Validator):
         return [math.degrees(limit) if limit and self.degrees else limit for limit in limits]
 
     def read(self, value: Any) -> Any:
-        if not is_number(value):
+        if not is_number(value) and not is_number(value := as_number(value)):
             raise self.refuse(value, _number_hint(value))
         if self.whole and (value != int(value) or abs(value) > _LARGEST_WHOLE):
             raise self.refuse(value)
@@ -101,7 +101,6 @@ def _number_hint(value: Any) -> str:
         (r"(?i)[-+]?\.?(nan|inf|infinity)", "numbers must be finite"),
         (r"[-+]?\d+,\d+", "write decimals with a point, as in 0.5, and no thousands separators"),
         (r"[-+]?0\d+", "leave out the leading zeros"),
-        (r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?", "write it without quotes"),
         (r"[−–—].*", "write the minus sign as a plain '-'"),
         (
             r"[-+]?[\d.]+([ _'\xa0][-\d.]+)+",
@@ -118,10 +117,8 @@ class Flag(Validator):
     wanted = "true or false"
 
     def read(self, value: Any) -> bool:
-        if isinstance(value, bool):
-            return value
-        if isinstance(value, str) and value.lower() in _FLAG_WORDS:
-            return _FLAG_WORDS[value.lower()]
+        if isinstance(flag := as_flag(value), bool):
+            return flag
         raise self.refuse(value)
 
     def schema(self) -> Schema:
@@ -148,6 +145,7 @@ class Choice(Validator):
         self.wanted = "one of " + ", ".join(map(str, self.choices))
 
     def read(self, value: Any) -> Any:
+        value = as_one_of(value, self.choices)
         if any(value == choice and type(value) is type(choice) for choice in self.choices):
             return value
         if isinstance(value, str):
@@ -263,9 +261,12 @@ class Either(Validator):
 
     def __init__(self, *validators: Validator) -> None:
         self.validators = validators
+        self._takes_text = any(isinstance(validator, Text) for validator in validators)
         self.wanted = ", or ".join(validator.wanted for validator in validators)
 
     def read(self, value: Any) -> Any:
+        if self._takes_text and isinstance(value, str):
+            return next(each for each in self.validators if isinstance(each, Text)).read(value)
         near: list[InvalidError] = []
         for validator in self.validators:
             try:

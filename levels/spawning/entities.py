@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from ...ecs import Component, Entity, InvalidValueError, RigidBody, Transform, World
 from ...ecs.batch import add_to_many
@@ -12,17 +12,19 @@ from ...systems import Collider
 from ...systems.hierarchy.component import link_as_built
 from ...systems.hierarchy.tree import Pose
 from ...systems.hierarchy.upkeep import upkeep_of
-from ..schema.colliders import MATERIAL, PART_KEYS, ColliderValidator
+from ..schema.colliders import MATERIAL, PART_KEYS, Body, ColliderValidator
 from ..schema.components import Reference, maker, settings_validator, validator_of
 from ..schema.outline import OWN_KEYS, Entry, Outline
 from ..schema.shapes import ShapeStore
 from ..schema.validators import Fault, InvalidError, Text, blame, built
 from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
+from ..yaml.typed import as_one_of
 from .frames import POSITION, ROTATION, Link, placed_keys, pose_of, turn_velocities, world_poses
 from .members import PrefabMember
 from .names import COPY_NUMBER, HOLDER, Names
 
 _MAX_FAULTS = 200  # past this many, one slip has usually been copied, and reading on helps nobody
+_NOT_DYNAMIC = ("static", "kinematic")
 _NO_POSE = Transform()
 # Entities that differ only in these keys are spawned together.
 _INDIVIDUAL: dict[str, tuple[type[Component], tuple[str, ...]]] = {
@@ -62,10 +64,8 @@ class Spawner:
         self.outline, self.world, self.kinds = outline, world, kinds
         self.faults: dict[Fault, None] = {}
         self.materials = {name: self._material(name) for name in outline.materials}
-        self.colliders = [
-            ColliderValidator(self.materials, shapes, dynamic=dynamic) for dynamic in (False, True)
-        ]
-        self._known: dict[tuple[str, bool, int | str], tuple[_Read, Any]] = {}
+        self.colliders = {body: ColliderValidator(self.materials, shapes, body) for body in get_args(Body)}
+        self._known: dict[tuple[str, Body, int | str], tuple[_Read, Any]] = {}
         self._unsound: set[int] = set()  # the items of entities that are left bare
         self._names = Names(outline.entries)
         self._entities: list[Entity] = []  # for each entry
@@ -170,11 +170,9 @@ class Spawner:
             if value := entry.keys.get("collider"):
                 self._read("collider", value, self._asked_of_collider(place, entry), entry)
 
-    def _asked_of_collider(self, place: int, entry: Entry) -> bool:
+    def _asked_of_collider(self, place: int, entry: Entry) -> Body:
         """A child's collider is part of its root's body."""
-        return is_dynamic(
-            entry if is_dynamic(entry) or "parent" not in entry.keys else self._names.root(place)
-        )
+        return _body_of(entry if is_dynamic(entry) or "parent" not in entry.keys else self._names.root(place))
 
     def _error(self, *more: Problem) -> LevelError:
         return LevelError([*self.outline.problems, *map(self.outline.placed, self.faults), *more])
@@ -211,7 +209,7 @@ class Spawner:
                     self._check_keys(self.outline.inherited(member, (*path, key, place)), (*path, key, place))
             elif key not in OWN_KEYS and value is not False:
                 try:
-                    self._parse(key, value, dynamic=False)
+                    self._parse(key, value, "not dynamic")
                 except InvalidError as error:
                     self._note([fault for fault in error.under(*path, key) if not fault.omission])
 
@@ -222,9 +220,10 @@ class Spawner:
         for key, value in entry.keys.items():
             if key in OWN_KEYS or value is False:
                 continue
-            if key in _INDIVIDUAL and type(value) is dict and value.get("kind") != "static":
+            if key in _INDIVIDUAL and type(value) is dict and _kind_of(value) != "static":
                 value = self._take_own_values(key, value, draft)
-            read = self._read(key, value, key == "collider" and self._asked_of_collider(place, entry), entry)
+            body = self._asked_of_collider(place, entry) if key == "collider" else "not dynamic"
+            read = self._read(key, value, body, entry)
             if isinstance(read, _Later) and not read.names and entry.holder is None:
                 read = self._finish(read, draft)
             if isinstance(read, _Later):
@@ -247,16 +246,16 @@ class Spawner:
             self._unsound.add(draft.entry.item)
         return None if len(own) == len(value) else {name: value[name] for name in value if name not in own}
 
-    def _read(self, key: str, value: Any, dynamic: bool, entry: Entry) -> _Read:
+    def _read(self, key: str, value: Any, body: Body, entry: Entry) -> _Read:
         """Copies and prefabs share their mappings, and generated levels repeat themselves: read each once."""
-        by_identity = key, dynamic, id(value)
+        by_identity = key, body, id(value)
         if by_identity in self._known:
             return self._known[by_identity][0]
-        by_content = key, dynamic, repr(value)
+        by_content = key, body, repr(value)
         read = None
         try:
             if by_content not in self._known:
-                self._known[by_content] = self._parse(key, value, dynamic=dynamic), value
+                self._known[by_content] = self._parse(key, value, body), value
             read = self._known[by_content][0]
         except InvalidError as error:
             self._note(error.under(*entry.path, key))
@@ -264,12 +263,12 @@ class Spawner:
             self._known[by_identity] = read, value  # kept, so that nothing else gets its id
         return read
 
-    def _parse(self, key: str, value: Any, *, dynamic: bool) -> Component | _Later:
+    def _parse(self, key: str, value: Any, body: Body) -> Component | _Later:
         kind = self.kinds.get(key)
         if kind is None:
             raise InvalidError([Fault((), f"unknown key {describe(key)}; {self._hint(key)}", True)])
         if kind is Collider:
-            return self.colliders[dynamic].read(value)
+            return self.colliders[body].read(value)
         arguments = validator_of(kind).read(None if value is True else value)
         names = tuple(name for name, item in arguments.items() if next(_references(item), None))
         if names or any(name in arguments for name in getattr(kind, "_level_points", ())):
@@ -346,7 +345,10 @@ class Spawner:
             many = isinstance(value, tuple)
             return tuple(self._resolve(item, entry, own_place) for item in value) if many else value
         name = self._names.numbered(value.name, entry)
-        if (place := self._names.find(name, entry, own_place)) is not None:
+        place = self._names.find(name, entry, own_place)
+        if place is None and name not in self.world:
+            place = self._names.find(as_one_of(name, self._names.visible(entry)), entry, own_place)
+        if place is not None:
             if self.outline.entries[place].item in self._unsound:
                 raise _FollowsFromAnotherError
             return self._entities[place]
@@ -374,7 +376,18 @@ class _FollowsFromAnotherError(Exception):
 
 def is_dynamic(entry: Entry) -> bool:
     body = entry.keys.get("rigid_body", False)
-    return body is not False and not (isinstance(body, dict) and body.get("kind") in ("static", "kinematic"))
+    return body is not False and not (isinstance(body, dict) and _kind_of(body) in _NOT_DYNAMIC)
+
+
+def _kind_of(body: dict[str, Any]) -> Any:
+    return as_one_of(body.get("kind"), _NOT_DYNAMIC)
+
+
+def _body_of(entry: Entry) -> Body:
+    if not is_dynamic(entry):
+        return "not dynamic"
+    body = entry.keys["rigid_body"]
+    return "given a mass" if isinstance(body, dict) and body.get("mass") is not None else "weighed"
 
 
 def _references(value: Any) -> Iterator[Reference]:

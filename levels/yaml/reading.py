@@ -29,6 +29,7 @@ from yaml.events import (
 
 from ...geometry.values.text import decode
 from .problems import KeyPath, LevelError, Problem, describe
+from .typed import as_yaml
 
 MAX_BYTES = 64 * 2**20  # about 300,000 entities written out one by one
 MAX_DEPTH = 32  # levels need 7
@@ -54,7 +55,7 @@ _BARE_COLOUR = re.compile(
 _SURROGATE_PAIR = re.compile(r"(?<!\\)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
 # What to look for, on the line of a syntax error and the one before it, and what to say of it.
 _STRAY = (
-    (r'[ -]*(\t)(?![ \t]*["{}/\[\]])', "a tab cannot indent YAML; use plain spaces"),  # though it can JSON
+    (r'[ -]*(\t)(?![ \t]*["{}/\[\]])', "tabs and spaces are mixed; indent with plain spaces"),
     (
         r"(?:[ -]*|[^#]*?:)([\xa0\u2000-\u200b\u202f\u3000])",
         "this is a special space, as web pages have; retype it",
@@ -77,6 +78,7 @@ class Document:
         self.text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
         if len(text) > MAX_BYTES:
             raise _too_large(name)
+        self.yaml = as_yaml(self.text)
         with collector_paused():
             self.data: Any = _Builder(self).build()
 
@@ -123,7 +125,7 @@ class Document:
 
     @cached_property
     def _tree(self) -> _Node:
-        next_event = _events(self.text)
+        next_event = _events(self.yaml)
         next_event()
         if not isinstance(next_event(), DocumentStartEvent):
             return _Node((0, 0), (0, 0), "")
@@ -190,12 +192,12 @@ class _Builder:
 
     @cached_property
     def lines(self) -> list[str]:
-        return re.split("[\n\x85\u2028\u2029]", self.document.text)
+        return re.split("[\n\x85\u2028\u2029]", self.document.yaml)
 
     def build(self) -> Any:
         data = None
         try:
-            self.next_event = _events(self.document.text)
+            self.next_event = _events(self.document.yaml)
             for event in iter(self.next_event, None):
                 if type(event) is DocumentStartEvent:
                     value = self.value(self.next_event(), 0)
@@ -260,7 +262,7 @@ class _Builder:
     def mapping(self, depth: int) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         inherited: dict[str, Any] = {}
-        next_event = self.next_event
+        next_event, merged = self.next_event, False
         while (kind := type(event := next_event())) is not MappingEndEvent:
             if kind is not ScalarEvent or event.tag is not None:
                 raise self.fatal(
@@ -271,6 +273,11 @@ class _Builder:
                 self.anchors[event.anchor] = (key, 1, 0)
             value = self.value(next_event(), depth)
             if key == "<<" and not event.style:
+                if merged:
+                    self.report(
+                        event, "the key '<<' is given twice; merge several at once, as in <<: [*a, *b]"
+                    )
+                merged = True
                 for other in value if isinstance(value, list) else [value]:
                     if not isinstance(other, dict):
                         raise self.fatal(event, "'<<' merges mappings; follow it with an alias such as *base")

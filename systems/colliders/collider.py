@@ -89,6 +89,10 @@ class Collider(Component):
     def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         body = sibling(RigidBody)
         if body is not None and body.kind == "dynamic":
+            given = body.ecs_values.get("mass") if body.ecs_view is None else body._given_mass
+            for part in self.parts if given is None else ():
+                if isinstance(part.shape, Mesh):
+                    part.shape.decomposed()  # which refuses one that cannot be weighed
             mass = self._compound.for_dynamic_body.mass_properties.mass
             if not LIGHTEST <= mass <= HEAVIEST:
                 raise ValueError(

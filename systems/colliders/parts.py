@@ -12,6 +12,7 @@ import numpy as np
 
 from ...geometry import MassProperties, Mesh, Shape
 from ...geometry.mass.properties import DEFAULT_DENSITY
+from ...geometry.shapes.mesh import in_pieces
 from ...geometry.shapes.primitive import primitive_of
 from ...geometry.values.validation import LONGEST, Bounds, Floats, number, positive, unit_quaternion, vector
 from ...geometry.values.value import Value
@@ -122,7 +123,7 @@ class Compound(Value):
         if not any(isinstance(part.shape, Mesh) and not part.shape.pieces for part in self.parts):
             return self
         return Compound(
-            replace(part, shape=part.shape.decomposed()) if isinstance(part.shape, Mesh) else part
+            replace(part, shape=in_pieces(part.shape)) if isinstance(part.shape, Mesh) else part
             for part in self.parts
         )
 

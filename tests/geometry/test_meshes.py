@@ -83,22 +83,22 @@ def test_a_mirrored_mesh_stays_outward():
 
 
 @pytest.mark.parametrize(
-    ("placements", "volume", "union", "report"),
+    ("placements", "volume", "report"),
     [
-        ([((0, 0, 0), 4), ((1, 1, 1), -2)], 56, 56, None),
-        ([((0, 0, 0), -4), ((1, 1, 1), 2)], 56, 56, "turned 2 surfaces"),
-        ([((0, 0, 0), 8), ((1, 1, 1), -4), ((2, 2, 2), 1)], 449, 449, None),
-        ([((0, 0, 0), 4), ((1, 1, 1), 2)], 64, 64, "left out 1 part"),
-        ([((0, 0, 0), 2), ((3, 3, 3), -1)], 9, 9, "turned 1 surface"),
-        ([((0, 0, 0), 1), ((1, 1, 0), 1)], 2, 2, None),
-        ([((0, 0, 0), 3), ((2, 2, 2), 2)], 35, 34, "overlap"),
+        ([((0, 0, 0), 4), ((1, 1, 1), -2)], 56, None),
+        ([((0, 0, 0), -4), ((1, 1, 1), 2)], 56, "turned 2 surfaces"),
+        ([((0, 0, 0), 8), ((1, 1, 1), -4), ((2, 2, 2), 1)], 449, None),
+        ([((0, 0, 0), 4), ((1, 1, 1), 2)], 64, "left out 1 part"),
+        ([((0, 0, 0), 2), ((3, 3, 3), -1)], 9, "turned 1 surface"),
+        ([((0, 0, 0), 1), ((1, 1, 0), 1)], 2, None),
+        ([((0, 0, 0), 3), ((2, 2, 2), 2)], 34, "overlap"),
     ],
 )
-def test_several_shells(placements, volume, union, report):
+def test_several_shells(placements, volume, report):
     mesh = Mesh(*cubes(*placements))
     assert mesh.mass_properties().volume == pytest.approx(volume)
     assert [report in text for text in mesh.repairs] == ([True] if report else [])
-    assert Mesh(*cubes(*placements), voxels=16).mass_properties().volume == pytest.approx(union)
+    assert Mesh(*cubes(*placements), voxels=16).mass_properties().volume == pytest.approx(volume)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -6,18 +6,21 @@ import math
 from typing import ClassVar, Literal
 
 from ....ecs import App, Component, Entity, InvalidValueError, Plugin, Transform, Vec3, field
-from .palette import PALETTE, srgb
+from ....ecs.fields.declaration import special
+from .palette import PALETTE, spelled, srgb
 
 STEEPEST = math.radians(89)  # of a camera's pitch: straight down, its yaw would mean nothing
-_COLOR = f'"#rrggbb" (in quotes), or one of: {", ".join(PALETTE)}.'
+_COLOR = f'"#rrggbb" or "#rgb" (in quotes); one of {", ".join(PALETTE)}; or any other CSS colour.'
 _LONGEST_TRAIL = 60.0  # s
 
 
 class Appearance(Component):
     """How a collider, water or joint is drawn. What is left out follows from shape, motion and friction."""
 
-    color: str | None = field(None, doc=_COLOR)
-    accent: str | None = field(None, doc="The pattern's second colour; by default, a shade of the first.")
+    color: str | None = special(None, convert=spelled, doc=_COLOR)
+    accent: str | None = special(
+        None, convert=spelled, doc="The pattern's second colour; by default, a shade of the first."
+    )
     colors: tuple[str, ...] = field((), doc="A colour for each part of a compound, in order.")
     pattern: Literal[
         "auto",

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import difflib
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 Rgb = tuple[float, float, float]
 
@@ -36,17 +38,32 @@ PALETTE = {
 }
 
 
+def spelled(color: Any) -> Any:
+    """A colour's name without the capitals, spaces or full stop that it was typed with."""
+    if not isinstance(color, str) or color in PALETTE or color.startswith("#"):
+        return color
+    return unicodedata.normalize("NFKC", color).casefold().replace(" ", "").removesuffix(".")
+
+
 @lru_cache(maxsize=4096)
 def srgb(color: str) -> Rgb:
-    """A palette name, "#rgb" or "#rrggbb" as display values from 0 to 1."""
-    code = PALETTE.get(color, color)
-    if not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", code):
-        close = difflib.get_close_matches(color.lower(), PALETTE, 1)
-        advice = f"did you mean {close[0]!r}?" if close else f"the names are {', '.join(PALETTE)}"
-        raise ValueError(f'{color!r} is neither "#rrggbb" nor the name of a colour; {advice}')
-    digits = code[1:] if len(code) == 7 else "".join(digit * 2 for digit in code[1:])
-    red, green, blue = bytes.fromhex(digits)
-    return red / 255, green / 255, blue / 255
+    """A palette name or a CSS colour as display values from 0 to 1. The palette's names come first."""
+    name = spelled(color)
+    code = PALETTE.get(name, name)
+    if re.fullmatch("#?[0-9a-fA-F]{6}", code):
+        red, green, blue = bytes.fromhex(code[-6:])
+        return red / 255, green / 255, blue / 255
+    from PIL import ImageColor
+
+    try:
+        red, green, blue, *alpha = ImageColor.getrgb(code)
+    except ValueError:
+        close = difflib.get_close_matches(name, [*PALETTE, *ImageColor.colormap], 1)
+        advice = f"did you mean {close[0]!r}?" if close else f"use CSS's names, or {', '.join(PALETTE)}"
+        raise ValueError(f'{color!r} is neither "#rrggbb" nor the name of a colour; {advice}') from None
+    if alpha not in ([], [255]):
+        raise ValueError(f"{color!r} is partly clear; give the colour alone, and set opacity")
+    return min(red / 255, 1.0), min(green / 255, 1.0), min(blue / 255, 1.0)
 
 
 def linear(color: str, gain: float = 1.0) -> Rgb:

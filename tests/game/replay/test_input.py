@@ -118,7 +118,7 @@ def test_seconds_follow_the_tick_rate():
         ("- {at: -1, jump: 1}", 8, "at least 0"),
         ("- {tick: 1.5, jump: 1}", 10, "whole number"),
         ("- {at: 1, tick: 1, jump: 1}", 17, "not both"),
-        ("- {at: 1, jump: yes}", 17, "finite number"),
+        ("- {at: 1, jump: high}", 17, "finite number"),
         ("- {at: 1, jump: .nan}", 17, "finite number"),
         ("- {at: 1}", 3, "sets no action"),
         ("- {time: 1, jump: 1}", 10, "did you mean 'at'"),
