@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
 
 import pygame
+from pygame import _sdl2
 from pygame._sdl2 import controller
 
-# Steering goes by where a key is and not by its letter, so that it also suits AZERTY and Dvorak.
+from . import keyboard
+
 _KEY_ACTIONS = {
     pygame.KSCAN_D: ("move_x", 1),
     pygame.KSCAN_A: ("move_x", -1),
@@ -52,18 +55,20 @@ _KEY_COMMANDS = {
     pygame.K_ESCAPE: "back",
     pygame.K_RETURN: "confirm",
     pygame.K_KP_ENTER: "confirm",
-    pygame.K_p: "pause",
-    pygame.K_PERIOD: "step",
-    pygame.K_COMMA: "step_back",
-    pygame.K_t: "slow",
-    pygame.K_r: "restart",
-    pygame.K_c: "camera",
-    pygame.K_m: "mute",
     pygame.K_TAB: "hud",
     pygame.K_F1: "pause",
     pygame.K_F2: "overlay",
     pygame.K_F3: "timings",
     pygame.K_F11: "fullscreen",
+}
+_LETTER_COMMANDS: dict[str | None, str] = {
+    "P": "pause",
+    ".": "step",
+    ",": "step_back",
+    "T": "slow",
+    "R": "restart",
+    "C": "camera",
+    "M": "mute",
 }
 _BUTTON_COMMANDS = {
     pygame.CONTROLLER_BUTTON_START: "pause",
@@ -78,6 +83,16 @@ GAME_ACTIONS = ("move_x", "move_y", "turn", "jump", "brake")
 """Those that reach the simulation. The others steer the camera and time."""
 
 
+def pending_events() -> list[Any]:
+    """As `pygame.event.get`.
+
+    pygame 2.6 raises SystemError, and loses all the other events, on the removal of a joystick whose arrival
+    it did not see in time. A gamepad's removal also comes as an event of another type, which is the one used.
+    """
+    pygame.event.clear(pygame.JOYDEVICEREMOVED)
+    return pygame.event.get(pump=False)
+
+
 class Devices:
     """What is held now. An action is the sum of its keys, buttons and sticks, kept within ±1."""
 
@@ -85,6 +100,7 @@ class Devices:
         self._held: dict[tuple[Any, ...], tuple[str, float]] = {}
         self._pads: list[Any] = []
         controller.init()
+        keyboard.layout_changed()
 
     def __getitem__(self, action: str) -> float:
         return max(-1.0, min(1.0, sum(value for name, value in self._held.values() if name == action)))
@@ -95,14 +111,19 @@ class Devices:
         An action comes with its sign, as in "move_y-", so that menus can be worked with anything that steers.
         """
         if event.type == pygame.CONTROLLERDEVICEADDED:
-            self._pads.append(controller.Controller(event.device_index))
+            with contextlib.suppress(pygame.error, _sdl2.error):  # it may have been unplugged since
+                self._pads.append(controller.Controller(event.device_index))
+        elif event.type == pygame.KEYMAPCHANGED:
+            keyboard.layout_changed()
         elif event.type in (pygame.WINDOWFOCUSLOST, pygame.CONTROLLERDEVICEREMOVED):
             self._held.clear()
+            self._pads = [pad for pad in self._pads if pad.attached()]
         elif event.type in (pygame.KEYDOWN, pygame.KEYUP):
             down = event.type == pygame.KEYDOWN
             if event.scancode in _KEY_ACTIONS:
                 return self._hold(("key", event.scancode), _KEY_ACTIONS[event.scancode], down)
-            return _KEY_COMMANDS.get(event.key) if down else None
+            command = _KEY_COMMANDS.get(event.key) or _LETTER_COMMANDS.get(keyboard.key_at(event.scancode))
+            return command if down else None
         elif event.type in (pygame.CONTROLLERBUTTONDOWN, pygame.CONTROLLERBUTTONUP):
             down = event.type == pygame.CONTROLLERBUTTONDOWN
             if event.button in _BUTTON_ACTIONS:

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 import pygame
 
 from ...systems.render import Renderer
-from .devices import Devices
+from .devices import Devices, pending_events
 from .sound import Speaker
 from .widgets import ACCENT, MUTED
 
@@ -98,7 +98,7 @@ class Shell:
             pygame.quit()
 
     def frame(self, seconds: float) -> None:
-        for event in pygame.event.get():
+        for event in pending_events():
             if event.type == pygame.QUIT:
                 raise Closed
             command = self.devices.take(event)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from ...systems.render import Canvas
+from .keyboard import label
 
 Hint: TypeAlias = tuple[str, str]
 """Keys, with spaces between them, and what they do."""
@@ -64,16 +65,20 @@ def parsed(control: str) -> Hint:
     return (keys, action.strip()) if colon else ("", control)
 
 
+def _labels(hint: Hint) -> list[str]:
+    return [label(key) for key in hint[0].split()]
+
+
 def _key_width(canvas: Canvas, key: str) -> float:
     return max(_KEY_HEIGHT, canvas.measure(key, size=13, bold=True) + 14)
 
 
 def hint_width(canvas: Canvas, hint: Hint) -> float:
-    return sum(_key_width(canvas, key) + 4 for key in hint[0].split()) + 4 + canvas.measure(hint[1], size=15)
+    return sum(_key_width(canvas, key) + 4 for key in _labels(hint)) + 4 + canvas.measure(hint[1], size=15)
 
 
 def draw_hint(canvas: Canvas, hint: Hint, x: float, y: float, *, cap: str = "white") -> None:
-    for key in hint[0].split():
+    for key in _labels(hint):
         width = _key_width(canvas, key)
         canvas.box(x, y - _KEY_HEIGHT / 2, width, _KEY_HEIGHT, color=cap, opacity=0.94, radius=6)
         canvas.text(key, x + width / 2, y, size=13, color="ink", bold=True, align="center")
