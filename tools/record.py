@@ -17,7 +17,7 @@ from pathlib import Path
 
 from pilots import PILOTS, fly
 
-from polhode.ecs import App, Transform
+from polhode.ecs import App, RigidBody, Transform
 from polhode.game import Controls, InputScript, Outcome, Recorder, load_app, save_snapshot
 from polhode.game.replay.container import FORMAT_VERSION
 from polhode.game.support.files import replacing, write_file
@@ -109,6 +109,8 @@ def write_fixtures(folder: Path) -> None:
                     e.name: " ".join(k for k, kind in app.components.items() if kind in e) for e in named
                 },
             }
+            if name == "snapshot":  # a change between ticks, so that the replay has a patch
+                app.world.spawn(Transform((0, 99, 0)), RigidBody(velocity=(1, 0, 0)), name="latecomer")
     write_file(folder / "facts.json", json.dumps({"physics_version": PHYSICS_VERSION, **facts}) + "\n")
 
 

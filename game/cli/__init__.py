@@ -61,19 +61,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         if os.environ.get("POLHODE_DEBUG") or place_in_game(error):
             raise
-        print(_message(error), file=sys.stderr)
+        print(message_of(error), file=sys.stderr)
         return BAD_INPUT
     return 0
 
 
-def _message(error: Exception) -> str:
+def message_of(error: Exception) -> str:
     from ...levels import LevelError
 
     if isinstance(error, LevelError):
         return str(error)
     if isinstance(error, OSError) and error.filename is not None and error.strerror:
-        return f"error: {error.filename}: {error.strerror[0].lower()}{error.strerror[1:]}"
-    message = f"error: {'out of memory' if isinstance(error, MemoryError) else error}"
+        message = f"error: {error.filename}: {error.strerror[0].lower()}{error.strerror[1:]}"
+    else:
+        message = f"error: {'out of memory' if isinstance(error, MemoryError) else error}"
     return "\n".join([message, *getattr(error, "__notes__", ())])
 
 

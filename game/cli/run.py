@@ -17,9 +17,9 @@ from ..input.script import InputScript, script_warnings
 from ..output.plots import RunPlot, check_plot_path
 from ..output.trace import Trace, check_trace_path
 from ..replay.recorder import Recorder
-from ..replay.saving import load_snapshot, save_snapshot
+from ..replay.saving import resume_snapshot, save_snapshot
 from ..support.files import check_writable
-from . import INTERRUPTED
+from . import BAD_INPUT, INTERRUPTED, message_of
 from .options import (
     JsonOption,
     LevelArgument,
@@ -72,7 +72,7 @@ def command(
     _check_outputs({"--record": record, "--save": save}, {"the level": loaded.path, "--inputs": inputs})
     _check_outputs({"--record": record}, {"--resume": resume, "--save": save})
     if resume:
-        for note in load_snapshot(app, resume, level=loaded):
+        for note in resume_snapshot(app, resume, loaded):
             tell(f"{resume}: note: {note}")
     world, first_tick = app.world, app.world.tick
     count = tick_count(world, ticks, seconds)
@@ -84,24 +84,34 @@ def command(
     chart = RunPlot(world, count) if plot else None
     log = EventLog() if events else None
     observers: list[Callable[[App], object]] = [observer for observer in (tracer, chart, log) if observer]
+    unwritten: list[OSError] = []
+
+    def write(output: Callable[[], object]) -> None:
+        """One output that fails must not cost the others."""
+        try:
+            output()
+        except OSError as error:
+            unwritten.append(error)
+
     app.prepare(everything=False)
     with ExitStack() as stack:
         report = stack.enter_context(progress("ticks", count))
         interrupted = stack.enter_context(patient_interrupts())
         timings = stack.enter_context(app.profile()) if profile else None
-        if record:
-            stack.enter_context(Recorder(app, record, level=loaded))
+        recorder = stack.enter_context(Recorder(app, record, level=loaded)) if record else None
         observers.append(lambda _: report(world.tick - first_tick))
         ms_per_tick = run_ticks(app, count, observers, stop=interrupted)
+        if recorder:
+            write(recorder.close)
 
     if save:
-        save_snapshot(app, save, level=loaded)
+        write(lambda: save_snapshot(app, save, level=loaded))
     for warning in script_warnings(script, world) if script and count else ():
         tell(f"{inputs}: warning: {warning}")
     if trace and tracer:
-        tracer.save(trace)
+        write(lambda: tracer.save(trace))
     if plot and chart:
-        chart.save(plot, loaded.name)
+        write(lambda: chart.save(plot, loaded.name))
     result: dict[str, Any] = {"level": loaded.name, **report_of(app, ms_per_tick)}
     if timings is not None:
         slowest_first = sorted(timings.items(), key=lambda item: -item[1])
@@ -112,6 +122,10 @@ def command(
         print_json(result)
     else:
         print_summary(result, world)
+    if unwritten:
+        for error in unwritten:
+            tell(message_of(error))
+        raise typer.Exit(BAD_INPUT)
     if interrupted():
         tell(f"interrupted at tick {world.tick}; the results so far are written")
         raise typer.Exit(INTERRUPTED)

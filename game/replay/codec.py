@@ -24,6 +24,7 @@ import numpy as np
 from ...geometry.values.value import Value, value_from_data, value_to_data
 
 MAX_STRUCTURE_BYTES = 64 * 2**20  # of JSON in a record; as Python objects it takes up to 25 times that
+REMEMBERED_VALUES = 4096  # past this, a writer forgets which it has stored, so that its memory is bounded
 
 _DTYPES = ("|b1", "|i1", "|u1", "<i2", "<u2", "<i4", "<u4", "<i8", "<u8", "<f2", "<f4", "<f8")
 _LENGTH = struct.Struct("<I")
@@ -63,11 +64,14 @@ def byte_rows(array: np.ndarray) -> np.ndarray:
 class Packer:
     def __init__(self) -> None:
         self._values: dict[tuple[str, int], int] = {}
+        self._value_count = 0
         self._arrays: dict[Keys, np.ndarray] = {}
         self._blobs: list[bytes] = []
 
     def pack(self, record: dict[str, Any]) -> bytes:
         self._blobs = []
+        if len(self._values) > REMEMBERED_VALUES:
+            self._values.clear()
         text = json.dumps(self._node(record, ()), separators=(",", ":")).encode()
         if len(text) > MAX_STRUCTURE_BYTES:
             limit = f"{MAX_STRUCTURE_BYTES >> 20} MiB"
@@ -103,7 +107,8 @@ class Packer:
         if name in self._values:
             return {"r": self._values[name]}
         data = self._node(value.data if isinstance(value, StoredValue) else value_to_data(value), None)
-        self._values[name] = len(self._values)
+        self._values[name] = self._value_count
+        self._value_count += 1
         return {"v": [*name, data]}
 
     def _array(self, array: np.ndarray, keys: Keys) -> Any:

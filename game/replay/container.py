@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, Literal
 from ..support.files import StrPath
 from .codec import DAMAGE, Packer, Unpacker
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Rises only if an older reader would misread a file. New records and keys need no rise: it skips them."""
 
 MAX_BYTES = 2**30  # of a file, both as stored and unpacked; a snapshot of 100,000 bodies takes a fifth

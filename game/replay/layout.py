@@ -124,27 +124,32 @@ def _key_of(value: Any) -> int:
 def fitted(stored: State, world: World) -> Snapshot:
     """A stored state as a snapshot of today's classes. Restoring it checks it, and fills in new fields."""
     state = with_values(stored.data)
-    values = {key: with_values(value) for key, value in stored.used().items()}
-    # A value that has gained a field has a new digest, and so the columns must call it by that.
-    keys = {key: _key_of(value) for key, value in values.items()}
-    moved = {old: new for old, new in keys.items() if old != new}
+    values, moved = fitted_values(stored.used())
     entities = len(state["entities"]["ids"])
     for key, data in state["components"].items():
         count = len(data["present"])
         if data["present"].shape != (count,) or not 0 <= checked_tick(data["first"]) <= entities - count:
             raise ValueError(f"its {key} components do not match its entities")
         kind, was = world.storage.class_named(Component, key), stored.layout["components"][key]
-        data["columns"] = _fitted_columns(kind, data["columns"], count, was, moved)
+        data["columns"] = fitted_columns(kind, data["columns"], count, was, moved)
     _add_required(state["components"], entities, world)
     for box in state["events"].values():
         for key, batches in box.items():
             kind, was = world.storage.class_named(Event, key), stored.layout["events"][key]
-            box[key] = [_fitted_batch(kind, batch, was, moved, world) for batch in batches]
+            box[key] = [fitted_batch(kind, batch, was, moved, world) for batch in batches]
     checked_tick(state["tick"])
-    return Snapshot(state, {0: None} | {keys[key]: value for key, value in values.items()}, trusted=False)
+    return Snapshot(state, values, trusted=False)
 
 
-def _fitted_columns(
+def fitted_values(stored: dict[int, Any]) -> tuple[dict[int, Any], dict[int, int]]:
+    """The values by today's digests, and the new digest of each that has gained a field since."""
+    values = {key: with_values(value) for key, value in stored.items()}
+    keys = {key: _key_of(value) for key, value in values.items()}
+    moved = {old: new for old, new in keys.items() if old != new}
+    return {0: None} | {keys[key]: value for key, value in values.items()}, moved
+
+
+def fitted_columns(
     kind: type[Declared], columns: dict[str, Any], count: int, was: dict[str, Any], moved: dict[int, int]
 ) -> dict[str, np.ndarray]:
     fitting = {}
@@ -166,11 +171,11 @@ def _fitted_columns(
     return fitting
 
 
-def _fitted_batch(
+def fitted_batch(
     kind: type[Event], batch: dict[str, Any], was: dict[str, Any], moved: dict[int, int], world: World
 ) -> dict[str, np.ndarray]:
     (count,) = batch["_tick"].shape
-    columns = _fitted_columns(kind, batch, count, was, moved)
+    columns = fitted_columns(kind, batch, count, was, moved)
     for name, field in kind.ecs_fields.items():
         if name not in was and field.default is not MISSING:
             cell = encode(field, field.check(field.default), world)

@@ -13,6 +13,7 @@ from ..input.actions import Controls
 from .container import blaming
 from .differences import Comparison, Difference
 from .layout import State, encodes_otherwise, fitted, hash_within
+from .patches import patched
 from .recording import Recording, short_hash
 from .rewind import Rewind
 from .verdict import Divergence, ReplayDrift, Verdict
@@ -29,13 +30,14 @@ class Playback:
         self.notes = recording.origin.notes(app)
         self.drift = ReplayDrift()
         self._edits = recording.edits if level is None else {}
+        self._patches = recording.patches if level is None else {}
         self._mismatch: int | None = None  # the first tick whose hash is not the recorded one
         self._seen: tuple[int, list[Difference]] | None = None  # the first keyframe that differs
         if level is None:
             self._restore(recording.start)
         else:
             level.spawn(app)
-            if recording.edits:
+            if recording.edits or recording.patches:
                 self.notes.append("changes that Python made between ticks are not made to another level")
         self._branch = app.world.storage.slots.branch  # there is one history, so handles outlive a seek
         app.world.storage.scratch(Controls)._playback = recording.inputs.at
@@ -87,6 +89,10 @@ class Playback:
     def _edit(self, app: App) -> None:
         if app.world.tick in self._edits:
             self._restore(self._edits[app.world.tick])
+        elif patch := self._patches.get(app.world.tick):
+            recording = self.recording
+            with blaming(recording.name):
+                app.restore(patched(app.snapshot(), patch, recording.shared, recording.layout, app.world))
         app.world.storage.slots.branch = self._branch
 
     def _check(self, app: App) -> None:

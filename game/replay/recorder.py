@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import math
 import os
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from ...ecs import App, Resource, Snapshot
+from ...kernels.host.files import unused_beside
 from ..gameplay.outcome import Outcome
 from ..input.actions import actions_of
 from ..support.files import StrPath, check_writable
 from .codec import byte_rows
 from .follower import Follower
-from .history import share
 from .layout import State, layout_of
 from .origin import Origin
+from .patches import Patch, patch_between
 from .recording import BLOCK_TICKS, Recording, RecordingWriter, short_hash
 
 if TYPE_CHECKING:
@@ -32,16 +36,18 @@ class Recorder(Follower):
     """Records an app into a replay file, from its present state until `close`.
 
     The file holds the timeline that survives: a rewind, or a restore of an earlier snapshot, cuts off what
-    followed. A change that Python makes between two ticks is stored as a whole state, which takes far more
-    room than input. A restore of a tick outside the recording begins it anew.
+    followed. What Python changes between two ticks is stored too. A restore of a tick outside the recording
+    begins it anew.
 
-    The file is written as the game goes, so a crash loses less than 60 ticks.
+    It is written as the game goes, so a crash loses less than 60 ticks. If the file exists already, that goes
+    to NAME.partial.replay, and the old file is replaced only by `close`.
     """
 
     def __init__(self, app: App, path: StrPath, *, level: Level | None = None) -> None:
         check_writable(path)
         self._name, self._path = os.fspath(path), Path(path).absolute()
         self._origin = Origin.of(app, level)
+        self._draft: Path | None = None  # the file that is written as the game goes
         self._file: BinaryIO | None = None
         self._stream: RecordingWriter | None = None
         start = app.snapshot()
@@ -56,71 +62,112 @@ class Recorder(Follower):
         recording = self._recording
         if recording.first_tick <= self._app.world.tick < recording.last_tick and not self._app.halted:
             self._moved(self._app.snapshot())
-        self._stop_stream()
-        last = self._last if self._last and self._last.tick == recording.last_tick else None
+        self._note_layout()
+        last = self._last if self._last and self._last.tick == self._recording.last_tick else None
+        outcome = last.state["resources"].get(Outcome.ecs_key, {}).get("result") if last else None
+        if self._stream is not None:
+            self._flush()
+            self._stop_stream()
+            # It is written again, without what was cut off and compressed harder.
+            layout, self._recording = self._recording.layout, Recording.read(self._draft or self._path)
+            self._recording.layout = layout
+        recording = self._recording
         if last and last.tick not in recording.keyframes:
             recording.keyframes[last.tick] = self._kept(last, self._keyframe(last))
-        outcome = last.state["resources"].get(Outcome.ecs_key, {}).get("result") if last else None
         recording.end = {"hash": last and last.hash, "outcome": outcome}
-        self._note_layout()
-        recording.save(self._path)
+        try:
+            recording.save(self._path)
+        except OSError as error:
+            self._mention_draft(error)
+            raise
+        if self._draft not in (None, self._path):
+            self._draft.unlink(missing_ok=True)
 
     def _start_over(self, start: Snapshot) -> None:
         self._stop_stream()
         self._recording = Recording(self._name, self._origin, start.state, short_hash(start.hash))
-        self._last: Snapshot | None = start  # the state at the recording's end, where that is known
-        self._edit: Snapshot | None = None  # counts only once a tick follows it
-        self._actions: dict[str, float] = {}
-        self._newest = start.state
+        self._reached(start)
+        self._edit: Snapshot | Patch | None = None  # counts only once a tick follows it
+        self._edit_values: dict[int, Any] = {}  # those that a patch refers to
+        self._actions: dict[str, float] = {}  # as last recorded, for every action so far
+        self._newest_keyframe = start.state
         self._kinds = -1
         self._kept(start, start.state)
         self._note_layout()
 
+    def _reached(self, state: Snapshot | None) -> None:
+        """Note the state at the recording's end, where that is known."""
+        self._last, self._restores = state, self._app.world.storage.slots.restores
+
     def _stop_stream(self) -> None:
-        if self._file is not None:
-            self._file.close()
-        self._file = self._stream = None
+        file, self._file, self._stream = self._file, None, None
+        if file is not None:
+            file.close()
 
     def _moved(self, state: Snapshot) -> None:
-        recording, tick = self._recording, state.tick
+        recording, tick, world = self._recording, state.tick, self._app.world
         same = recording.hash_at(tick) == short_hash(state.hash)
         if not same and not recording.first_tick < tick <= recording.last_tick:
             self._start_over(state)
             return
         if same or tick < recording.last_tick:
-            self._last = state if same else None
+            self._reached(state if same else None)
         self._edit = None if same else state
-        recording.cut(tick)
-        self._actions = {name: value for name, value in recording.inputs.at(tick).items() if value}
-        if self._stream is not None:
-            self._stream.cut(tick)
+        if not same and self._last is not None and self._restores == world.storage.slots.restores:
+            self._edit = patch_between(self._last, state, world)
+            self._edit_values = {key: state.shared[key] for key in self._edit.shared}
+        if tick < recording.last_tick:
+            recording.cut(tick)
+            self._actions = dict.fromkeys(self._actions, math.nan)  # so that each is recorded again
+            if self._stream is not None:
+                self._stream.cut(tick)
 
     def _ticked(self, state: Snapshot) -> None:
         recording, tick = self._recording, state.tick
-        if self._edit is not None:
+        if isinstance(self._edit, Patch):
+            recording.patches[tick - 1] = self._edit
+            recording.shared.update(self._edit_values)
+        elif self._edit is not None:
             recording.edits[tick - 1] = self._kept(self._edit, self._edit.state)
-            self._edit = None
-        actions = actions_of(self._app.world)
-        for action in actions | self._actions:
-            if actions.get(action) != self._actions.get(action):
-                recording.inputs.put(action, tick - 1, actions.get(action, 0.0))
+        self._edit = None
+        actions = dict.fromkeys(self._actions, 0.0) | actions_of(self._app.world)
+        for action, value in actions.items():
+            if value != self._actions.get(action, 0.0):
+                recording.inputs.put(action, tick - 1, value)
         self._actions = actions
         recording.hashes.append(short_hash(state.hash))
-        self._last = state
+        self._reached(state)
         if tick % BLOCK_TICKS == 0:
             self._consider_keyframe(state)
         if tick % BLOCK_TICKS == 0 or self._stream is None:
             self._flush()
 
     def _flush(self) -> None:
+        """If the file cannot be written, the recording ends, and the game may go on."""
         self._note_layout()
-        if self._file is None or self._stream is None:
-            # An older file stays until there is a tick to replace it with. A pipe gets only the finished one.
-            piped = self._path.exists() and not self._path.is_file()
-            self._file = Path(os.devnull if piped else self._path).open("wb")  # noqa: SIM115
-            self._stream = RecordingWriter(self._recording, self._file, effort=1)
-        self._stream.catch_up()
-        self._file.flush()
+        begun = self._stream is not None
+        try:
+            if self._file is None or self._stream is None:
+                self._draft = self._draft or _draft_for(self._path)
+                self._file = self._draft.open("wb")
+                self._stream = RecordingWriter(self._recording, self._file, effort=1)
+            self._stream.catch_up()
+            self._file.flush()
+        except (OSError, ValueError) as error:
+            Follower.close(self)
+            with suppress(OSError):
+                self._stop_stream()
+            if not begun and self._draft is not None:
+                self._draft.unlink(missing_ok=True)
+            if isinstance(error, OSError):
+                error.filename = error.filename or self._name
+            self._mention_draft(error)
+            raise
+        self._recording.forget_written()
+
+    def _mention_draft(self, error: Exception) -> None:
+        if self._draft is not None and self._draft.exists():
+            error.add_note(f"What was recorded so far can be played from {self._draft}.")
 
     def _note_layout(self) -> None:
         world = self._app.world
@@ -142,15 +189,23 @@ class Recorder(Follower):
         blocks = state.tick // BLOCK_TICKS
         allowed = (blocks & -blocks) * BLOCK_TICKS
         allowed *= _KEYFRAME_BYTES + _KEYFRAME_BYTES_PER_ENTITY * len(self._app.world)
-        keyframe, keyframes = self._keyframe(state), self._recording.keyframes
-        if _changed_bytes(keyframe, keyframes[next(reversed(keyframes))]) <= allowed:
-            keyframes[state.tick] = self._kept(state, keyframe)
+        keyframe = self._keyframe(state)
+        if _changed_bytes(keyframe, self._newest_keyframe) <= allowed:
+            self._recording.keyframes[state.tick] = self._newest_keyframe = self._kept(state, keyframe)
 
     def _kept(self, state: Snapshot, data: dict[str, Any]) -> dict[str, Any]:
         self._recording.shared.update(State(data, state.shared, {}).used())
-        share(data, self._newest, [])
-        self._newest = data
         return data
+
+
+def _draft_for(path: Path) -> Path:
+    if not path.exists():
+        return path
+    if path.is_file():
+        return unused_beside(path, "partial")
+    handle, name = tempfile.mkstemp(".replay")  # a pipe gets only the finished file
+    os.close(handle)
+    return Path(name)
 
 
 def _changed_bytes(data: Any, earlier: Any) -> int:

@@ -2,7 +2,7 @@
 
 start     origin, and the whole first state with its hash
 layout    the kinds and fields met so far, whenever there are more
-ticks     a hash for each of the next ticks, and the inputs that changed in them
+ticks     a hash for each of the next ticks, the inputs that changed in them, and the patches before them
 keyframe  the components and plain resources at a tick, to say what differs and by how much
 edit      a whole state that was put in place between two ticks
 cut       the game was rewound: forget what followed this tick
@@ -21,9 +21,11 @@ import numpy as np
 
 from ..input.actions import Tracks, checked_value
 from ..support.files import StrPath, replacing
+from .codec import REMEMBERED_VALUES
 from .container import FileError, Writer, blaming, read_records
 from .layout import Layout, State, checked_layout, checked_tick
 from .origin import Origin
+from .patches import Patch
 
 BLOCK_TICKS = 60  # in one record, and so the most that a crash can lose
 
@@ -34,7 +36,7 @@ def short_hash(full: str) -> int:
 
 
 class Recording:
-    """One timeline. Inputs and edits at tick n come before the tick that leads from n to n + 1."""
+    """One timeline. Inputs, edits and patches at tick n come before the tick that leads to n + 1."""
 
     def __init__(self, name: str, origin: Origin, start: dict[str, Any], start_hash: int) -> None:
         self.name, self.origin, self.start = name, origin, start
@@ -45,6 +47,7 @@ class Recording:
         self.inputs = Tracks()
         self.keyframes: dict[int, dict[str, Any]] = {self.first_tick: start}
         self.edits: dict[int, dict[str, Any]] = {}
+        self.patches: dict[int, Patch] = {}
         self.end: dict[str, Any] | None = None
 
     @property
@@ -64,9 +67,13 @@ class Recording:
     def cut(self, tick: int) -> None:
         del self.hashes[tick - self.first_tick + 1 :]
         self.inputs.cut(tick)
-        for states, kept in ((self.keyframes, tick), (self.edits, tick - 1)):
+        for states, kept in ((self.keyframes, tick), (self.edits, tick - 1), (self.patches, tick - 1)):
             while states and next(reversed(states)) > kept:
                 states.popitem()
+
+    def forget_written(self) -> None:
+        """Keep only the hashes, once a `RecordingWriter` has caught up."""
+        self.inputs, self.keyframes, self.edits, self.patches, self.shared = Tracks(), {}, {}, {}, {}
 
     def save(self, path: StrPath) -> None:
         with replacing(path) as scratch, scratch.open("wb") as file:
@@ -113,8 +120,16 @@ class Recording:
             for offset, value in zip(offsets, np.frombuffer(values, "<f8").tolist(), strict=True):
                 if not earliest <= offset < len(hashes):
                     raise ValueError("an input is out of place")
-                self.inputs.put(action, self.last_tick + offset, checked_value(action, value))
+                earlier = self.inputs.changes.get(action, ((), ()))[1]
+                if checked_value(action, value) != (earlier[-1] if earlier else 0.0):
+                    self.inputs.put(action, self.last_tick + offset, value)
                 earliest = offset + 1
+        earliest = 0
+        for offset, packed, keys in record.get("patches", ()):
+            if not earliest <= offset < len(hashes):
+                raise ValueError("a patch is out of place")
+            self.patches[self.last_tick + offset] = Patch(packed, [int(key) for key in keys])
+            earliest = offset + 1
         self.hashes.extend(hashes)
 
 
@@ -161,13 +176,25 @@ class RecordingWriter:
             if offsets := bytes(tick - start for tick in ticks[span]):
                 inputs.append([action, offsets, np.array(values[span], "<f8").tobytes()])
         hashes = recording.hashes[start + 1 - recording.first_tick : stop + 1 - recording.first_tick]
-        self._writer.write({"type": "ticks", "hashes": np.array(hashes, "<u4").tobytes(), "inputs": inputs})
+        record = {"type": "ticks", "hashes": np.array(hashes, "<u4").tobytes(), "inputs": inputs}
+        if patches := {
+            tick: recording.patches[tick] for tick in range(start, stop) if tick in recording.patches
+        }:
+            record["patches"] = [[tick - start, *patch] for tick, patch in patches.items()]
+            used = {key: recording.shared[key] for patch in patches.values() for key in patch.shared}
+            record["shared"] = self._unwritten(used)
+        self._writer.write(record)
         self._tick = stop
 
-    def _write_state(self, kind: str, data: dict[str, Any], **more: Any) -> None:
-        used = self._recording.state(data).used()
-        shared = [[key, value] for key, value in used.items() if key not in self._shared]
+    def _unwritten(self, used: dict[int, Any]) -> list[list[Any]]:
+        entries = [[key, value] for key, value in used.items() if key not in self._shared]
+        if len(self._shared) > 2 * len(used) + REMEMBERED_VALUES:
+            self._shared.clear()
         self._shared.update(used)
+        return entries
+
+    def _write_state(self, kind: str, data: dict[str, Any], **more: Any) -> None:
+        shared = self._unwritten(self._recording.state(data).used())
         if self._layout != self._recording.layout:
             more["layout"] = self._layout = self._recording.layout
         self._writer.write({"type": kind, "state": data, "shared": shared, **more})

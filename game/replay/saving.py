@@ -6,11 +6,14 @@ import os
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ...ecs import App
+from ...levels.schema.validators import list_index
 from ..support.files import StrPath, replacing
 from .container import FileError, Writer, blaming, read_records
 from .layout import State, checked_layout, fitted
-from .origin import Origin
+from .origin import Origin, printable
 
 if TYPE_CHECKING:
     from ...levels import Level
@@ -38,6 +41,35 @@ def load_snapshot(app: App, path: StrPath, *, level: Level | None = None) -> lis
     Returns notes for the user: that the file has another physics version, that it was saved with plugins
     which the app lacks, or that it does not come from `level`.
     """
+    return _load(app, path, level)[0]
+
+
+def resume_snapshot(app: App, path: StrPath, level: Level) -> list[str]:
+    """As `load_snapshot`, for an app that holds `level`. Its new overrides of settings are then applied."""
+    asked = app.world.settings.ecs_save()
+    notes, saved_with = _load(app, path, level, may_override=True)
+    for key, value in level.overrides.items():
+        section, name, part = [*key.split("."), "", ""][:3]
+        if section == "settings" and name in asked:
+            if part:
+                vector = np.array(getattr(app.world.settings, name))
+                place = list_index(part, asked[name])
+                vector[place] = asked[name][place]
+                setattr(app.world.settings, name, vector)
+            else:
+                setattr(app.world.settings, name, asked[name])
+        elif printable(f"{key}={value}") not in saved_with:
+            raise ValueError(
+                f"--set {key} cannot be used with --resume: the snapshot has entities of its own, and only "
+                "settings.NAME can be changed"
+            )
+    return notes
+
+
+def _load(
+    app: App, path: StrPath, level: Level | None, may_override: bool = False
+) -> tuple[list[str], list[str]]:
+    """Returns the notes, and the overrides that the file was saved with."""
     name = os.fspath(path)
     with blaming(name):
         record = next((each for each in read_records(path, "snapshot") if each["type"] == "snapshot"), None)
@@ -49,9 +81,10 @@ def load_snapshot(app: App, path: StrPath, *, level: Level | None = None) -> lis
         snapshot.births = record.get("births")
         app.restore(snapshot)
     notes, given = origin.notes(app), Origin.of(app, level)
-    if level and origin.text and (origin.text != given.text or set(given.overrides) - set(origin.overrides)):
+    overruled = not may_override and set(given.overrides) - set(origin.overrides)
+    if level and origin.text and (origin.text != given.text or overruled):
         notes.append(
             f"it was saved from another level or with other settings ({origin.name!r}), "
             "and it replaces the whole world"
         )
-    return notes
+    return notes, origin.overrides

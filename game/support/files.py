@@ -20,7 +20,7 @@ def replacing(path: StrPath) -> Generator[Path]:
     if Path(path).exists() and not Path(path).is_file():
         yield Path(path)  # a device or a pipe has no content to lose, and must not be replaced
         return
-    with atomic_write(path) as scratch:
+    with atomic_write(path, precious=True) as scratch:
         yield scratch
 
 

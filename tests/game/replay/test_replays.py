@@ -56,7 +56,7 @@ def test_resume_goes_on_as_if_unbroken(folder, polhode, steering):
     assert (json.loads(resumed.out)["tick"], json.loads(resumed.out)["hash"]) == (100, whole["hash"])
     assert not resumed.err
     assert json.loads(polhode("replay", "r", "--json", *steering).out)["hash"] == whole["hash"]
-    assert "other settings" in polhode(*run, "--resume", "s", "--set", "puck.rigid_body.mass=1").err
+    assert "cannot be used" in polhode(*run, "--resume", "s", "--set", "puck.rigid_body.mass=1").err
 
 
 @pytest.mark.parametrize("flag", ["--record", "--save"])
