@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,17 +40,21 @@ class _StoredRandom(Value):
     state: str
 
 
+_IMMUTABLE = (type(None), int, float, str, bytes, Value)
+_stored_entity = lru_cache(maxsize=4096)(_StoredEntity)  # so that each is hashed once, not in every tick
+
+
 def freeze(value: Any, place: str) -> Any:
-    if value is None or isinstance(value, bool | int | float | str | bytes | Value):
+    if isinstance(value, _IMMUTABLE):
         return value
+    if isinstance(value, Entity):
+        return _stored_entity(stored_id(value))
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
         return np.array(value) if isinstance(value, np.ndarray) else value.item()
     if type(value) is list or type(value) is tuple:
-        return type(value)(freeze(item, place) for item in value)
+        return type(value)([freeze(item, place) for item in value])
     if type(value) is dict:
         return _StoredDict([[freeze(key, place), freeze(item, place)] for key, item in value.items()])
-    if isinstance(value, Entity):
-        return _StoredEntity(stored_id(value))
     if type(value) is Random:
         return _StoredRandom(hex(value.state))
     if isinstance(value, np.random.Generator) and isinstance(value.bit_generator, np.random.PCG64):

@@ -9,15 +9,19 @@ from ...geometry.values.value import digest
 
 
 class _Latest:
-    """The snapshot of the tick that has just ended, which all of a world's followers share."""
+    """The newest snapshot and its fingerprint, which all of a world's followers share."""
 
     def __init__(self, world: World) -> None:
         self._revision = -1
+        self.mark: tuple[Any, ...] = ()
         self._snapshot: Snapshot | None = None
 
-    def of(self, app: App) -> Snapshot:
-        if self._snapshot is None or self._revision != app.world.storage.revision:
-            self._revision, self._snapshot = app.world.storage.revision, app.snapshot()
+    def of(self, app: App, mark: tuple[Any, ...] | None = None) -> Snapshot:
+        """Without a `mark`, a tick has just ended."""
+        revision = app.world.storage.revision
+        if self._snapshot is None or self._revision != revision or mark not in (None, self.mark):
+            self._revision, self._snapshot = revision, app.snapshot()
+            self.mark = mark or fingerprint(app.world)
         return self._snapshot
 
 
@@ -54,11 +58,12 @@ class Follower:
         mark = fingerprint(app.world)
         if mark != self._mark and not app.halted:
             self._mark = mark
-            self._moved(app.snapshot())
+            self._moved(app.world.storage.scratch(_Latest).of(app, mark))
 
     def _follow(self, app: App) -> None:
-        self._ticked(app.world.storage.scratch(_Latest).of(app))
-        self._mark = fingerprint(app.world)
+        latest = app.world.storage.scratch(_Latest)
+        state, self._mark = latest.of(app), latest.mark
+        self._ticked(state)
 
     @property
     def _closed(self) -> bool:

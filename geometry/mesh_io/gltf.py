@@ -18,7 +18,7 @@ _UNDERSTOOD = (
     *(_DRACO, _INSTANCING, "KHR_mesh_quantization"),
     # Those that begin so move no vertex.
     *("KHR_materials_", "KHR_texture_", "EXT_texture_", "MSFT_texture_", "KHR_lights_", "EXT_lights_"),
-    *("KHR_xmp", "KHR_animation_pointer", "KHR_techniques_webgl", "KHR_physics_", "KHR_implicit_shapes"),
+    *("KHR_xmp", "KHR_animation_pointer", "KHR_technique", "KHR_physics_", "KHR_implicit_shapes"),
 )
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 

@@ -8,11 +8,14 @@ from __future__ import annotations
 
 import dataclasses
 import struct
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import xxhash
+
+_COPIED = 16384  # bytes: copying a smaller array costs less than making a view of it
+_SEQUENCES, _CONSTANTS = (list, tuple), (int, bytes, type(None))
 
 
 class Value:
@@ -87,27 +90,47 @@ def digest(data: Any) -> int:
     return hasher.intdigest() >> 1 or 1
 
 
+@lru_cache(maxsize=4096)
+def _key_bytes(key: str) -> bytes:
+    return _text_bytes(key)
+
+
+def _text_bytes(data: str) -> bytes:
+    text = data.encode("utf-8", "surrogatepass")
+    return b"s%d:%b" % (len(text), text)
+
+
+@lru_cache(maxsize=1024)
+def _array_header(itemsize: int, shape: tuple[int, ...]) -> bytes:
+    return b"a%d%a" % (itemsize, shape)
+
+
 def _feed(update: Any, data: Any) -> None:
-    if isinstance(data, float):
-        update(struct.pack("<cd", b"f", data))
-    elif isinstance(data, str):
-        text = data.encode("utf-8", "surrogatepass")
-        update(b"s%d:%b" % (len(text), text))
-    elif isinstance(data, np.ndarray):
-        update(b"a%d%a" % (data.itemsize, data.shape))
-        update(np.ascontiguousarray(data).reshape(-1).view(np.uint8))
+    """A recorder hashes a whole world in each tick, so the commonest kinds come first."""
+    if isinstance(data, np.ndarray):
+        update(_array_header(data.itemsize, data.shape))
+        update(
+            data.tobytes() if data.nbytes < _COPIED else np.ascontiguousarray(data).reshape(-1).view(np.uint8)
+        )
+    elif isinstance(data, Value):
+        update(b"v%d:" % data.digest)
     elif isinstance(data, dict):
         update(b"d%d:" % len(data))
         for key in sorted(data):
-            _feed(update, key)
+            if type(key) is str:
+                update(_key_bytes(key))
+            else:
+                _feed(update, key)
             _feed(update, data[key])
-    elif isinstance(data, list | tuple):
+    elif isinstance(data, float):
+        update(struct.pack("<cd", b"f", data))
+    elif isinstance(data, str):
+        update(_text_bytes(data))
+    elif isinstance(data, _SEQUENCES):
         update(b"l%d:" % len(data))
         for item in data:
             _feed(update, item)
-    elif isinstance(data, Value):
-        update(b"v%d:" % data.digest)
-    elif data is None or isinstance(data, int | bytes):
+    elif isinstance(data, _CONSTANTS):
         update(b"c%a:" % (data,))
     elif isinstance(data, np.generic):
         _feed(update, data.item())

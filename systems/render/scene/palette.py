@@ -49,7 +49,7 @@ def spelled(color: Any) -> Any:
 def srgb(color: str) -> Rgb:
     """A palette name or a CSS colour as display values from 0 to 1. The palette's names come first."""
     name = spelled(color)
-    code = PALETTE.get(name, name)
+    code = PALETTE.get(name) or str(name)
     if re.fullmatch("#?[0-9a-fA-F]{6}", code):
         red, green, blue = bytes.fromhex(code[-6:])
         return red / 255, green / 255, blue / 255

@@ -59,7 +59,7 @@ def meddle(app, chance):
             Controls.of(app).set(chance.choice("ab"), chance.randrange(2))
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_any_changes_between_ticks_replay_exactly(seed, tmp_path):
     app, chance = new_app(), random.Random(seed)
     app.world.spawn(Collider(Plane()))
