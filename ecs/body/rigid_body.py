@@ -125,6 +125,10 @@ def update_mass(world: World, rows: Rows) -> None:
             _set_spin(world, row, columns["_asked_spin"][row] if columns["_spin_is_asked"][row] else spin)
 
 
+def has_given_mass(body: RigidBody) -> bool:
+    return (body.ecs_values.get("mass") if body.ecs_view is None else body._given_mass) is not None
+
+
 def set_mass_source(world: World, rows: Rows, source: str, values: list[Any]) -> None:
     column = world.storage.columns(RigidBody)[source]
     for row, value in zip(_each_row(rows), values, strict=True):

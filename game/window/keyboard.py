@@ -10,16 +10,11 @@ import string
 from functools import cache
 from typing import Any
 
-import pygame
-
 STEERING = "WASDQEZIJKL"
 COMMANDS = "PTRCM.,"
 
-_PLACES = {  # the scancodes of a US keyboard
-    **{letter: getattr(pygame, f"KSCAN_{letter}") for letter in string.ascii_uppercase},
-    ".": pygame.KSCAN_PERIOD,
-    ",": pygame.KSCAN_COMMA,
-}
+# The scancodes of a US keyboard, which are USB's.
+_PLACES = {letter: 4 + place for place, letter in enumerate(string.ascii_uppercase)} | {",": 54, ".": 55}
 _CHARACTERS = range(0x21, 0x500)  # Latin, Greek and Cyrillic
 _SCANCODES = 512
 
@@ -27,6 +22,8 @@ _SCANCODES = 512
 @cache
 def _printed() -> dict[int, str]:
     """By scancode. pygame offers the mapping only through the type of `get_pressed`'s result."""
+    import pygame
+
     if not pygame.display.get_init():
         return {}
     wrapper: Any = type(pygame.key.get_pressed())

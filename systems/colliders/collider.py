@@ -10,7 +10,7 @@ import numpy as np
 
 from ...ecs import Component, RigidBody, Transform, World
 from ...ecs.body.dynamics import DYNAMIC
-from ...ecs.body.rigid_body import HEAVIEST, LIGHTEST, set_mass_source
+from ...ecs.body.rigid_body import HEAVIEST, LIGHTEST, has_given_mass, set_mass_source
 from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...ecs.fields.declaration import special
 from ...geometry import Heightfield, MassProperties, Mesh, Plane, Shape
@@ -89,8 +89,7 @@ class Collider(Component):
     def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         body = sibling(RigidBody)
         if body is not None and body.kind == "dynamic":
-            given = body.ecs_values.get("mass") if body.ecs_view is None else body._given_mass
-            for part in self.parts if given is None else ():
+            for part in () if has_given_mass(body) else self.parts:
                 if isinstance(part.shape, Mesh):
                     part.shape.decomposed()  # which refuses one that cannot be weighed
             mass = self._compound.for_dynamic_body.mass_properties.mass
