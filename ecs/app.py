@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..kernels import Kernel, Tables, load_kernels
+from ..kernels import Kernel, load_kernels
 from .clock import Clock, Frame
 from .events import Batch, Event
 from .fields.component import Component
@@ -223,10 +223,6 @@ class App:
         """Return to a snapshot, which may come from another app with the same plugins."""
         if self.world.storage.deferring:
             self._refuse_within_tick("restore a snapshot")
-        if self._unfinished is not None:  # kernels may have left their scratch tables half written
-            scratch = self.world.storage.scratch_data
-            for make in [make for make, data in scratch.items() if isinstance(data, Tables)]:
-                del scratch[make]
         restore(self.world, snapshot)
         self._unfinished = None
 

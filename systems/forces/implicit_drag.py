@@ -17,7 +17,19 @@ from typing import Any
 
 from ...ecs import App, Plugin, Stage, World
 from ...ecs.body.dynamics import free_axes
-from ...kernels import WIDTH, Column, Struct, Tables, any_lane, formula, kernel, maximum, select, sqrt
+from ...kernels import (
+    WIDTH,
+    Column,
+    Struct,
+    Tables,
+    any_lane,
+    as_bytes,
+    formula,
+    kernel,
+    maximum,
+    select,
+    sqrt,
+)
 from ...kernels.vectors import ZERO, Vec, length, rotate, unit
 from ..state.bodies import Bodies, batches, clear_drag_factors, eight
 from ..state.simulation import ONE_PASS_INTEGRATORS, simulation, simulation_of
@@ -48,7 +60,14 @@ class Stiffnesses(Tables):
 
 
 def _make(world: World) -> Stiffnesses:
-    return Stiffnesses(bodies=simulation_of(world).bodies, _noted=False, _staged=False)
+    tables = Stiffnesses(bodies=simulation_of(world).bodies, _noted=False, _staged=False)
+
+    def clear() -> None:
+        """A tick may have been stopped within a force pass."""
+        as_bytes(tables.of)[:], tables._noted = 0, False
+
+    simulation_of(world).after_restore.append(clear)
+    return tables
 
 
 def stiffnesses(world: World) -> Stiffnesses:
