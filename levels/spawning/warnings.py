@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ...ecs import Entity, RigidBody, Transform, World
 from ...geometry import Mesh
-from ...systems import Collider, Joint, Parent, deep_overlaps, root_of
+from ...systems import Collider, Joint, deep_overlaps, root_of
 from ..schema.outline import Entry, Outline
 from ..yaml.problems import Problem, describe
 from .entities import is_dynamic
@@ -52,15 +52,12 @@ def _joints(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]
     for entity, entry in entries.items():
         if entry.copy or (joint := entity.get(Joint)) is None or joint.kind == "gear":
             continue
-        bodies, tie = [side.get(RigidBody) for side in (joint.a, joint.b) if side], joint.kind in _TIES
+        bodies, tie = (
+            [root_of(side).get(RigidBody) for side in (joint.a, joint.b) if side],
+            joint.kind in _TIES,
+        )
         message = None
-        if any(side and Parent in side and RigidBody in root_of(side) for side in (joint.a, joint.b)):
-            message = (
-                "this joint holds a child, so it pulls nothing on that child's body: name the topmost parent"
-            )
-        elif (
-            tie and joint.travel < _APART and abs(joint.anchor_b - joint.b[Transform].position).max() > _APART
-        ):
+        if tie and joint.travel < _APART and abs(joint.anchor_b - joint.b[Transform].position).max() > _APART:
             message = "both ends of this joint are at `anchor`; give `anchor_b`, the point where it holds `b`"
         # A rope between two posts is scenery.
         elif not any(body and body.kind == "dynamic" for body in bodies) and (not tie or any(bodies)):

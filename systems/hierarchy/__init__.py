@@ -2,5 +2,5 @@
 
 `tree` walks the links and composes poses, `merging` makes a body's collider and mass from its descendants',
 and `bodies` applies them and conserves momentum. `upkeep` answers every edit, and `plugin` carries children
-along in a tick. It may import from `colliders` and `state`.
+along in a tick. `carriers` is for joints. It may import from `colliders` and `state`.
 """

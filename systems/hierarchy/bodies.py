@@ -82,6 +82,7 @@ def _collide_as(world: World, row: int, key: int | None) -> None:
     if key != (merged.columns["_compound"].item(row) if merged.present[row] else None):
         _ensure(world, MergedCollider, row, wanted=key is not None)
         merged.columns["_compound"][row] = key or 0
+        merged.notify(row, "_compound")
         world.storage.store(Collider).notify(row, "_compound")
 
 

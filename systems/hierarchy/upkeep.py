@@ -138,6 +138,7 @@ class Upkeep:
         found = relative(pose_in(pose, parent_rows(self._links, rows)), pose_in(pose, rows))
         for name in names:
             self._links.columns[name][rows] = as_array(found[_POSE.index(name)])
+            self._links.notify(rows, name)
 
     def _fill_blanks(self, rows: np.ndarray, names: Any, *, from_world: bool) -> None:
         for name in names:

@@ -1,4 +1,4 @@
 """Joints: the component and its kinds.
 
-It may import from `colliders` and `state`.
+It may import from `colliders`, `state` and `hierarchy`.
 """

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated
 
+import numpy as np
+
 from ...ecs import World
 from ...kernels import I8, I32, Column, Tables
-from ...kernels.vectors import Quat, Vec
+from ...kernels.vectors import Quat, Vec, as_array, quat, vec
+from ..hierarchy.tree import Pose, compose
 from ..state.bodies import Bodies
 from ..state.simulation import simulation_of
 from .component import Joint
@@ -56,6 +59,12 @@ class JointColumns(Tables):
     def __init__(self, world: World) -> None:
         super().__init__(bodies=simulation_of(world).bodies)
         self._layout_version = -1
+        self._on_children: dict[str, tuple[np.ndarray, Pose]] = {}
+
+    def redirect(self, on_children: dict[str, tuple[np.ndarray, Pose]]) -> None:
+        """By side: the joints that hold a child, and its pose in its body, whose frame the kernels use."""
+        if on_children or self._on_children:
+            self._on_children, self._layout_version = on_children, -1
 
     @classmethod
     def of(cls, world: World) -> JointColumns:
@@ -64,4 +73,13 @@ class JointColumns(Tables):
             joints._layout_version, columns = world.storage.layout_version, world.storage.columns(Joint)
             for name in list(cls.__annotations__)[:-2]:
                 setattr(joints, name, columns[f"_{name}" if f"_{name}" in columns else name])
+        for side, (rows, pose) in joints._on_children.items():
+            anchors, frames = (
+                world.storage.columns(Joint)[f"_{name}_{side}"].copy() for name in ("anchor", "frame")
+            )
+            anchors[rows], frames[rows] = map(
+                as_array, compose(pose, (vec(anchors[rows]), quat(frames[rows])))
+            )
+            setattr(joints, f"anchor_{side}", anchors)
+            setattr(joints, f"frame_{side}", frames)
         return joints

@@ -10,6 +10,7 @@ from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...ecs.fields.entity import ROW_MASK
 from ...kernels import kernel
 from ...kernels.vectors import dot
+from ..hierarchy.carriers import carriers, poses_in_carriers, watch_carriers
 from ..state.bodies import AWAKE, DISTURBED, RESHAPED, is_dynamic, pair_key
 from ..state.simulation import simulation, simulation_of
 from .columns import JointColumns
@@ -37,6 +38,7 @@ class _Upkeep:
         self._store.watchers.append(self._changed)
         world.storage.store(Transform).watchers.append(self._pose_changed)
         world.storage.store(RigidBody).watchers.append(self._body_changed)
+        watch_carriers(world, self._outdate)
         self._sim.after_restore.append(self._restored)
         world.storage.before_despawn.append(self._release)
         self._outdate()
@@ -69,6 +71,7 @@ class _Upkeep:
             held = [columns[side].item(row) & ROW_MASK for side in "ba" if columns[side].item(row)]
             if columns["kind"][row] == GEAR:
                 held = [self._geared_body(joint) for joint in held if self._store.present[joint]]
+            held = carriers(self._world, np.array(held, int)).tolist()
             for body in held:
                 sim.touch(body, DISTURBED)
             if what in _RELINKING and len(held) == 2:  # either side finds their pair; a floor has many more
@@ -76,12 +79,13 @@ class _Upkeep:
 
     def _geared_body(self, joint: int) -> int:
         """The row of the body through which a gear on this joint joins islands."""
-        bodies, (a, b) = (
+        bodies, ids = (
             self._world.storage.store(RigidBody),
-            (self._store.columns[s].item(joint) for s in "ab"),
+            np.array([self._store.columns[s][joint] for s in "ab"]),
         )
-        moves = bodies.present[b & ROW_MASK] and bodies.columns["kind"][b & ROW_MASK] == DYNAMIC
-        return (b if moves or not a else a) & ROW_MASK
+        a, b = carriers(self._world, np.where(ids == 0, -1, ids & ROW_MASK)).tolist()
+        moves = bodies.present[b] and bodies.columns["kind"][b] == DYNAMIC
+        return b if moves or a < 0 else a
 
     def _body_changed(self, rows: Rows, what: str) -> None:
         """Mechanisms are made of dynamic bodies."""
@@ -111,7 +115,17 @@ class _Upkeep:
         ids = np.where(storage.store(Transform).present, storage.slots.ids, -1)
         whole = ((a == 0) | (ids[a & ROW_MASK] == a)) & (ids[b & ROW_MASK] == b) & ~gear
         live = whole & ~columns["broken"][rows]
-        body_a, body_b = np.where(a == 0, -1, a & ROW_MASK), b & ROW_MASK
+        named = {"a": np.where(a == 0, -1, a & ROW_MASK), "b": b & ROW_MASK}
+        body_a, body_b = (carriers(self._world, named[side]).copy() for side in "ab")
+        live &= body_a != body_b  # two parts of one body
+        on_children = {side: live & (named[side] != body) for side, body in (("a", body_a), ("b", body_b))}
+        JointColumns.of(self._world).redirect(
+            {
+                side: (rows[chosen], poses_in_carriers(self._world, named[side][chosen]))
+                for side, chosen in on_children.items()
+                if chosen.any()
+            }
+        )
         for i in np.flatnonzero(gear).tolist():
             ends = np.array([a[i], b[i]])
             places = np.minimum(np.searchsorted(rows, ends & ROW_MASK), len(rows) - 1)

@@ -9,6 +9,7 @@ from polhode.geometry import Box, Plane, Sphere
 from polhode.systems import (
     Character,
     Collider,
+    Joint,
     Parent,
     Part,
     Wind,
@@ -200,3 +201,28 @@ def test_cycles_and_scenery_on_a_dynamic_body_are_refused(physics):
         with pytest.raises(InvalidValueError, match=words):
             edit()
     assert app.hash() == before
+
+
+@pytest.mark.parametrize("kind", ["hinge", "ball", "distance"])
+def test_a_joint_on_a_child_acts_as_one_on_its_root_until_the_child_leaves(physics, kind):
+    ends = []
+    for on_child in (False, True):
+        app, world = physics()
+        root = world.spawn(RigidBody(), Collider(Box(0.5)))
+        arm = world.spawn(Parent(root, (1, 0, 0), TURN))
+        hook = world.spawn(Parent(arm, (0, 0.2, 0)), RigidBody(), Collider(Box(0.2)))
+        world.spawn(Joint("fixed", hook, root))
+        anchors = {"anchor": (1, 1, 0), "anchor_b": (1, 0.5, 0) if kind == "distance" else None}
+        joint = world.spawn(Joint(kind, hook if on_child else root, axis=(0, 0, 1), **anchors))
+        app.tick(40)
+        app.restore(app.snapshot())
+        app.tick(40)
+        ends.append([*root[Transform].position, *root[Transform].rotation])
+    assert ends[0] == pytest.approx(ends[1], abs=1e-4) and ends[0][0] > 0.5
+    next(iter(world.query(Joint))).despawn()
+    hook.remove(Parent)
+    app.tick(120)
+    assert root[Transform].position[1] < -10
+    assert np.linalg.norm(joint[Joint].anchor_b - (1, 1, 0)) == pytest.approx(
+        0.5 * (kind == "distance"), abs=0.01
+    )
