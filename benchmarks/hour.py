@@ -1,8 +1,8 @@
 """Plays a simulated hour of a game that keeps making and dropping things, with rewind and recording on.
 
 A system streams terrain, and throws named bodies of new shapes, on new layers and some on joints. The loop
-pushes the player in every tick, and rewinds now and then. The exit status is 1 unless, after the first sixth
-of the run, the time for a tick stays flat and memory grows by no more than the recording's file.
+pushes the player ten times a second, and rewinds now and then. The exit status is 1 unless, after the first
+sixth of the run, the time for a tick stays flat and memory grows by no more than the recording's file.
 """
 
 from __future__ import annotations
@@ -31,21 +31,19 @@ _SLOWER = 1.25  # the last period's time for a tick over the second's, beyond wh
 
 class Churn(Resource):
     random: Random = Random(1)
-    chunks: list = []  # noqa: RUF012 - each instance gets a copy
-    bodies: list = []  # noqa: RUF012
 
 
 def stream_terrain(world: World) -> None:
     if world.tick % _RATE:
         return
     churn, number = world.resource(Churn), world.tick // _RATE
-    if len(churn.chunks) == _CHUNKS:
-        churn.chunks.pop(0).despawn()
+    if number >= _CHUNKS:
+        world[f"chunk {number - _CHUNKS}"].despawn()
     ground = Collider(
         Heightfield(churn.random.uniform(0, 0.5, (17, 17)), _CHUNK_SIZE), layer=f"chunk {number}"
     )
     place = Transform((_CHUNK_SIZE * (number % _CHUNKS), 0, 0))
-    churn.chunks.append(world.spawn(place, ground, name=f"chunk {number}"))
+    world.spawn(place, ground, name=f"chunk {number}")
 
 
 def throw_bodies(world: World) -> None:
@@ -53,8 +51,8 @@ def throw_bodies(world: World) -> None:
         return
     churn, number = world.resource(Churn), world.tick // 6
     random = churn.random
-    if len(churn.bodies) == _BODIES:
-        churn.bodies.pop(0).despawn()
+    if number >= _BODIES:
+        world[f"body {number - _BODIES}"].despawn()
     if number % 10 == 0:
         shape = Hull(random.uniform(-0.5, 0.5, (10, 3)))
     else:
@@ -62,7 +60,6 @@ def throw_bodies(world: World) -> None:
     position = random.uniform((-3, 2, -3), (_CHUNK_SIZE * (_CHUNKS - 1) + 3, 3, 3))
     collider = Collider(shape, layer=f"team {number // 4}")
     body = world.spawn(Transform(position), RigidBody(), collider, name=f"body {number}")
-    churn.bodies.append(body)
     if number % 5 == 0:
         anchor = (position[0] + 1, position[1] + 1, position[2])
         world.spawn(Joint("ball", b=body, anchor=anchor), name=f"joint {number}")
@@ -96,10 +93,10 @@ def main() -> int:
                 means = []
                 while world.tick < stop:
                     started = time.process_time()
-                    for _ in range(_RATE):
+                    for _ in range(_RATE // 6):
                         player[ForceAccumulator].apply(random.direction())
                         controls.set("move_x", random.integers(-1, 2))
-                        app.tick()
+                        app.tick(6)
                         cast_ray(world, (0, 9, 0), (0, -1, 0))
                     frames += _RATE
                     if frames % (30 * _RATE) == 0:
