@@ -15,6 +15,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from ...ecs import App, Plugin, Stage, World
 from ...ecs.body.dynamics import free_axes
 from ...kernels import (
@@ -64,7 +66,7 @@ def _make(world: World) -> Stiffnesses:
 
     def clear() -> None:
         """A tick may have been stopped within a force pass."""
-        as_bytes(tables.of)[:], tables._noted = 0, False
+        as_bytes(np.asarray(tables.of))[:], tables._noted = 0, False
 
     simulation_of(world).after_restore.append(clear)
     return tables

@@ -16,6 +16,7 @@ from ..colliders.merged import compound_keys
 from .bodies import ASLEEP, DISTURBED, FORCED, MOVED, RESHAPED, Bodies
 from .changes import sort_bodies, take_in_changes
 from .pairs import Pairs
+from .shrinking import SHRINK_PERIOD, shrink
 from .stored_state import load_state, save_state, verify_state
 
 MANY_BODIES = 400
@@ -136,6 +137,8 @@ class Simulation(Resource):
             self.touch(np.flatnonzero(np.asarray(bodies.activity) == ASLEEP), DISTURBED)
         self.use_drag_factors(False)
         self.update(sort=False)
+        if not self._world.tick % SHRINK_PERIOD:
+            shrink(self.pairs)
 
     def use_drag_factors(self, wanted: bool) -> None:
         if wanted != self._has_drag_factors:

@@ -12,6 +12,7 @@ from ...geometry.values.value import Value
 from ...kernels import as_bytes
 from .bodies import ASLEEP, AWAKE, INERT, RESHAPED
 from .pairs import MAX_POINTS, Pairs
+from .shrinking import rows_with_state
 
 _STORED_NAMES = {
     "normal_impulses": "pushes",
@@ -58,7 +59,7 @@ def _unpack(stored: dict[str, Any], rows: Any) -> None:
 def save_state(pairs: Pairs, rows: int) -> dict[str, Any]:
     bodies = pairs.bodies
     return {
-        "bodies": _pack(bodies.state[:rows]),
+        "bodies": _pack(bodies.state[: rows_with_state(bodies, rows)]),
         "activity": bodies.activity[:rows].copy(),
         "changes": bodies.changes[:rows].copy(),
         "pairs": _pack(pairs.pairs[1 : pairs.pair_count]),
@@ -73,7 +74,9 @@ def load_state(pairs: Pairs, data: dict[str, Any], rows: int, rows_before: int) 
         as_bytes(column[rows:rows_before])[:] = 0
     as_bytes(bodies.motion[:rows_before])[:] = 0
     bodies.constrained[:] = False
-    _unpack(data["bodies"], bodies.state[:rows])
+    stored = min(len(data["bodies"]["bytes"]), rows)
+    _unpack(data["bodies"], bodies.state[:stored])
+    as_bytes(bodies.state[stored:rows])[:] = 0
     bodies.activity[:rows], bodies.changes[:rows] = data["activity"], data["changes"]
     pairs.pair_count, pairs.contact_count = (len(data[name]["bytes"]) + 1 for name in ("pairs", "contacts"))
     pairs.reserve(pairs.pair_count + 1, "pairs", "active", "near")

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from polhode.ecs import App, InvalidValueError, RigidBody, Stage, Transform
-from polhode.geometry import Box, Heightfield, Hull, Sphere
+from polhode.ecs.snapshot import arrays_in
+from polhode.game import load_snapshot, save_snapshot
+from polhode.geometry import Box, Heightfield, Hull, Plane, Sphere
 from polhode.systems import Collider, Part, PhysicsPlugin, Wind, cast_ray
 from polhode.systems.colliders import shape_table
 from polhode.systems.colliders.free_runs import FreeRuns
@@ -92,3 +94,30 @@ def test_the_limit_on_layers_counts_the_living_and_is_met_where_a_layer_is_given
 
     app.tick(3)
     assert len(world) == 63
+
+
+def test_snapshots_shrink_after_a_crowd_has_gone_and_the_world_goes_on_alike(tmp_path):
+    def crowd(world, count):
+        places = [(k % 30 * 1.5, 0.5, k // 30 * 1.5) for k in range(count)]
+        return [world.spawn(Transform(place), RigidBody(), Collider(Box(1))) for place in places]
+
+    def size():
+        return sum(array.nbytes for array in arrays_in(app.snapshot().state))
+
+    app, twin = App(PhysicsPlugin()), App(PhysicsPlugin())
+    app.world.spawn(Collider(Plane()))
+    boxes = crowd(app.world, 900)
+    app.tick(3)
+    peak = size()
+    for box in boxes[:3] + boxes[6:]:
+        box.despawn()
+    app.tick(64)
+    assert size() < peak / 20
+    save_snapshot(app, tmp_path / "saved")
+    load_snapshot(twin, tmp_path / "saved")
+    for each in (app, twin):
+        each.world.query(RigidBody)[Transform].position -= (0, 0, 5)
+        crowd(each.world, 300)
+        each.tick(20)
+    heights = app.world.query(RigidBody)[Transform].position[:, 1]
+    assert app.hash() == twin.hash() and np.allclose(heights, 0.5, atol=0.01)
