@@ -6,8 +6,8 @@ A ball rolls onto a kerb as a wheel does, and on flush tiles or triangles it alw
 from __future__ import annotations
 
 from ...geometry.shapes.rays import MISS
-from ...kernels import formula, inline, local, maximum, minimum, select, sqrt
-from ...kernels.vectors import ZERO, Vec, cross, dot, reciprocal, rotate
+from ...kernels import clamp, formula, inline, local, maximum, select, sqrt
+from ...kernels.vectors import ZERO, Vec, cross, dot, reciprocal, rotate, unit
 from ..colliders.kinds import TRIANGLE
 from ..colliders.shape_table import EVERY_LAYER, ShapeTable
 from ..collision.contacts.contact_cache import is_excluded
@@ -35,6 +35,7 @@ from .tables import WheelSpec, WheelWork
 
 _HEADROOM = 0.5  # radii above the bump stop, where the cast starts, so that a hard landing keeps its ground
 _STEEPEST = 0.3  # the least cosine between a normal and the vehicle's up; the chassis meets what is steeper
+_NEVER = 1e30  # m
 _TIE = 1e-3  # radii that the search looks beyond its best hit, so that its order decides nothing
 
 
@@ -50,33 +51,67 @@ def _take_material(
 
 
 @formula
-def _onto_face(triangle: ConvexProxy, up: Vec, radius: float) -> tuple[float, Vec, bool]:
-    """How far the ball falls to a triangle's plane, the normal, and whether it lands on the triangle."""
-    normal = triangle_normal(triangle)
-    normal = select(dot(normal, triangle.position) > 0.0, -normal, normal)
-    height, cosine = -dot(normal, triangle.position) - radius, dot(normal, up)
-    distance = maximum(height, 0.0) * reciprocal(cosine)
-    a, b, c = (triangle.position + corner + up * distance for corner in triangle.axes)
-    x, y, z = dot(cross(a, b), normal), dot(cross(b, c), normal), dot(cross(c, a), normal)
-    inside = (minimum(minimum(x, y), z) >= 0.0) | (maximum(maximum(x, y), z) <= 0.0)
-    return distance, normal, inside & (height > 0.0) & (cosine >= _STEEPEST)
+def _onto_side(a: Vec, b: Vec, up: Vec, radius: float) -> tuple[float, Vec]:
+    """How far the ball falls from the origin to a segment, or _NEVER, and the point that it meets."""
+    side = b - a
+    square, rise, along, height = dot(side, side), dot(side, up), dot(side, a), dot(a, up)
+    # Where it meets the line. Along that the fall is convex, so beyond an end, that end is met.
+    level, half = square - rise * rise, square * height - along * rise
+    root = half * half - level * (square * (dot(a, a) - radius * radius) - along * along)
+    fall = (-half - sqrt(maximum(root, 0.0))) * reciprocal(level)
+    point = a + side * clamp((-along - fall * rise) * reciprocal(square), 0.0, 1.0)
+    depth = -dot(point, up)
+    room = radius * radius - (dot(point, point) - depth * depth)
+    return select(room > 0.0, depth - sqrt(maximum(room, 0.0)), _NEVER), point
+
+
+@inline
+def _onto_triangle(
+    triangle: ConvexProxy, normal: Vec, height: float, up: Vec, radius: float, gap: Gap
+) -> float:
+    """The fall of a ball that starts `height` clear of the triangle's plane. It fills in the gap."""
+    distance = height / dot(normal, up)
+    a, b, c = (
+        triangle.position + triangle.axes.x,
+        triangle.position + triangle.axes.y,
+        triangle.position + triangle.axes.z,
+    )
+    center = up * -distance
+    x, y = dot(cross(a - center, b - a), normal), dot(cross(b - center, c - b), normal)
+    z = dot(cross(c - center, a - c), normal)
+    if min(x, y, z) >= 0.0 or max(x, y, z) <= 0.0:
+        gap.normal, gap.point = normal, center - normal * radius
+        return distance
+    first, second, third = (
+        _onto_side(a, b, up, radius),
+        _onto_side(b, c, up, radius),
+        _onto_side(c, a, up, radius),
+    )
+    nearer = select(first[0] < second[0], first, second)
+    distance, point = select(nearer[0] < third[0], nearer, third)
+    gap.normal, gap.point = unit(up * -distance - point), point
+    return distance
 
 
 @inline
 def _meet(shape_table: ShapeTable, search: Search, up: Vec, reach: float, hit: Best) -> None:
-    gap, radius, distance, on_face = local(Gap), search.probe.rounding, 0.0, False
-    if search.proxy.kind == TRIANGLE:
-        distance, gap.normal, on_face = _onto_face(search.proxy, up, radius)
-        gap.point = up * -distance - gap.normal * radius
-        if distance > search.limit:
+    """Triangles, which most roads are made of, have a closed form unless the ball starts in their plane."""
+    gap, proxy, radius, height, normal = local(Gap), search.proxy, search.probe.rounding, 0.0, ZERO
+    if proxy.kind == TRIANGLE:
+        normal = triangle_normal(proxy)
+        normal = select(dot(normal, proxy.position) > 0.0, -normal, normal)
+        height = -dot(normal, proxy.position) - radius
+    if height > 0.0:
+        if height > search.limit * dot(normal, up):
             return
-    if not on_face:
+        distance = _onto_triangle(proxy, normal, height, up, radius, gap)
+    else:
         share = cast_proxy(shape_table, search, up * -reach, 0.0, gap)
-        if share == MISS or dot(gap.normal, up) < _STEEPEST:
+        if share == MISS:
             return
         # A cast stops just short. Going the rest of the way keeps a seam's edge from winning a tie.
-        distance = share * reach + gap.distance / dot(gap.normal, up)
-    if improves(hit, search, distance):
+        distance = share * reach + gap.distance / maximum(dot(gap.normal, up), _STEEPEST)
+    if dot(gap.normal, up) >= _STEEPEST and improves(hit, search, distance):
         keep(hit, search, distance, gap.point, gap.normal)
         search.limit = maximum(distance, 0.0) + _TIE * radius
 

@@ -11,13 +11,14 @@ A force that lasts a whole tick would fling a very light body. So one for which 
 from __future__ import annotations
 
 from ...kernels import formula, inline, local, maximum, minimum, subroutine
-from ...kernels.vectors import ZERO, Vec, cross, dot, length
+from ...kernels.vectors import ZERO, Sym, Vec, cross, dot, length
 from ..state.bodies import Bodies, angular_velocity_of, center_of, is_dynamic, velocity_of
 from .axes import find_mobility
 from .state import WheelRecord
 from .tables import Mobility, Vehicles, VehicleSpec, WheelWork
 
 _STIFFEST = 0.5  # (ω h)² of the springs on the body's own mass
+_IMMOVABLE = Sym(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 _HELD = 0.1  # m/s²: the most that a held body accelerates under the wheel
 _AVERAGING = 0.1  # s
 _HARDEST_PUSH = 300.0  # m/s²: the most that the average may give a body, should it come loose
@@ -67,7 +68,10 @@ def prepare_ground(vehicles: Vehicles, spec: VehicleSpec, i: int, mobility: Mobi
         )
         if work.new_ground or length(change) > _HELD * bodies.dt:
             seconds = bodies.dt * work.share * vehicles.riders[work.row]
-    find_mobility(bodies, work.row, seconds, mobility)
+    if seconds > 0.0:
+        find_mobility(bodies, work.row, seconds, mobility)
+    else:
+        mobility.linear, mobility.angular = ZERO, _IMMOVABLE
 
 
 @inline

@@ -34,7 +34,7 @@ from .tables import (
 from .tires import prepare_brake, prepare_tire, report_slip, solve_brake_alone, solve_tire
 
 _MAX_ITERATIONS = 16
-_TOLERANCE = 1e-3  # of a wheel's share of the weight: the largest change that ends the iterations
+_TOLERANCE = 1e-2  # of a wheel's share of the weight: the largest change that ends the iterations
 _WHEEL_MASS = 0.06  # of the vehicle's, by default
 _BRAKING = 2.5 * STANDARD_GRAVITY  # m/s², by default
 _BEARING_LOAD = 0.3  # of its share of the weight: what rolling friction acts on in a wheel with less load

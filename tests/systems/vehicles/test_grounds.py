@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from polhode.ecs import ForceAccumulator, RigidBody, Stage, Transform
-from polhode.geometry import Box, Heightfield, Mesh, Plane, Sphere
-from polhode.systems import Collider, Joint, Platform, Tire, Vehicle, totals
+from polhode.geometry import Box, Heightfield, Mesh, Plane, Sphere, quaternions
+from polhode.systems import Collider, Joint, Platform, Tire, Vehicle, cast_shape, totals
 
 G, MASS = 9.81, 1200
 
@@ -167,3 +167,26 @@ def test_a_coasting_car_with_no_rolling_friction_keeps_its_speed(garage, wheels)
     app, car = garage(wheels=wheels(tire=Tire(rolling_friction=0), drive=0), speed=20)
     app.tick(600)
     assert car[Vehicle].speed == pytest.approx(20, rel=1e-4)
+
+
+def test_wheels_find_jagged_ground_where_a_shape_cast_does(garage):
+    rng, (app, car) = np.random.default_rng(0), garage(ground=False)
+    app.world.spawn(Collider(Heightfield(rng.uniform(0, 0.15, (60, 60)), size=(18, 18))))
+    touching = 0
+    for _ in range(60):
+        pose = car[Transform]
+        pose.position = rng.uniform((-5, 0.68, -5), (5, 0.75, 5))
+        pose.rotation = quaternions.from_euler(rng.uniform(-1, 1, 3) * (0.03, 3, 0.03))
+        up = pose.matrix[:, 1]
+        starts = [(pose.to_world(wheel.position) + 0.4 * up, wheel.radius) for wheel in car[Vehicle].wheels]
+        hits = [
+            cast_shape(app.world, Sphere(r), at, -up, max_distance=0.4, exclude=[car]) for at, r in starts
+        ]
+        app.tick()
+        for hit, wheel in zip(hits, car[Vehicle].wheel_states, strict=True):
+            assert (hit is None) == (wheel.ground is None)
+            touching += hit is not None
+            assert hit is None or [*wheel.point, *wheel.normal] == pytest.approx(
+                [*hit.point, *hit.normal], abs=1e-4
+            )
+    assert 100 < touching < 240
