@@ -32,6 +32,7 @@ class Upkeep:
         self._busy = False  # its own edits need no answer
         self._waiting = False  # for the end of a level's spawn
         self._despawning: set[int] = set()
+        self._tops: list[int] = []  # of the subtrees that are being despawned; each goes last
         self._left: dict[int, bodies.Departure] = {}
         self._joined: list[int] = []
         self._placed: list[int] = []
@@ -120,6 +121,7 @@ class Upkeep:
             return
         below = descendants(self._links, row)
         self._despawning.update([row, *below])
+        self._tops.append(row)
         for child in reversed(below):
             self._world.storage.entity_at(child).despawn()
         if self._links.present[row]:
@@ -167,9 +169,9 @@ class Upkeep:
         if not noted or self._busy or self._waiting:
             return
         ids = self._world.storage.slots.ids
-        self._despawning = {row for row in self._despawning if ids[row] > 0}
-        if self._despawning:
+        if any(ids[row] > 0 for row in self._tops):
             return
+        self._despawning, self._tops = set(), []
         left, joined, placed, self._left, self._joined, self._placed = (
             self._left,
             self._joined,

@@ -21,6 +21,7 @@ _DAMPING_RATIO = 0.45
 _BLOW_OFF = 3.0  # m/s: a damper's force stops rising here, as a real one's does, so that a kerb is no ramp
 _NEAR_STOP = 0.1  # of the travel
 _STOP_CORRECTION, _FASTEST_CORRECTION = 0.2, 1.0  # of the overlap in a tick; m/s
+_SHARPEST_BUMP = 2.0  # m/s in a tick
 _NO_STOP = -1e30  # m/s
 _AVERAGING = 0.15  # s
 _STEADY_ACCELERATION = 30.0  # m/s²: more than this from outside is a collision, which will not last
@@ -70,6 +71,8 @@ def prepare_suspension(
         work.least_rate = minimum(-room * _STOP_CORRECTION / dt, _FASTEST_CORRECTION) * work.cosine
     elif room < fall + _NEAR_STOP * wheel.travel:
         work.least_rate = -room * work.cosine / dt
+    # A tyre folds over a kerb. So beyond ending that fall, the stop turns the wheel aside only so fast.
+    work.least_rate = minimum(work.least_rate, work.start_rate + fall * work.cosine / dt + _SHARPEST_BUMP)
     work.mean_compression = work.compression = minimum(work.compression, wheel.travel)
     normal.bias = record.unforeseen_rate
 

@@ -190,3 +190,12 @@ def test_wheels_find_jagged_ground_where_a_shape_cast_does(garage):
                 [*hit.point, *hit.normal], abs=1e-4
             )
     assert 100 < touching < 240
+
+
+@pytest.mark.parametrize(("speed", "height", "hop"), [(2, 0.2, 0.05), (40, 0.1, 0.05), (15, 0.2, 0.25)])
+def test_it_mounts_a_kerb_and_is_not_launched(garage, speed, height, hop):
+    app, car = garage(speed=speed)
+    rest, car[Vehicle].throttle = car[Transform].position[1] + height, 0.2
+    app.world.spawn(Transform((0, height / 2, -105)), Collider(Box((10, height, 200))))
+    assert max(app.tick() or car[Transform].position[1] for _ in range(240)) < rest + hop
+    assert car[Transform].position[1] == pytest.approx(rest, abs=0.005)
