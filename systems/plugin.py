@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..ecs import App, ForceAccumulator, Plugin, RigidBody, Stage, Transform, World
 from ..kernels import POOL_KERNELS
-from .characters.controller import CharacterPlugin
 from .characters.platforms import PlatformPlugin
+from .characters.plugin import CharacterPlugin
 from .colliders.collider import Collider
 from .collision.broad_phase import pair_search
 from .collision.broad_phase.pair_search import find_pairs
@@ -51,8 +51,7 @@ class PhysicsPlugin(Plugin):
             sim.bodies.thread_pool.resize(app.threads)
             sim.begin_tick()
 
-        # Characters come after platforms, whose velocities they need.
-        for plugin in (PlatformPlugin(), CharacterPlugin(), QueryPlugin(), JointPlugin()):
+        for plugin in (PlatformPlugin(), QueryPlugin(), JointPlugin()):
             app.add_plugin(plugin)
 
         integrator = Integrator(app)
@@ -73,6 +72,7 @@ class PhysicsPlugin(Plugin):
         app.add_system(Stage.SOLVER, stop_tunnelling, last=True)
         app.add_system(Stage.SOLVER, report_contacts, last=True)
         app.add_system(Stage.SLEEP, fall_asleep)
+        app.add_plugin(CharacterPlugin())  # after platforms, whose velocities it needs
         app.add_plugin(VehiclePlugin())
         app.add_plugin(HierarchyPlugin())
         app.add_plugin(FlatPlugin())

@@ -57,8 +57,8 @@ def set_back(entity: Entity, reason: str) -> None:
         end_game(world, "lost", reason)
         return
     pose.position, pose.rotation = avatar.home, avatar._home_rotation
-    if (body := entity.get(RigidBody)) is not None:
-        body.velocity = body.angular_velocity = (0.0, 0.0, 0.0)
     if (character := entity.get(Character)) is not None:
         character.velocity = character.free_velocity = (0.0, 0.0, 0.0)
+    elif (body := entity.get(RigidBody)) is not None:
+        body.velocity = body.angular_velocity = (0.0, 0.0, 0.0)
     world.emit(Notice("setback", entity, reason))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...ecs import Component, Entity, RigidBody, Transform, Vec3, World, field
 from ...geometry import quaternions
-from ...systems import Character, Collider, ContactBegin, ContactEnd, SensorEnter, SensorExit
+from ...systems import Collider, ContactBegin, ContactEnd, SensorEnter, SensorExit
 from .avatar import Avatar, end_game
 from .rules import Pickup
 from .steering import playing, size
@@ -68,12 +68,7 @@ def pickups_left(world: World) -> int:
 
 
 def visitors(place: Entity) -> list[Entity]:
-    """A character makes no contacts with solids, so it visits one by standing on it."""
-    return [
-        entity
-        for entity in place.world.query(Avatar)
-        if entity.id in place[Goal]._visitors or (Character in entity and entity[Character].ground == place)
-    ]
+    return [entity for entity in place.world.query(Avatar) if entity.id in place[Goal]._visitors]
 
 
 def objection(place: Entity, entity: Entity) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from ...ecs import Component, Entity, Transform, World, field
-from ...systems import Character, ContactBegin, SensorEnter
+from ...systems import ContactBegin, SensorEnter
 from ...systems.render import Appearance
 from .avatar import Avatar, Notice, end_game, set_back
 from .flyer import Flyer
@@ -52,8 +52,6 @@ def _touches(avatar: Entity) -> Iterator[tuple[Entity, float]]:
         yield entry.sensor if entry.other == avatar else entry.other, 0.0
     for hit in world.events(ContactBegin).involving(avatar):
         yield hit.a if hit.b == avatar else hit.b, hit.speed
-    if (character := avatar.get(Character)) is not None and character.ground is not None:
-        yield character.ground, 0.0  # a character keeps clear of solids, so it makes no contacts with them
 
 
 def meet_avatars(world: World) -> None:

@@ -36,7 +36,7 @@ _MAX_BYTES = 4 * 2**30  # a trace is held in memory until the run ends
 
 
 def named_bodies(world: World) -> Query:
-    """The named bodies that can move. A character is a kinematic body."""
+    """The named bodies that can move."""
     bodies = world.query(RigidBody)
     named = np.array([name is not None for name in bodies.names], bool)
     return bodies.where(named & (np.asarray(bodies[RigidBody].kind) != "static"))

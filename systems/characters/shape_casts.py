@@ -1,24 +1,24 @@
 """A character's shape casts, and what counts as ground.
 
-The capsule keeps a skin's width from everything, so that the solver, to which it is immovable, has nothing
-to push. Others are taken where they will be when the tick ends, as far as that is sure.
+The capsule keeps a skin's width from everything, so that the solver has nothing to do unless something else
+pushes. Others are taken where they will be when the tick ends.
 """
 
 from __future__ import annotations
 
-from ...ecs.body.dynamics import DYNAMIC, STATIC
+from ...ecs.body.dynamics import STATIC
 from ...geometry.shapes.rays import MISS
-from ...kernels import I32, Column, Struct, Tables, formula, inline, local, subroutine
+from ...kernels import formula, inline, local, subroutine
 from ...kernels.elementary_functions import turn
-from ...kernels.vectors import ONES, ZERO, Mat, Quat, Vec, dot, rotate, unit
+from ...kernels.vectors import ONES, ZERO, Quat, Vec, dot, length, rotate, unit, unrotate
 from ..colliders.aabb_tree import start_sweep
+from ..colliders.kinds import ROUNDED, TRIANGLE
+from ..collision.narrow_phase.convex_proxy import triangle_normal
 from ..collision.narrow_phase.distance import closest
 from ..collision.narrow_phase.gjk import Gap
-from ..queries.scene import Scene
+from ..collision.narrow_phase.ground import in_column
 from ..queries.search import (
     UNTURNED,
-    Best,
-    Search,
     enter_body,
     improves,
     keep,
@@ -29,88 +29,15 @@ from ..queries.search import (
     start_best,
 )
 from ..queries.shape_casts import cast_proxy
-from ..state.bodies import Bodies, angular_velocity_of, center_of, kind_of, velocity_of
-
-SKIN = 1 / 30
-"""Of the radius: a centimetre, for a person."""
-GRAZE = 0.02
-"""Of the skin: going no deeper than this into it is no hit, so that flush seams do not catch."""
+from ..state.bodies import Bodies, angular_velocity_of, center_of, is_dynamic, kind_of, velocity_of
+from .tables import GRAZE, STILL, Characters, Mover, is_gentle, is_loose, level
 
 _FASTEST_OBSTACLE = 30.0  # m/s: a faster one is noticed only once it is near
 _UNDERFOOT = 2.0  # skins: how far below a falling character the ground catches it
 _SMALL_BALL = 0.1  # of the skin: the radius of the small ball that is cast to find the top of a ledge
 _LEDGE_OFFSETS = (0.01, 0.25, 0.5)  # of the radius, beyond the edge: the later ones reach past a bevel
+_PRESSED = 1.5  # skins: how deep a character that is pressed against something may lie
 _FLOOR_FIRST = 0.2  # of the skin: ground that can be stood on wins over steep ground that is this much nearer
-
-
-class Characters(Tables):
-    """The component's columns, by row."""
-
-    scene: Scene
-    rows: Column[I32]
-    present: Column[bool]
-    radius: Column[float]
-    height: Column[float]
-    step_height: Column[float]
-    max_slope: Column[float]
-    velocity: Column[Vec]
-    jump: Column[float]
-    mass: Column[float]
-    push_force: Column[float]
-    free_velocity: Column[Vec]
-    grounded: Column[bool]
-    ground: Column[int]
-    ground_normal: Column[Vec]
-    load: Column[float]
-    # The entities whose velocity or forces the tick changed, for waking them.
-    moved: Column[I32]
-    moved_count: int
-    forced: Column[I32]
-    forced_count: int
-    dt: float
-    gravity: Vec
-
-
-class Ground(Struct):
-    row: int  # -1 for none
-    child: int
-    point: Vec  # where the capsule touches
-    normal: Vec  # of the surface, which at an edge is not that of the touch
-    top: Vec  # a point of that surface
-
-
-class Mover(Struct):
-    """One character, during its move."""
-
-    row: int
-    position: Vec
-    axes: Mat
-    up: Vec
-    radius: float
-    half_side: float  # from the capsule's middle to the centre of either end
-    skin: float
-    step_height: float
-    steepest: float  # the least up · normal that it can stand on
-    walk: Vec  # m/s
-    lookahead: float  # s: how far on others are taken
-    ignored: int  # a row, or -1
-    carrier: int  # the row that it stood on when the tick began, or -1
-    carry: Vec  # m/s, which it gets from that
-    carrier_correction: Vec  # m/s, added to the carrier's velocity
-    ground: Ground
-    hit: Best  # of the last cast
-    search: Search
-
-
-@formula
-def level(mover: Mover, vector: Vec) -> Vec:
-    """The part of a vector that is square to up."""
-    return vector - mover.up * dot(vector, mover.up)
-
-
-@formula
-def is_gentle(mover: Mover, normal: Vec) -> bool:
-    return dot(normal, mover.up) >= mover.steepest
 
 
 @formula
@@ -120,58 +47,66 @@ def pose_after(bodies: Bodies, row: int, travel: Vec, angle: Vec) -> tuple[Vec, 
 
 
 @subroutine
-def expected_pose(characters: Characters, mover: Mover, row: int, trust_heavy: bool) -> tuple[Vec, Quat]:
-    """Where another entity will be.
-
-    A dynamic body may be stopped within the tick, and a character may change its mind: had this one counted
-    on their making way, it would crush them. So they are taken to keep their place on its carrier.
-    """
+def expected_pose(characters: Characters, mover: Mover, row: int) -> tuple[Vec, Quat]:
+    """Where another entity will be. A character that is yet to move keeps its place on its carrier."""
     bodies, seconds = characters.scene.bodies, mover.lookahead
-    kind = kind_of(bodies, row)
-    if kind == STATIC or seconds == 0.0:
+    if kind_of(bodies, row) == STATIC or seconds == 0.0:
         return bodies.position[row], bodies.rotation[row]
     velocity = velocity_of(bodies, row)
     if row == mover.carrier:
         velocity += mover.carrier_correction
-    elif (characters.present[row] and row > mover.row) or (
-        kind == DYNAMIC and not (trust_heavy and bodies.mass[row] > characters.mass[mover.row])
-    ):
-        return bodies.position[row] + mover.carry * seconds, bodies.rotation[row]
+    elif characters.present[row] and row > mover.row:
+        velocity = characters.carry[row]
     return pose_after(bodies, row, velocity * seconds, angular_velocity_of(bodies, row) * seconds)
+
+
+@inline
+def travel_with(bodies: Bodies, mover: Mover, row: int, position: Vec, rotation: Quat) -> Vec:
+    """How far the character's feet would go, if they were fixed to a body that goes to this pose."""
+    arm = mover.position - mover.up * (mover.half_side + mover.radius) - bodies.position[row]
+    return (position - bodies.position[row]) + (rotate(rotation, unrotate(bodies.rotation[row], arm)) - arm)
 
 
 @inline
 def _begin(mover: Mover, start: Vec, travel: Vec) -> None:
     search = mover.search
     search.origin, search.direction = start, travel
-    half = probe_extent(search, UNTURNED) + ONES * (_FASTEST_OBSTACLE * mover.lookahead)
+    half = probe_extent(search, UNTURNED) + (ONES * _FASTEST_OBSTACLE + abs(mover.carry)) * mover.lookahead
     start_sweep(search.bodies, 0, start - half, start + half, travel, 1.0)
 
 
 @subroutine
-def _enter_next(characters: Characters, mover: Mover, trust_heavy: bool) -> bool:
-    scene, search = characters.scene, mover.search
-    while next_body(scene, search):
-        if search.row != mover.row and search.row != mover.ignored:
-            position, rotation = expected_pose(characters, mover, search.row, trust_heavy)
-            enter_body(
-                scene.bodies.shape_table, search, scene.bodies.collider[search.row], position, rotation
-            )
+def _enter_next(characters: Characters, mover: Mover) -> bool:
+    bodies, search = characters.scene.bodies, mover.search
+    while next_body(characters.scene, search):
+        row = search.row
+        lifted = (
+            is_loose(characters, row) and bodies.mass[row] * length(characters.gravity) <= mover.lifted_weight
+        )
+        if row != mover.row and row != mover.ignored and not lifted:
+            position, rotation = expected_pose(characters, mover, row)
+            enter_body(bodies.shape_table, search, bodies.collider[row], position, rotation)
             return True
     return False
 
 
 @subroutine
 def _cast_probe(characters: Characters, mover: Mover, start: Vec, travel: Vec, handicap: float) -> float:
-    """The share of `travel` that is free. In choosing `mover.hit`, steep surfaces count `handicap` later."""
-    shape_table, search, gap, free = characters.scene.bodies.shape_table, mover.search, local(Gap), 1.0
+    """The share of `travel` that is free.
+
+    In choosing `mover.hit`, steep surfaces and other characters count `handicap` later.
+    """
+    bodies, search, gap, free = characters.scene.bodies, mover.search, local(Gap), 1.0
     start_best(mover.hit, 2.0 + handicap)
     _begin(mover, start, travel)
-    while _enter_next(characters, mover, False):
-        while next_child(shape_table, search):
-            share = cast_proxy(shape_table, search, travel, GRAZE * mover.skin, gap)
+    while _enter_next(characters, mover):
+        while next_child(bodies.shape_table, search):
+            if search.proxy.kind & ROUNDED:  # two characters keep the thicker of their skins apart
+                search.proxy.rounding += max(bodies.state[search.row].skin - mover.skin, 0.0)
+            share = cast_proxy(bodies.shape_table, search, travel, GRAZE * mover.skin, gap)
             if share != MISS:
-                free, rank = min(free, share), share + (0.0 if is_gentle(mover, gap.normal) else handicap)
+                floor = is_gentle(mover, gap.normal) and not characters.present[search.row]
+                free, rank = min(free, share), share + (0.0 if floor else handicap)
                 if improves(mover.hit, search, rank):
                     keep(mover.hit, search, rank, gap.point, gap.normal)
     return free
@@ -192,21 +127,89 @@ def move(characters: Characters, mover: Mover, travel: Vec) -> float:
 
 
 @subroutine
-def find_penetration(characters: Characters, mover: Mover) -> bool:
-    """Make `mover.hit` the deepest thing within the skin that the character must give way to."""
-    bodies, search, gap = characters.scene.bodies, mover.search, local(Gap)
+def cast_relative(characters: Characters, mover: Mover, travel: Vec) -> float:
+    """Cast a whole tick's travel against each static and kinematic body, as that body sees it.
+
+    `mover.hit` gets the first that it goes into. Returns how far behind that surface it would end, or 0.
+    """
+    bodies, search, gap, depth = characters.scene.bodies, mover.search, local(Gap), 0.0
+    _use_capsule(mover)
+    start_best(mover.hit, 2.0)
+    _begin(mover, mover.position, travel)
+    while next_body(characters.scene, search):
+        if is_dynamic(bodies, search.row):
+            continue
+        position, rotation = expected_pose(characters, mover, search.row)
+        moved = ZERO
+        if kind_of(bodies, search.row) != STATIC:
+            moved = travel_with(bodies, mover, search.row, position, rotation)
+        search.direction = relative = travel - moved
+        if length(relative) <= STILL * mover.skin:
+            continue
+        enter_body(bodies.shape_table, search, bodies.collider[search.row], position - moved, rotation)
+        while next_child(bodies.shape_table, search):
+            share = cast_proxy(bodies.shape_table, search, relative, GRAZE * mover.skin, gap)
+            beyond = 0.0 if share == MISS else -dot(relative, gap.normal) * (1.0 - share)
+            if beyond > GRAZE * mover.skin and improves(mover.hit, search, share):
+                keep(mover.hit, search, share, gap.point + moved, gap.normal)
+                depth = beyond
+    return depth
+
+
+@inline
+def _burial(mover: Mover) -> float:
+    """If the triangle faces up and cuts the character's axis, the rise that puts the character on top."""
+    triangle = mover.search.proxy
+    front = triangle_normal(triangle)
+    if dot(front, mover.up) <= 0.0 or not in_column(triangle, mover.up, ZERO):
+        return 0.0
+    height = dot(triangle.position, front) / dot(mover.up, front)
+    feet = mover.half_side + mover.radius
+    return height + feet + mover.skin if 0.5 * mover.radius - feet < height < feet - mover.skin else 0.0
+
+
+@subroutine
+def find_penetration(characters: Characters, mover: Mover) -> float:
+    """Make `mover.hit` the deepest thing within the skin that the character must give way to.
+
+    Returns how far it must rise, if it is sunk in a mesh or heightfield.
+    """
+    bodies, search, gap, rise = characters.scene.bodies, mover.search, local(Gap), 0.0
     _use_capsule(mover)
     start_best(mover.hit, -2.0 * GRAZE * mover.skin)
     _begin(mover, mover.position, ZERO)
     gap.approximate = False
-    while _enter_next(characters, mover, True):
-        light = (
-            kind_of(bodies, search.row) == DYNAMIC and bodies.mass[search.row] <= characters.mass[mover.row]
-        )
+    while _enter_next(characters, mover):
+        loose, allowed = is_loose(characters, search.row), 0.0
+        if characters.present[search.row]:  # another's walk may graze its skin
+            allowed = mover.skin - 0.5 * min(mover.skin, bodies.state[search.row].skin)
+        elif characters.pressed[mover.row] and not loose:  # the solver is holding it off
+            allowed = _PRESSED * mover.skin
         while next_child(bodies.shape_table, search):
             closest(bodies.shape_table, search.proxy, search.probe, ZERO, 0.0, gap)
-            if (is_gentle(mover, gap.normal) or not light) and improves(mover.hit, search, gap.distance):
-                keep(mover.hit, search, gap.distance, gap.point, gap.normal)
+            if search.proxy.kind == TRIANGLE and gap.distance < -mover.skin:
+                rise = max(rise, _burial(mover))
+            # The solver parts it from a loose body, unless that is underfoot.
+            if (is_gentle(mover, gap.normal) or not loose) and improves(
+                mover.hit, search, gap.distance + allowed
+            ):
+                keep(mover.hit, search, gap.distance + allowed, gap.point, gap.normal)
+    return rise
+
+
+@subroutine
+def find_nearest(characters: Characters, mover: Mover, row: int, reach: float) -> bool:
+    """Make `mover.hit` the nearest point of one entity as it is now, if within `reach` of the skin."""
+    bodies, search, gap = characters.scene.bodies, mover.search, local(Gap)
+    _use_capsule(mover)
+    start_best(mover.hit, reach)
+    search.origin, search.direction, search.margin, search.row = mover.position, ZERO, reach, row
+    gap.approximate = False
+    enter_body(bodies.shape_table, search, bodies.collider[row], bodies.position[row], bodies.rotation[row])
+    while next_child(bodies.shape_table, search):
+        closest(bodies.shape_table, search.proxy, search.probe, ZERO, reach, gap)
+        if improves(mover.hit, search, gap.distance):
+            keep(mover.hit, search, gap.distance, gap.point, gap.normal)
     return mover.hit.row >= 0
 
 

@@ -61,9 +61,13 @@ def _pairs_of(pairs: Pairs, row: int) -> Iterator[tuple[Any, int]]:
 def _manifolds(pairs: Pairs, pair: Any) -> list[tuple[Any, float]]:
     """Those that push, with their forces. If none does, the nearest: the others may be only on their way."""
     manifolds, index = [], int(pair["first"])
-    for _ in range(pair["used"]):
+    for _ in range(max(pair["used"], index > 0)):  # a character's touch has one that the solver does not use
         manifold: Any = pairs.contacts[index]
         manifolds.append((manifold, math.fsum(manifold["normal_impulses"][: manifold["count"]].tolist())))
         index = int(manifold["next"])
     manifolds.sort(key=lambda entry: entry[0]["separations"].min())
-    return [entry for entry in manifolds if entry[1] > 0.0] or manifolds[:1]
+    pushing = [entry for entry in manifolds if entry[1] > 0.0] or manifolds[:1]
+    return [
+        (manifold, force + (0.0 if k else float(pair["pressing"])))
+        for k, (manifold, force) in enumerate(pushing)
+    ]

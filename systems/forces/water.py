@@ -17,6 +17,7 @@ from .submersion import submerged
 _DRY = 1e-9  # a smaller share of a part's volume is rounding
 # Drag that goes with u² never quite stills a floating body. The waves that it makes do.
 _BOBBING = 0.25  # the damping ratio that they give; a bob is a fifth of the one before
+_SWIMMER = 800.0  # kg/m³ of a character, who fills only a part of its capsule and would float like a cork
 _GLIDING = 0.1  # the share of that damping which acts along the surface
 
 
@@ -99,8 +100,10 @@ def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: i
                 / part.volume
             )
             load = plus(load, drag(wet, part, body, arm, flow, heft, bodies.dt))
-            load = plus(load, _buoyancy(body, arm, gravity * (-density * under.volume), bodies.dt))
-            waterline, displaced = waterline + under.waterline, displaced + density * under.volume
+            filled = min(bodies.mass[row] / (_SWIMMER * part.volume), 1.0) if bodies.state[row].skin else 1.0
+            load = plus(load, _buoyancy(body, arm, gravity * (-density * under.volume * filled), bodies.dt))
+            waterline += under.waterline * filled
+            displaced += density * under.volume * filled
     if displaced > 0.0:
         spring = density * length(gravity) * waterline
         # What a body displaces includes the mass of its load.

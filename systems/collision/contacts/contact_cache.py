@@ -156,7 +156,7 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
     """What changes only with the pair's colliders and joints."""
     shape_table, a, b = bodies.shape_table, pair.rows[0], pair.rows[1]
     one, other = shape_table.colliders[bodies.collider[a]], shape_table.colliders[bodies.collider[b]]
-    pair.sensor = one.sensor or other.sensor
+    pair.sensor, pair.pressing = one.sensor or other.sensor, 0.0
     pair.curved = _is_curved(shape_table, bodies.collider[a]) or _is_curved(shape_table, bodies.collider[b])
     pair.reach = minimum(other.radius + length(bodies.center[b]), FAR)
     pair.thickness = minimum(

@@ -23,7 +23,8 @@ UPWARD = 0.3
 
 
 @formula
-def _in_column(triangle: ConvexProxy, up: Vec, point: Vec) -> bool:
+def in_column(triangle: ConvexProxy, up: Vec, point: Vec) -> bool:
+    """Whether a point lies over or under a triangle that faces up."""
     a, b, c = (triangle.position + corner - point for corner in triangle.axes)
     return (dot(cross(a, b), up) >= 0.0) & (dot(cross(b, c), up) >= 0.0) & (dot(cross(c, a), up) >= 0.0)
 
@@ -64,6 +65,6 @@ def keep_above_ground(
         return True
     manifold.count = 0
     if manifold.time == 0.0:
-        endless = side if _in_column(ground, up, body.position) else NEITHER
+        endless = side if in_column(ground, up, body.position) else NEITHER
         _build_along(shape_table, pairs, front * sign, context.margin, endless, manifold)
     return True

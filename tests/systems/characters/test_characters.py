@@ -306,7 +306,7 @@ def test_its_collider_follows_its_size_and_bad_values_are_refused():
     assert cast_ray(app.world, (0, 5, 0), (0, -1, 0)).point[1] == pytest.approx(1.01, abs=1e-4)
     with pytest.raises(ValueError, match="twice the radius"):
         hero[Character].radius = 0.6
-    with pytest.raises(ValueError, match="kinematic"):
-        app.world.spawn(Character(), RigidBody())
+    with pytest.raises(ValueError, match="static"):
+        app.world.spawn(Character(), RigidBody(kind="static"))
     with pytest.raises(ValueError, match="capsule"):
         app.world.spawn(Character(), Collider(Sphere(1)))

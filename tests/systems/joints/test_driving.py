@@ -118,7 +118,7 @@ def test_a_hook_that_loses_its_transform_lets_go_and_no_stranger_takes_over(phys
     ("body", "joint", "words"),
     [
         ("collider: {shape: box, size: 1}", "kind: hinge", "can move nothing"),
-        ("character: {}", "kind: distance, anchor: [0, 3, 0], anchor_b: [0, 0, 0]", "can move nothing"),
+        ("platform: {}", "kind: distance, anchor: [0, 3, 0], anchor_b: [0, 0, 0]", "can move nothing"),
         ("rigid_body: {}", "kind: spring, anchor: [0, 3, 0], stiffness: 9", "give `anchor_b`"),
     ],
 )
