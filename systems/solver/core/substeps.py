@@ -18,8 +18,11 @@ from .tables import Solver
 MAX_LEVEL = 10
 
 _LEAST_LOAD = 10.0  # g: two loose bodies are ready for this before it is measured, which suits small ones
-_HOLD = 0.5  # s that a level lasts after it was last needed,
+_HOLD_GROWTH = 3.0  # a level outlasts its need by this many times as long, so an impact's soon ends,
+_HOLD = 0.5  # s: but by no more than this,
 _MARGIN = 1.6  # and it counts as needed until the load falls this far below its threshold
+_FALL = 0.05  # s for each further level on the way down
+_BETWEEN_LINKS = 0.2  # two links may sink 5 times as far: a sub-step of their mechanisms costs that much more
 _BUCKLING = 1.5  # a column stands while relative error × (height / width)² is below 2
 
 
@@ -41,7 +44,8 @@ def request_substeps(bodies: Bodies, row: int, error: float) -> None:
     """Raise the level for a constraint whose error at the usual sub-step is `error` times the allowed."""
     state = bodies.state[row]
     if state.dynamic and _MARGIN * error > maximum(0.5 * (1 << state.substep_level), 1.0):
-        state.substep_level, state.substep_hold = max(state.substep_level, level_for(error)), _HOLD
+        state.substep_level = max(state.substep_level, level_for(error))
+        state.substep_hold = minimum(maximum(state.substep_hold, 0.0) + _HOLD_GROWTH * bodies.dt, _HOLD)
 
 
 @inline
@@ -84,6 +88,12 @@ def _prevent_buckling(solver: Solver) -> None:
 
 
 @inline
+def _is_link(bodies: Bodies, row: int) -> bool:
+    jointed = bodies.joint_edges.jointed
+    return row < len(jointed) and jointed[row] and bodies.state[row].dynamic
+
+
+@inline
 def _rate_contact_errors(solver: Solver, substeps: int) -> bool:
     """Returns whether some contact bears enough to be at the foot of a column that could buckle."""
     bodies, pairs = solver.bodies, solver.pairs
@@ -95,6 +105,8 @@ def _rate_contact_errors(solver: Solver, substeps: int) -> bool:
         if pair.used:
             load = _load(solver, pair, g)
             relative_error = load * period * period / pair.thickness
+            if solver.has_joints and _is_link(bodies, pair.rows[0]) and _is_link(bodies, pair.rows[1]):
+                relative_error *= _BETWEEN_LINKS
             # Under n equal bodies the load is 2 n g.
             suspect = g > 0.0 and _MARGIN * _BUCKLING * relative_error * load * load > 8.0 * g * g
             for side in range(2 if suspect or _MARGIN * relative_error > ALLOWED_ERROR else 0):
@@ -119,7 +131,7 @@ def choose_levels(solver: Solver, substeps: int) -> int:
         if state.substep_level:
             state.substep_hold -= bodies.dt
             if state.substep_hold <= 0.0:
-                state.substep_level, state.substep_hold = state.substep_level - 1, _HOLD
+                state.substep_level, state.substep_hold = state.substep_level - 1, _FALL
         solver.level[row], solver.min_level[row] = max(state.substep_level, solver.min_level[row]), 0
         raised |= solver.level[row] > 0
     if not raised:
