@@ -8,7 +8,7 @@ from __future__ import annotations
 from ...kernels import WIDTH, first_bit, inline, kernel, subroutine
 from ..state.bodies import batches, pad
 from .core.substeps import substeps_at
-from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, ConstraintSet, Solver, slot_of
+from .core.tables import ARTICULATED, COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, ConstraintSet, Solver, slot_of
 
 _OVERFLOW = COLORS - 1
 
@@ -99,7 +99,7 @@ def plan(solver: Solver, levels: int, usual_substeps: int) -> tuple[bool, int, i
     solver.contacts.entry_count = solver.joint_stages = solver.color_count = 0
     for i in range(pairs.near_count):
         pair = pairs.pairs[pairs.near[i]]
-        if pair.used and not (solver.has_joints and solver.articulated[i]):
+        if pair.used and not (solver.has_joints and solver.pair_roles[i] == ARTICULATED):
             a, b, contact = slot_of(solver, pair.rows[0]), slot_of(solver, pair.rows[1]), pair.first
             for k in range(pair.used if _is_dynamic(solver, a) or _is_dynamic(solver, b) else 0):
                 contact = pairs.contacts[contact].next if k else contact

@@ -149,7 +149,7 @@ def solve_level(solver: Solver, worker: int) -> None:
         _joints(solver, work, joint_passes.POSITION, step)
         _solve(solver, work, h / seconds, False)
         if solver.joints_touch_colors:
-            _joints(solver, work, joint_passes.POSITION_AGAIN, step)
+            _joints(solver, work, joint_passes.POSITION_LAST, step)
         while claim_work(thread_pool, work, solver.body_batches, _GRAIN):
             for index in range(work.start, work.stop):
                 integrate_position(solver, solver.body_batch[index])
@@ -158,8 +158,6 @@ def solve_level(solver: Solver, worker: int) -> None:
             _integrate_velocities(solver, work, 0.5 * h, False)
             _warm_start(solver, work, closing_warm_start(step), True)
             _joints(solver, work, joint_passes.BEGIN_LAST, step)
-            if solver.joints_touch_colors:
-                _joints(solver, work, joint_passes.RELAX_FIRST, step)
         _solve(solver, work, 0.0, not last)
         _joints(solver, work, joint_passes.RELAX, step)
     for color in range(solver.color_count):

@@ -8,12 +8,11 @@ LOAD = 0
 BEGIN = 1  # of a sub-step, after the velocities have been integrated
 BOUNCE = 2
 POSITION = 3  # before the coloured contacts
-POSITION_AGAIN = 4  # after them, for the mechanisms that they touch
+POSITION_LAST = 4  # after them, for the mechanisms that they touch
 MEASURE = 5  # after the positions have been integrated
 BEGIN_LAST = 6  # of the half step that ends the tick
-RELAX_FIRST = 7  # before the coloured contacts, in that half step
-RELAX = 8  # after them
-STORE = 9
+RELAX = 7  # after the coloured contacts
+STORE = 8
 
 
 @formula

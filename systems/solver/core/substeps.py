@@ -13,7 +13,7 @@ from ...state.bodies import Bodies
 from ...state.islands import label_islands
 from ...state.pairs import Pair
 from .softness import ALLOWED_ERROR, STIFFNESS
-from .tables import Solver
+from .tables import PILED, Solver
 
 MAX_LEVEL = 10
 
@@ -22,7 +22,7 @@ _HOLD_GROWTH = 3.0  # a level outlasts its need by this many times as long, so a
 _HOLD = 0.5  # s: but by no more than this,
 _MARGIN = 1.6  # and it counts as needed until the load falls this far below its threshold
 _FALL = 0.05  # s for each further level on the way down
-_BETWEEN_LINKS = 0.2  # two links may sink 5 times as far: a sub-step of their mechanisms costs that much more
+_IN_PILE = 0.2  # piled mechanisms may sink 5 times as far: their sub-steps cost that much more
 _BUCKLING = 1.5  # a column stands while relative error × (height / width)² is below 2
 
 
@@ -88,12 +88,6 @@ def _prevent_buckling(solver: Solver) -> None:
 
 
 @inline
-def _is_link(bodies: Bodies, row: int) -> bool:
-    jointed = bodies.joint_edges.jointed
-    return row < len(jointed) and jointed[row] and bodies.state[row].dynamic
-
-
-@inline
 def _rate_contact_errors(solver: Solver, substeps: int) -> bool:
     """Returns whether some contact bears enough to be at the foot of a column that could buckle."""
     bodies, pairs = solver.bodies, solver.pairs
@@ -105,8 +99,8 @@ def _rate_contact_errors(solver: Solver, substeps: int) -> bool:
         if pair.used:
             load = _load(solver, pair, g)
             relative_error = load * period * period / pair.thickness
-            if solver.has_joints and _is_link(bodies, pair.rows[0]) and _is_link(bodies, pair.rows[1]):
-                relative_error *= _BETWEEN_LINKS
+            if solver.has_joints and solver.pair_roles[i] == PILED:
+                relative_error *= _IN_PILE
             # Under n equal bodies the load is 2 n g.
             suspect = g > 0.0 and _MARGIN * _BUCKLING * relative_error * load * load > 8.0 * g * g
             for side in range(2 if suspect or _MARGIN * relative_error > ALLOWED_ERROR else 0):

@@ -144,6 +144,10 @@ class ArticulatedContact(ContactBatch):
     saved_motion: Annotated[Column[WideVec], 4]
 
 
+# Values of `pair_roles`: coloured, taken by the joint solver, or coloured in a pile of mechanisms.
+PLAIN, ARTICULATED, PILED = range(3)
+
+
 class Entry(Struct):
     source: I32
     a: I32
@@ -196,7 +200,7 @@ class Solver(Tables):
     overlap_share: float  # see `defer_overlaps`
     # What the joint solver has planned.
     has_joints: bool
-    articulated: Column[bool]  # by place in `pairs.near`: the joint solver takes its contacts
+    pair_roles: Column[I8]  # by place in `pairs.near`
     joint_stages: int  # no two batches of a stage share a dynamic body
     joint_starts: Column[I32]  # of each stage's batches
     joints_touch_colors: bool  # some mechanism has coloured contacts

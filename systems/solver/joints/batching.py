@@ -5,7 +5,7 @@ from __future__ import annotations
 from ....kernels import WIDTH, inline, kernel, subroutine
 from ...joints.kinds import GEAR
 from ...state.bodies import AWAKE
-from ..core.tables import slot_of
+from ..core.tables import ARTICULATED, PILED, PLAIN, slot_of
 from .tables import (
     ARTICULATED_CONTACTS,
     COLORED_CONTACTS,
@@ -17,7 +17,26 @@ from .tables import (
     structure_of,
 )
 
+_LIGHT_LINK = 40.0  # a mechanism's mass ÷ a link's, above which its own mass would serve its contacts badly
 _BODIES, _JOINTS, _COORDINATES, _ROWS, _ENTRIES, _CONTACTS, _RESPONSES, _POINTS = range(8)  # of `needed`
+
+
+@inline
+def _survey(js: JointSolver) -> None:
+    pairs, bodies = js.solver.pairs, js.solver.bodies
+    for place in range(len(js.mechanisms)):
+        mechanism = js.mechanisms[place]
+        mechanism.contact, mechanism.piled, mechanism.mass = UNTOUCHED, False, 0.0
+    for i in range(bodies.awake_count):
+        row = bodies.awake[i]
+        js.owner[row] = js.first_contact[row] = 0
+        if js.mechanism_of[row] > 0:
+            js.mechanisms[js.mechanism_of[row] - 1].mass += bodies.mass[row]
+    for i in range(pairs.near_count):
+        pair = pairs.pairs[pairs.near[i]]
+        one, other = js.mechanism_of[pair.rows[0]], js.mechanism_of[pair.rows[1]]
+        if pair.used and one > 0 and other > 0 and one != other:
+            js.mechanisms[one - 1].piled = js.mechanisms[other - 1].piled = True
 
 
 @inline
@@ -25,28 +44,27 @@ def assign_contacts(js: JointSolver) -> None:
     """A mechanism takes its contacts with what cannot be pushed, and with loose bodies that are not taken.
 
     Those are articulated: they feel its whole inertia. No two mechanisms then write to the same body.
+    In a pile of mechanisms most contacts are coloured anyway, so there only light links keep theirs.
     """
     solver, pairs, bodies = js.solver, js.solver.pairs, js.solver.bodies
-    for place in range(len(js.mechanisms)):
-        js.mechanisms[place].contact = UNTOUCHED
-    for i in range(bodies.awake_count):
-        js.owner[bodies.awake[i]] = js.first_contact[bodies.awake[i]] = 0
+    _survey(js)
     for i in range(pairs.near_count):
         pair = pairs.pairs[pairs.near[i]]
-        link, other, solver.articulated[i] = pair.rows[0], pair.rows[1], False
+        link, other, solver.pair_roles[i] = pair.rows[0], pair.rows[1], PLAIN
         if js.mechanism_of[link] <= 0:
             link, other = other, link
         mine, theirs = js.mechanism_of[link], js.mechanism_of[other]
         if pair.used == 0 or mine <= 0:
             continue
         mechanism, loose = js.mechanisms[mine - 1], bodies.state[other].dynamic
-        if theirs != 0 or (loose and js.owner[other] != 0 and js.owner[other] != mine):
-            mechanism.contact = COLORED_CONTACTS
+        in_pile = mechanism.piled and mechanism.mass < _LIGHT_LINK * bodies.mass[link]
+        if in_pile or theirs != 0 or (loose and js.owner[other] != 0 and js.owner[other] != mine):
+            mechanism.contact, solver.pair_roles[i] = COLORED_CONTACTS, PILED if mechanism.piled else PLAIN
             if theirs > 0:
                 js.mechanisms[theirs - 1].contact = COLORED_CONTACTS
             continue
         mechanism.contact = max(mechanism.contact, ARTICULATED_CONTACTS)
-        solver.articulated[i], js.owner[other], contact = True, mine, pair.first
+        solver.pair_roles[i], js.owner[other], contact = ARTICULATED, mine, pair.first
         for _ in range(pair.used):
             js.next_contact[contact], js.first_contact[link] = js.first_contact[link], contact
             js.contact_pair[contact], contact = pairs.near[i], pairs.contacts[contact].next

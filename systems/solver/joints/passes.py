@@ -24,9 +24,8 @@ from ..core.joint_passes import (
     LOAD,
     MEASURE,
     POSITION,
-    POSITION_AGAIN,
+    POSITION_LAST,
     RELAX,
-    RELAX_FIRST,
     STORE,
     unpack_pass,
 )
@@ -44,7 +43,7 @@ from .kinematics import (
 from .loading import load_mechanisms
 from .newton import follow_curvature
 from .points import defer_error, load_points, measure_points, solve_points, store_points, warm_start_points
-from .rows import Aim, aim_rows, begin_interval, set_residuals, switch_rows, wind_winches
+from .rows import Aim, aim_rows, begin_interval, is_warm_started, set_residuals, switch_rows, wind_winches
 from .storing import add_to_total, store_mechanisms
 from .tables import (
     COLORED_CONTACTS,
@@ -95,11 +94,11 @@ def _add_efforts(js: JointSolver, batch: Batch) -> None:
 @inline
 def _begin(js: JointSolver, batch: Batch, warm_start: WarmStart) -> None:
     begin_interval(js, batch, warm_start)
-    direct = structure_of(js, batch).method == DIRECT
-    if direct and not batch.forced and batch.first_group == batch.end_group:
+    warm = is_warm_started(js, batch)
+    if not warm and not batch.forced and batch.first_group == batch.end_group:
         return
     read_velocities(js, batch)
-    if not direct:
+    if warm:
         _add_to_totals(js, batch)
     if batch.forced:
         _add_efforts(js, batch)
@@ -125,6 +124,8 @@ def _solve_active_set(js: JointSolver, batch: Batch, aim: Aim, bouncing: bool) -
     A lane whose guess was right repeats it, so no lane's result depends on another's.
     """
     wrong, struck = to_f64(0.0) != 0.0, False
+    # One sweep does not settle the contacts, so more attempts would only alternate with them.
+    adding = _ADDING_ATTEMPTS if batch.contact == UNTOUCHED else 1 + aim.position
     for attempt in range(_ATTEMPTS):
         if not batch.factored:
             factorize(js, batch)
@@ -136,10 +137,10 @@ def _solve_active_set(js: JointSolver, batch: Batch, aim: Aim, bouncing: bool) -
         substitute_backward(js, batch)
         if attempt == _ATTEMPTS - 1:
             break
-        wrong = switch_rows(js, batch, to_f64(0.0) != 0.0, attempt < _ADDING_ATTEMPTS)
+        wrong = switch_rows(js, batch, to_f64(0.0) != 0.0, attempt < adding)
         if not any_lane(wrong):
             break
-        switch_rows(js, batch, wrong, attempt < _ADDING_ATTEMPTS)
+        switch_rows(js, batch, wrong, attempt < adding)
         _undo(js, batch)
     return struck
 
@@ -192,7 +193,7 @@ def _estimate_curvature(js: JointSolver, batch: Batch) -> None:
 
 @inline
 def _aim(js: JointSolver, what: int, step: int) -> Aim:
-    if what == RELAX or what == RELAX_FIRST:
+    if what == RELAX:
         return Aim(False, 0.0 if step == js.solver.substeps - 1 else -1.0, 0.0)
     return Aim(True, 1.0, 1.0 if step else 2.0)
 
@@ -227,8 +228,8 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
     else:
         # With no contacts, a relax pass would change nothing that the next position pass does not.
         idle = what == RELAX and direct and batch.contact == UNTOUCHED and step < solver.substeps - 1
-        if not idle and (colored or what == POSITION or what == RELAX):
-            _solve(js, batch, _aim(js, what, step), what == (POSITION_AGAIN if colored else POSITION), False)
+        if not idle and (what == RELAX or colored == (what == POSITION_LAST)):
+            _solve(js, batch, _aim(js, what, step), what != RELAX, False)
 
 
 @inline

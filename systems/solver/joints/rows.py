@@ -26,10 +26,12 @@ from ...joints.kinds.description import RIGID, UNLIMITED
 from ..core.softness import BIAS_RATE, WarmStart, warm_start_share
 from .kinematics import add_impulse, apply_impulses, row_rate
 from .tables import (
+    COLORED_CONTACTS,
     DIRECT,
     DRIVE,
     LIMIT,
     LOCK,
+    UNTOUCHED,
     VECTOR_DRIVE,
     WINCH,
     Batch,
@@ -47,6 +49,7 @@ AT_LIMIT = 1e-5
 """m and rad: a coordinate this near its limit is at it."""
 
 _SIGNIFICANT = 1e-3  # m/s and rad/s, or a share of a bound: a wrong guess that errs by less waits a sub-step
+_SIGNIFICANT_AMONG_CONTACTS = 0.05  # whose own errors are larger
 _UNBOUNDED = 10.0 * UNLIMITED
 
 
@@ -190,35 +193,43 @@ def _bound_vector(rows: Column[Row], interval: float) -> None:
     _assign(rows, "held", select(rows[0].damping > 0.0, unit(_members(rows, "sign")) * bound, undamped))
 
 
+@formula
+def is_warm_started(js: JointSolver, batch: Batch) -> bool:
+    """A direct solve needs no guess, but the coloured contacts before it must see the joints' loads."""
+    return (structure_of(js, batch).method != DIRECT) | (batch.contact == COLORED_CONTACTS)
+
+
 @subroutine
 def begin_interval(js: JointSolver, batch: Batch, warm_start: WarmStart) -> None:
-    """Start the impulses of a sub-step, or of the tick's last half step. Iterated rows are warm started."""
+    """Start the impulses of a sub-step, or of the tick's last half step."""
     structure, (rows, layouts), h = structure_of(js, batch), rows_of(js, batch), js.solver.h
     coordinates, direct, continued = (
         coordinates_of(js, batch)[0],
         structure.method == DIRECT,
         warm_start.continued,
     )
-    interval = 0.5 * h if continued else warm_start.interval
+    interval, warm = 0.5 * h if continued else warm_start.interval, is_warm_started(js, batch)
     for number in range(structure.row_count):
         row, layout = rows[number], layouts[number]
         row.first_impulse = row.impulse * continued
         if layout.role >= DRIVE:
             _begin_drive(row, layout.role, coordinates[layout.coordinate].value, interval, batch.interval)
-            row.impulse, row.first_impulse = row.impulse * (0.0 if direct else 1.0), 0.0
+            row.impulse, row.first_impulse = row.impulse * (1.0 if warm else 0.0), 0.0
             batch.factored &= interval == batch.interval
             if layout.role == VECTOR_DRIVE and layout.axis == 5:
                 _bound_vector(tail(rows, number - 2), interval)
         elif direct:
             row.base = row.impulse * (continued * (1.0 + warm_start.lasting))
-            row.impulse, row.interval = row.first_impulse, row.interval * continued + interval
+            share = warm_start_share(warm_start, abs(row.steady_load) * (0.5 * h), abs(row.impulse))
+            row.impulse = row.first_impulse + row.impulse * share * (1.0 if warm else 0.0)
+            row.interval = row.interval * continued + interval
         else:
             scale = (
                 warm_start_share(warm_start, abs(row.steady_load) * (0.5 * h), abs(row.impulse)) + continued
             )
             row.impulse *= scale
             row.interval = row.interval * scale if continued else to_f64(interval)
-        if not direct:
+        if warm:
             add_impulse(js, batch, layout.coordinate, layout.end_coordinate, row.impulse - row.first_impulse)
     batch.interval = interval
 
@@ -325,7 +336,7 @@ def switch_rows(js: JointSolver, batch: Batch, chosen: Any, may_add: bool) -> An
             error = _switch_drive(row, layout.role, rate, batch.interval, chosen, may_add)
         worst = maximum(worst, error)
         batch.factored &= not any_lane(chosen & (error > 0.0))
-    return worst > _SIGNIFICANT
+    return worst > (_SIGNIFICANT if batch.contact == UNTOUCHED else _SIGNIFICANT_AMONG_CONTACTS)
 
 
 @formula

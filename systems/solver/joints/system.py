@@ -46,7 +46,7 @@ class Joints:
         js.reserve(contacts + WIDTH, "next_contact", "contact_pair", "contact_indices", "groups")
         js.reserve(mechanisms + 1, "batches")
         solver.reserve(mechanisms + 1, "joint_starts")
-        solver.reserve(pairs, "articulated")
+        solver.reserve(pairs, "pair_roles")
         solver.joint_kernel, solver.joint_tables = solve_joints.address, js.header_address
 
     def plan(self, level: int) -> int:

@@ -93,6 +93,8 @@ class Mechanism(Struct):
     member_count: I32
     body: I32  # the row of one of its links
     contact: I32  # UNTOUCHED or the like
+    piled: I32  # it touches another mechanism
+    mass: float
 
 
 class Batch(Struct):
