@@ -41,6 +41,7 @@ from .equations import (
 )
 
 _IMPACT_SPEED = 1.0  # m/s of approach, above which a manifold's points are solved as a block
+_OVERLAP, _UNLOADED = 1e-3, 1.0  # m and m/s²
 
 
 @formula
@@ -180,13 +181,15 @@ def _solve_non_penetration(solver: Solver, c: ContactBatch, motion: Motion, soft
 
 
 @formula
-def _is_flat_impact(c: ContactBatch) -> Any:
-    return (c.speed > _IMPACT_SPEED) & (c.separations[1] < 0.5 * NO_POINT)
+def _needs_block(c: ContactBatch) -> Any:
+    """An impact on several points; or an overlap with no load, which would keep what the relax pass left."""
+    unloaded = (c.first_separations[0] < -_OVERLAP) & (c.steady_load < _UNLOADED * c.normal_masses[0])
+    return ((c.speed > _IMPACT_SPEED) | unloaded) & (c.separations[1] < 0.5 * NO_POINT)
 
 
 @formula
-def _solve_flat_impacts(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
-    return solve_block(c, c.impulses, motion, *_targets(solver, c, softness), _is_flat_impact(c))
+def _solve_blocks(solver: Solver, c: ContactBatch, motion: Motion, softness: float) -> Motion:
+    return solve_block(c, c.impulses, motion, *_targets(solver, c, softness), _needs_block(c))
 
 
 @formula
@@ -198,8 +201,8 @@ def _accumulate(c: ContactBatch) -> None:
 def solve_contacts(solver: Solver, c: ContactBatch, softness: float) -> None:
     """`softness` is 0 for the relax pass; otherwise a sub-step ÷ the time that the impulses act over."""
     motion = load_motion(solver.velocities, c.a, c.b)
-    if any_lane(_is_flat_impact(c)):
-        motion = _solve_flat_impacts(solver, c, motion, softness)
+    if any_lane(_needs_block(c)):
+        motion = _solve_blocks(solver, c, motion, softness)
     motion = _solve_non_penetration(solver, c, motion, softness)
     if softness == 0.0:  # friction has no position to correct, so it needs only the relax pass
         if c.rolls:

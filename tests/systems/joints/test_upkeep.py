@@ -40,10 +40,10 @@ def test_joined_bodies_collide_only_if_asked_to_or_once_it_has_gone(physics, col
     a, b = crate(world), crate(world, (0.5, 0, 0))
     joint = world.spawn(Joint("slider", b, a, axis=(1, 0, 0), collide=collide))
     app.tick(60)
-    assert joint[Joint].travel > 0.49 if collide else joint[Joint].travel == 0
+    assert joint[Joint].travel == approx(0.5 * collide, abs=0.01)
     joint.despawn()
     app.tick(60)
-    assert b[Transform].position[0] - a[Transform].position[0] > 0.99
+    assert b[Transform].position[0] - a[Transform].position[0] == approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -128,8 +128,8 @@ def test_dice_and_slabs_land_and_stack_as_crates_do(physics, size, seed):
 
 
 @seeds
-@pytest.mark.parametrize(("ratio", "give"), [(100, 0.03), (1000, 0.05)])
-def test_a_heavy_crate_rests_on_light_ones(physics, seed, ratio, give):
+@pytest.mark.parametrize("ratio", [100, 1000])
+def test_a_heavy_crate_rests_on_light_ones(physics, seed, ratio):
     rng, (app, world) = np.random.default_rng(seed), physics()
     size = rng.uniform(0.5, 2)
     world.spawn(Collider(Plane()))
@@ -137,7 +137,7 @@ def test_a_heavy_crate_rests_on_light_ones(physics, seed, ratio, give):
         at = np.array([rng.uniform(-0.05, 0.05), k + 0.5, rng.uniform(-0.05, 0.05)]) * size
         top = world.spawn(Transform(at, yaw(rng).as_quat()), RigidBody(mass=mass), Collider(Box(size)))
     app.tick(300)
-    assert top[Transform].position == approx(at, abs=give * size)
+    assert top[Transform].position == approx(at, abs=0.03 * size)
 
 
 def test_an_elastic_ball_keeps_its_energy(physics):
