@@ -16,6 +16,9 @@ class Settings(Resource):
     substeps: int = field(
         4, at_least=1, at_most=256, doc="The solver's steps in a tick. Islands under heavy load take more."
     )
+    max_substeps: int = field(
+        8192, at_least=1, doc="The most that they take, for a frame with a budget. Loads then sink farther."
+    )
     gravity: Vec3 = field((0.0, -9.81, 0.0), doc="In m/s².")
     integrator: Literal["symplectic", "euler", "semi_implicit", "rk4"] = field(
         "symplectic", doc="Moves the bodies that touch nothing."

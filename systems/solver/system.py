@@ -47,7 +47,7 @@ def solve(world: World) -> None:
     solver.has_joints = joints is not None
     if joints:
         joints.prepare(substeps)
-    levels = choose_levels(solver, substeps)
+    levels = choose_levels(solver, substeps, world.settings.max_substeps)
     while levels:
         fits, batches, level = plan(solver, levels, substeps)
         if not fits:

@@ -158,6 +158,8 @@ class Entry(Struct):
 class Extent(Struct):
     low: Vec
     high: Vec
+    count: int
+    thickness: float  # the sum of its bodies'
 
 
 class ConstraintSet(Tables):

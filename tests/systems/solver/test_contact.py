@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 from polhode.ecs import RigidBody, Transform
 from polhode.geometry import Box, Capsule, Cylinder, Plane, Sphere
 from polhode.systems import Collider, ContactBegin, Joint, totals
+from polhode.systems.solver.core.tables import solver_of
 
 G = 9.81
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -180,3 +181,30 @@ def test_a_contact_that_locks_cannot_resolve_leaves_the_body_alone(physics, tilt
     app.tick(60)
     assert puck[RigidBody].velocity == approx((1, 0, 0), abs=1e-5)
     assert roller[RigidBody].angular_velocity == approx((0, 0, 1), abs=1e-5)
+
+
+def levels_of(world):
+    return world.storage.scratch(solver_of).level[world.storage.store(RigidBody).rows]
+
+
+def test_a_coin_on_a_heap_takes_no_more_substeps_and_stays_on_top(physics):
+    app, world = physics(sleep=False)
+    world.spawn(Collider(Plane()))
+    for x, z in np.ndindex(6, 6):
+        world.spawn(Transform((x, 0.5, z)), RigidBody(), Collider(Box(1)))
+    coin = world.spawn(Transform((2, 1.05, 2)), RigidBody(), Collider(Cylinder(0.012, 0.002), density=8000))
+    app.tick(90)
+    assert not levels_of(world).any()
+    assert coin[Transform].position[1] == approx(1.001, abs=0.16 * 0.002 + 2e-4)
+
+
+def test_max_substeps_caps_the_level(physics):
+    levels = []
+    for cap in (8192, 8):
+        app, world = physics(max_substeps=cap, sleep=False)
+        world.spawn(Collider(Plane()))
+        for y, mass in ((0.5, 1), (1.5, 500)):
+            world.spawn(Transform((0, y, 0)), RigidBody(mass=mass), Collider(Box(1)))
+        app.tick(30)
+        levels.append(levels_of(world).max())
+    assert levels[0] > 2 and levels[1] == 2
