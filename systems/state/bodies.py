@@ -7,7 +7,7 @@ from typing import Any
 from ...ecs.body.dynamics import DYNAMIC, STATIC, spin_of
 from ...kernels import F32, I8, I32, WIDTH, Column, Struct, Tables, formula, inline, lane_numbers, select
 from ...kernels.thread_pool import ThreadPool
-from ...kernels.vectors import ZERO, Mat, Quat, Vec, dot, rotate, unit
+from ...kernels.vectors import ZERO, Mat, Quat, Vec, conjugate, dot, rotate, unit
 from ..colliders.shape_table import ShapeTable
 
 # What has been done to an entity from outside since the simulation last looked: bits of `changes`.
@@ -217,3 +217,11 @@ def move(bodies: Bodies, row: Any, travel: Vec, rotation: Quat) -> None:
     swing = rotate(bodies.rotation[row], center) - rotate(rotation, center)
     bodies.position[row] = bodies.position[row] + (travel + swing)
     bodies.rotation[row] = rotation
+
+
+@formula
+def displace(bodies: Bodies, row: Any, travel: Vec, rotation: Quat) -> None:
+    """`move`, as a correction: L turns with the body, or a slender one's energy could multiply."""
+    turn = rotation * conjugate(bodies.rotation[row])
+    bodies.angular_momentum[row] = rotate(turn, bodies.angular_momentum[row]) + ZERO
+    move(bodies, row, travel, rotation)

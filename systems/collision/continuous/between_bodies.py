@@ -32,7 +32,7 @@ from ...colliders.shape_table import ShapeTable
 from ...state.bodies import (
     EMBEDDED,
     Bodies,
-    move,
+    displace,
     pair_key,
 )
 from ...state.changes import wake
@@ -160,7 +160,7 @@ def _copy(source: _Crossing, target: _Crossing) -> None:
 def _hold_at_impact(bodies: Bodies, row: int, other: int, time: float) -> None:
     body, leader = as_it_moved(bodies, row), as_it_moved(bodies, other)
     back = (leader.travel - body.travel) * (1.0 - time)
-    move(bodies, row, back * free_axes(bodies.locks[row]), turn(body.turn * time) * body.rotation)
+    displace(bodies, row, back * free_axes(bodies.locks[row]), turn(body.turn * time) * body.rotation)
 
 
 @inline

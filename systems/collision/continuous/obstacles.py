@@ -17,6 +17,7 @@ from ...colliders.shape_table import ShapeTable
 from ...state.bodies import (
     EMBEDDED,
     Bodies,
+    displace,
     is_dynamic,
     kind_of,
     pair_key,
@@ -167,7 +168,9 @@ def clamp_to_obstacles(broad: BroadPhase, row: int, whole: bool, inelastic: bool
         if inelastic:
             _stop_inelastically(bodies, row, hit)
         bodies.position[row] = bodies.position[row] + hit.offset * free_axes(bodies.locks[row])
-    bodies.position[row], bodies.rotation[row] = start_pose(bodies, row)
+    position, rotation = start_pose(bodies, row)
+    displace(bodies, row, ZERO, rotation)
+    bodies.position[row] = position
     bodies.momentum[row] = bodies.momentum[row] * _WEDGED
     bodies.angular_momentum[row] = bodies.angular_momentum[row] * _WEDGED
     return True, False
