@@ -17,7 +17,7 @@ from polhode.geometry import Box
 from polhode.systems import Collider, Joint, PhysicsPlugin
 
 LINKS, TICKS, MAX_DEGREES = 7, 120, 0.5
-_ACCELERATION = 8.0  # rad/s² that a joint's torque would give it at first. Far more makes the arm chaotic
+_ACCELERATION = 5.0  # rad/s² that a joint's torque would give it at first. Far more makes the arm chaotic
 _FINE_STEPS = 100  # of MuJoCo's in a tick
 
 
