@@ -16,9 +16,6 @@ class Settings(Resource):
     substeps: int = field(
         4, at_least=1, at_most=256, doc="The solver's steps in a tick. Islands under heavy load take more."
     )
-    max_substeps: int = field(
-        8192, at_least=1, doc="The most that they take, for a frame with a budget. Loads then sink farther."
-    )
     gravity: Vec3 = field((0.0, -9.81, 0.0), doc="In m/s².")
     integrator: Literal["symplectic", "euler", "semi_implicit", "rk4"] = field(
         "symplectic", doc="Moves the bodies that touch nothing."
@@ -28,4 +25,7 @@ class Settings(Resource):
     seed: int = field(0, doc="Chooses the gusts, and whatever else is random.")
     dimensions: Literal[2, 3] = field(
         3, doc="With 2, bodies move along x and y and turn about z, and no more."
+    )
+    max_substeps: int = field(
+        8192, at_least=1, doc="The most sub-steps that an island takes, for a frame with a budget."
     )
