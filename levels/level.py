@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from ..ecs import App, Entity
 from ..ecs.batch import all_or_nothing
 from .bundled_levels import find_level
+from .importers.formats import importer_of
 from .prefabs import PrefabLibrary, keep_prefabs, library_of
 from .schema.flat import flat_forms
 from .schema.outline import Outline
@@ -52,7 +54,7 @@ class Level:
         self.overrides: dict[str, Any] = as_data(overrides)
         """The dotted keys and values that replace the file's."""
         with collector_paused():
-            self._outline = Outline(document, self.overrides)
+            self._outline = Outline(document, self.overrides, shapes)
 
     @property
     def name(self) -> str:
@@ -123,10 +125,17 @@ class Level:
 
 
 def load_level(level: str | os.PathLike[str], *, overrides: Mapping[str, Any] | None = None) -> Level:
-    """Read a level from its path, or a bundled level by its name. Raises `LevelError`."""
+    """Read a level or an imported file from its path, or a bundled level by its name. Raises `LevelError`."""
     path = find_level(level)
     loaded = Level.__new__(Level)
-    loaded._set_up(Document.read(path), ShapeStore(path.absolute().parent), path, overrides or {})
+    importer = importer_of(path)
+    text = json.dumps(importer.as_level(path.name), ensure_ascii=False) if importer else ""
+    loaded._set_up(
+        Document(text, os.fspath(path)) if text else Document.read(path),
+        ShapeStore(path.absolute().parent),
+        path,
+        overrides or {},
+    )
     return loaded
 
 

@@ -60,7 +60,9 @@ def library_of(outline: Outline, shapes: ShapeStore, world: World, kinds: Any) -
         {
             "settings": {"dimensions": 2 if outline.flat else 3},
             "materials": outline.materials,
-            "prefabs": outline.prefabs,
+            "prefabs": {
+                name: outline.with_files(keys, ("prefabs", name)) for name, keys in outline.prefabs.items()
+            },
         },
         ensure_ascii=False,
     )

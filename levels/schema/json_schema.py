@@ -58,6 +58,10 @@ def _entity(app: App, entity: dict[str, str]) -> dict[str, Any]:
         "repeat": REPEAT.schema(),
         "parent": _TEXT
         | {"description": "The entity that it is fixed to, and that its transform is relative to."},
+        "file": {
+            "description": "Another program's file, whose entities come with it: a path, or a mapping.",
+            "type": ["string", "object"],
+        },
         "entities": {
             "description": "Entities that come with it, placed in its frame and named NAME_OWN.",
             "type": ["array", "null"],

@@ -13,14 +13,21 @@ from ..yaml.typed import as_flag, as_number, as_one_of
 from .flat import flat_forms
 from .overrides import assign
 from .poses import POSE
-from .shapes import SHAPE_KEYS
+from .shapes import SHAPE_KEYS, ShapeStore
 from .validators import VECTOR, Either, Fault, InvalidError, Key, Number, Record, Row, Text
 
 FORMAT = 1
 MAX_ENTITIES = 1_000_000  # a few gigabytes with their contacts
 
 SECTIONS = ("format", "name", "description", "settings", "materials", "prefabs", "entities", "expect")
-OWN_KEYS = ("name", "prefab", "repeat", "parent", "entities")  # of an entity; the others are components
+OWN_KEYS = (
+    "name",
+    "prefab",
+    "repeat",
+    "parent",
+    "entities",
+    "file",
+)  # of an entity; the others are components
 
 _COUNT = Number(whole=True, at_least=0)
 REPEAT = Record(
@@ -55,8 +62,12 @@ class Outline:
     """Raises LevelError where the level's frame is unsound. Lesser faults wait in `problems`, so that they
     can be told together with those of the components."""
 
-    def __init__(self, document: Document, overrides: Mapping[str, Any]) -> None:
-        self.document = document
+    def __init__(
+        self, document: Document, overrides: Mapping[str, Any], shapes: ShapeStore | None = None
+    ) -> None:
+        self.document, self._shapes = document, shapes or ShapeStore(None)
+        self.warnings: list[Problem] = []
+        self._imported: dict[KeyPath, list[Any]] = {}  # the members of each entity that has a `file`
         self.problems: list[Problem] = []
         self._overridden: dict[KeyPath, str] = {}
         self._ancestry: dict[int, tuple[str, ...]] = {}  # each item's prefab, then that prefab's, and so on
@@ -79,6 +90,9 @@ class Outline:
 
     def problem(self, path: KeyPath, message: str, *, at_key: bool = False, warning: bool = False) -> Problem:
         """A problem placed where the value at `path` was written: in the entity, a prefab or an override."""
+        if (holder := self.importing(path)) is not None and self.document.reach(path) < len(holder) + 2:
+            name = self._imported[holder][int(path[len(holder) + 1])].get("name")
+            return self.problem((*holder, "file"), f"{describe(name)}: {message}", warning=warning)
         places = [path]
         if len(path) > 2 and path[0] == "entities" and isinstance(path[1], int):
             places += [("prefabs", name, *path[2:]) for name in self._ancestry.get(path[1], ())]
@@ -93,6 +107,49 @@ class Outline:
                 if changed[:shared] == steps[:shared] and (len(changed) <= len(steps) or not in_file):
                     return Problem(self.document.name, 0, 0, f"override {key}: {message}", warning)
         return self.document.problem(nearest, message, at_key=at_key, warning=warning)
+
+    def importing(self, path: KeyPath) -> KeyPath | None:
+        """The path of the entity whose `file` gave the member that `path` lies in, if there is one."""
+        inside = (
+            at
+            for at in self._imported
+            if len(path) > len(at) + 1 and path[: len(at) + 1] == (*at, "entities")
+        )
+        return next(inside, None)
+
+    def with_files(self, keys: Any, path: KeyPath) -> Any:
+        """An entity's keys with what its `file` holds, and its members' too, so that they need no file."""
+        if not isinstance(keys, dict):
+            return keys
+        if keys.get("file") is not None:
+            keys = {key: value for key, value in self._import(keys, path).items() if key != "file"}
+        if isinstance(members := keys.get("entities"), list) and len(path) < MAX_DEPTH:
+            return keys | {
+                "entities": [self.with_files(m, (*path, "entities", k)) for k, m in enumerate(members)]
+            }
+        return keys
+
+    def _import(self, keys: dict[str, Any], path: KeyPath) -> dict[str, Any]:
+        """Its own members come first, each laid over the imported one of that name."""
+        try:
+            imported = self._shapes.import_file(keys["file"])
+        except ValueError as error:
+            self._report((*path, "file"), f"file: {error}")
+            return keys
+        self.warnings += [self.problem((*path, "file"), text, warning=True) for text in imported.warnings]
+        members, own = list(imported.keys.get("entities", ())), keys.get("entities") or []
+        if not isinstance(own, list):
+            return keys
+        named = {member.get("name"): member for member in members}
+        first = [
+            _merge(named.pop(str(name)), each)
+            if isinstance(each, dict) and (name := each.get("name")) and str(name) in named
+            else each
+            for each in own
+        ]
+        members = [*first, *(member for member in members if member.get("name") in named)]
+        self._imported[path] = members
+        return _merge(imported.keys, keys) | {"entities": members}
 
     def placed(self, fault: Fault, *, warning: bool = False) -> Problem:
         """The problem for a fault whose path starts at the top of the level; it names the nearest key."""
@@ -278,6 +335,8 @@ class Outline:
             self._member_prefabs.update(ancestry)
         if waiting:
             keys = self._override_entity(keys, name, path, waiting)
+        if keys.get("file") is not None:
+            keys = self._import(keys, path)
         local = self._text(keys, (*path, "name"))
         return Entry(full(local), keys, self._items.setdefault(path, len(self._items)), path, local)
 

@@ -14,6 +14,7 @@ from ...geometry import Circle, Heightfield, Hull, Mesh, Shape, chain, load_mesh
 from ...geometry.shapes.mesh import in_pieces
 from ...geometry.shapes.primitive import Dimension, primitives
 from ...geometry.values.value import digest
+from ..importers.formats import SUFFIXES, Imported, importer_of
 from ..yaml.problems import describe, suggest
 from .validators import (
     VECTOR,
@@ -83,7 +84,9 @@ _INLINE: dict[str, tuple[Callable[..., Shape], tuple[str, ...]]] = {
     "polygon": (polygon, ("points",)),
     "chain": (chain, ("points",)),
 }
-FINISHED_SHAPES = re.compile("|".join(_INLINE), re.IGNORECASE)  # without these, there is nothing to store
+FINISHED_SHAPES = re.compile(
+    "|".join([*_INLINE, "file"]), re.IGNORECASE
+)  # without these, there is nothing to store
 
 
 class ShapeStore:
@@ -96,6 +99,7 @@ class ShapeStore:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
         self.finished: dict[int, Shape] = {}
+        self.imported: dict[str, Imported] = {}
         self._refused: dict[int, list[Fault]] = {}
 
     def sealed(self) -> ShapeStore:
@@ -124,6 +128,23 @@ class ShapeStore:
                 raise
             self.finished[identity] = shape
         return self.finished[identity]
+
+    def import_file(self, value: Any) -> Imported:
+        """From an entity's `file`: a path, or a mapping of `path` and options. Raises ValueError."""
+        options = dict(value) if isinstance(value, dict) else {"path": value}
+        identity, name = repr(sorted(options.items())), options.pop("path", None)
+        if identity not in self.imported:
+            importer = importer_of(Path(name)) if isinstance(name, str) else None
+            if importer is None:
+                raise ValueError(
+                    f"expected the path of a {' or '.join(SUFFIXES)} file, found {describe(name)}"
+                )
+            path = self._locate(str(name))
+            try:
+                self.imported[identity] = importer.read(path, self.folder or path.parent, options)
+            except (ValueError, OSError) as error:
+                raise ValueError(f"{name}: {error}") from None
+        return self.imported[identity]
 
     def _from_file(self, kind: str, keys: dict[str, Any]) -> Shape:
         for key in _INLINE[kind][1]:

@@ -220,6 +220,8 @@ class Spawner:
         for key, value in entry.keys.items():
             if key in OWN_KEYS or value is False:
                 continue
+            if key == "appearance" and key not in self.kinds and self.outline.importing(entry.path):
+                continue
             if key in _INDIVIDUAL and type(value) is dict and _kind_of(value) != "static":
                 value = self._take_own_values(key, value, draft)
             body = self._asked_of_collider(place, entry) if key == "collider" else "not dynamic"

@@ -20,7 +20,12 @@ def warnings_of(outline: Outline, world: World, entities: list[Entity]) -> list[
     """`entities` holds one for each of the outline's entries, just spawned."""
     entries = dict(zip(entities, outline.entries, strict=True))
     found = dict.fromkeys(
-        [*_repairs(outline, entries), *_joints(outline, entries), *_overlaps(outline, world, entries)]
+        [
+            *outline.warnings,
+            *_repairs(outline, entries),
+            *_joints(outline, entries),
+            *_overlaps(outline, world, entries),
+        ]
     )
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 

@@ -96,7 +96,7 @@ class Joint(Component):
     Anchors and the axis are given in the world, as the bodies stand when the joint is added.
     """
 
-    ecs_not_in_levels: ClassVar = ("angle", "broken")
+    ecs_not_in_levels: ClassVar = ("broken",)
     _level_points: ClassVar = ("anchor", "anchor_b", "pulleys")
     ecs_always_set: ClassVar = ("anchor", "anchor_b", "axis")
 

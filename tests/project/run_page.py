@@ -1,7 +1,8 @@
 """Runs the examples of one Markdown page, in order, in the working folder: python run_page.py PAGE
 
-A block whose first line is `# file: NAME` is written to that file. Other `python` blocks run in one
-namespace, and `sh` blocks in bash. A block that makes a virtual environment is left to `.ci/run`.
+A block whose first line is `# file: NAME`, or that as an XML comment, is written to that file. Other `python`
+blocks run in one namespace, and `sh` blocks in bash. A block that makes a virtual environment is left to
+`.ci/run`.
 """
 
 import os
@@ -24,7 +25,7 @@ def run_page(page):
     for block in BLOCK.finditer(text):
         language, code = block.groups()
         line = text.count("\n", 0, block.start(2))
-        if named := re.match(r"# file: (\S+)\n", code):
+        if named := re.match(r"(?:#|<!--) file: (\S+)(?: -->)?\n", code):
             path = Path(named[1])
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(code, encoding="utf-8")
