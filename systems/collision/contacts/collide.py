@@ -68,6 +68,7 @@ def _report(shape_table: ShapeTable, pairs: ProxyPairs, out: Manifolds) -> None:
         pose_at(pairs.b, 0.0, b)
         filter_internal_edges(shape_table, a, b, out)
     for k in range(out.found_count):
+        out.dropped |= out.found[k].manifold.count == 0
         if out.found[k].manifold.count > 0:
             merge(out.found[k].manifold, out.context.tolerance, out)
     out.found_count = 0

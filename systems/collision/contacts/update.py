@@ -55,7 +55,7 @@ class NarrowPhase(Tables):
     unfinished: Column[bool]  # by place in the active list: it needs more contacts than it has
     # By row, and cleared within the tick. The ground is whatever is not dynamic.
     grounds: Column[int]  # how many grounds it has contacts with, plus _FRESH for each that has new ones
-    sunk: Column[bool]  # it lies deep in one
+    sunk: Column[bool]  # it lies deep in one, or will reach one that has no contact to stop it
     flags: Column[int]
     resuming: bool  # after the pool of contacts has grown
 
@@ -176,10 +176,13 @@ def _update_round_pairs(narrow: NarrowPhase, run: _Run) -> None:
 def _remake(narrow: NarrowPhase, place: int, found: Manifolds, may_allocate: bool, run: _Run) -> bool:
     pair = narrow.pairs.pairs[narrow.pairs.active[place]]
     found.context.plane_count = found.context.neighbour_count = 0
+    found.dropped = False
     done = remake(narrow.pairs, pair, found, may_allocate)
     narrow.unfinished[place] = not done
     if done and pair.used:
         _note_contacts(narrow, pair, True, run)
+    elif done and found.dropped and pair.grounded:
+        narrow.sunk[pair.rows[pair.grounded >> 1]] = True
     return done
 
 

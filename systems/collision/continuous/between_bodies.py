@@ -34,6 +34,7 @@ from ...state.bodies import (
     Bodies,
     displace,
     pair_key,
+    start_pose,
 )
 from ...state.changes import wake
 from ..broad_phase.pair_search import BroadPhase
@@ -91,6 +92,21 @@ def add_fast_body(fast: FastBodies, row: int, weight: float) -> None:
 
 
 @formula
+def _pass_near(bodies: Bodies, a: int, b: int) -> bool:
+    """A first test, by their origins alone: each strays at most twice its centre's offset from a line."""
+    start, reach = start_pose(bodies, b)[0] - start_pose(bodies, a)[0], 0.0
+    travel = (bodies.position[b] - bodies.position[a]) - start
+    for row in (a, b):
+        reach = (
+            reach
+            + bodies.shape_table.colliders[bodies.collider[row]].radius
+            + 2.0 * length(bodies.center[row])
+        )
+    nearest = start + travel * clamp(-dot(start, travel) * reciprocal(dot(travel, travel)), 0.0, 1.0)
+    return dot(nearest, nearest) < reach * reach
+
+
+@formula
 def _may_cross(bodies: Bodies, a: MovingCollider, b: MovingCollider) -> bool:
     """Whether their bounding spheres meet, and they move enough to matter."""
     one, other = bodies.shape_table.colliders[a.collider], bodies.shape_table.colliders[b.collider]
@@ -135,6 +151,8 @@ def _first_crossing(fast: FastBodies, row: int, first: _Crossing) -> None:
         crossing.row = cursor.item
         state = bodies.state[crossing.row]
         if crossing.row == row or not state.dynamic or bodies.collider[crossing.row] < 0:
+            continue
+        if not _pass_near(bodies, row, crossing.row):
             continue
         other = as_it_moved(bodies, crossing.row)
         if not _may_cross(bodies, other, body) or is_excluded(bodies, pair_key(row, crossing.row)):

@@ -9,7 +9,7 @@ from __future__ import annotations
 from ....ecs import World
 from ....kernels import Tables, inline, kernel, select
 from ....kernels.elementary_functions import turn
-from ....kernels.vectors import conjugate, dot, imaginary, length
+from ....kernels.vectors import conjugate, dot, imaginary, length, rotate
 from ...colliders.aabb_tree import FAR
 from ...state.bodies import (
     Bodies,
@@ -82,11 +82,14 @@ def solve_continuous(continuous: ContinuousCollision) -> bool:
             continue
         state, driven = bodies.state[row], False
         limit = SAFE_FRACTION * bodies.shape_table.colliders[bodies.collider[row]].thickness
-        moved = bodies.position[row] - start_pose(bodies, row)[0]
+        (position, rotation), center = start_pose(bodies, row), bodies.center[row]
+        moved = bodies.position[row] - position
         off = moved - bodies.motion[row].travel
+        if dot(center, center) > 0.0:  # it is the centre of mass that was expected to go straight
+            off += rotate(bodies.rotation[row], center) - rotate(rotation, center)
         deflected = dot(off, off) > limit * limit
         # A contact gives way to a body that is heavy enough, at once or little by little.
-        forced = bodies.constrained[row] and (dot(moved, moved) > limit * limit or sunk[row])
+        forced = (bodies.constrained[row] and dot(moved, moved) > limit * limit) or sunk[row]
         forced &= state.skin == 0.0  # a character's own move has been cast already
         if obstacles and (deflected or forced):
             state.clamped, driven = clamp_to_obstacles(fast.broad, row, deflected, state.clamped)

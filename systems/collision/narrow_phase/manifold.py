@@ -89,6 +89,7 @@ class Manifolds(Struct):
     count: int
     clearance: float  # when there are none: a lower bound on the distance, or 0 if it is not known
     manifolds: Annotated[Column[Manifold], MAX_MANIFOLDS]
+    dropped: bool  # internal-edge filtering left one with no points. The caller clears it
     context: PairContext  # set by the caller
     found_count: int
     found: Annotated[Column[ProxyManifold], BATCH]

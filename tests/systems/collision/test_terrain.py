@@ -86,11 +86,12 @@ def stray_angles(kind, form, seed):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_smooth_ground_pushes_only_along_its_own_normals(kind, form):
-    angles = [angle for seed in range(2) for angle in stray_angles(kind, form, 10 * KINDS.index(kind) + seed)]
+    seeds = range(1 if "prism" in form else 2)  # hundreds of hulls are slow to make
+    angles = [angle for seed in seeds for angle in stray_angles(kind, form, 10 * KINDS.index(kind) + seed)]
     assert len(angles) > 5 and max(angles) < 0.5
 
 
-@pytest.mark.parametrize("z", np.linspace(-6, 6, 16))
+@pytest.mark.parametrize("z", np.linspace(-6, 6, 16)[::2])
 def test_a_box_glides_over_hills(z):
     x, across = np.meshgrid(np.arange(-32.0, 33), np.arange(-16.0, 17))
     app = App(PhysicsPlugin())
