@@ -14,6 +14,7 @@ from .gameplay.roller import Roller
 from .gameplay.rules import Checkpoint, Hazard, Pickup, TimeLimit
 from .gameplay.walker import Walker
 from .input.actions import Controls, Input, InputPlugin
+from .input.bindings import Action
 from .input.script import InputScript
 from .replay.differences import Difference
 from .replay.player import Replay, ReplayPlayer
@@ -25,6 +26,7 @@ from .sweeps.sweep import sweep
 from .testing.expect import check_expectations
 
 __all__ = [
+    "Action",
     "Avatar",
     "Briefing",
     "Cannon",

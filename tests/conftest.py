@@ -13,6 +13,11 @@ def pytest_sessionstart(session):
         subprocess.run([sys.executable, config.rootpath / "tools" / "compile_kernels.py"], check=True)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_saved_bindings(tmp_path_factory):
+    os.environ["POLHODE_CONFIG"] = str(tmp_path_factory.mktemp("config"))
+
+
 @pytest.fixture(scope="session")
 def missing():
     """Skips a test for want of something, or fails it where POLHODE_REQUIRE_GL says that nothing may lack."""

@@ -12,6 +12,7 @@ from ...ecs import Component, Entity, RigidBody, Transform, World, field
 from ...geometry import Sphere, quaternions
 from ...systems import Collider, ContactBegin, explode
 from ...systems.render import Annotation, Appearance
+from ..input.players import player_field
 from .avatar import Notice, end_game
 from .steering import axis, clamped, playing, pressed
 
@@ -44,6 +45,7 @@ class Cannon(Component):
         0.0, at_least=0, at_most=1e6, doc="Of the burst where a shot first hits, in m."
     )
     blast_speed: float = field(10.0, at_least=0, at_most=1e4, doc="What the burst's middle gives, in m/s.")
+    player: int = player_field()
     _since_shot: float = 1e9  # s
 
     def validate(self) -> None:
@@ -65,10 +67,12 @@ class CannonFlash(Component):
 
 
 def aim_cannons(world: World) -> None:
-    pace = world.dt * (_FINE_AIM if axis(world, "brake") > 0 else 1.0)
-    left, up, spent = -pace * axis(world, "move_x"), pace * axis(world, "move_y"), True
+    spent = True
     for entity in world.query(Cannon):
         cannon = entity[Cannon]
+        player = cannon.player
+        pace = world.dt * (_FINE_AIM if axis(world, "brake", player) > 0 else 1.0)
+        left, up = -pace * axis(world, "move_x", player), pace * axis(world, "move_y", player)
         yaw = clamped(cannon.yaw + left * cannon.turn_speed, cannon.max_yaw)
         pitch = max(cannon.min_pitch, min(cannon.max_pitch, cannon.pitch + up * cannon.turn_speed))
         if (yaw, pitch) != (cannon.yaw, cannon.pitch):
@@ -77,7 +81,7 @@ def aim_cannons(world: World) -> None:
         if abs(entity[Transform].rotation - rotation).max() > 1e-12:  # a write would wake what touches it
             entity[Transform].rotation = rotation
         cannon._since_shot += world.dt
-        if pressed(world, "jump") and cannon.shots != 0 and cannon._since_shot >= cannon.reload:
+        if pressed(world, "jump", player) and cannon.shots != 0 and cannon._since_shot >= cannon.reload:
             _fire(entity, way * cannon.speed)
         entity[Annotation].arc = way * (cannon.speed if playing(world) and cannon.shots != 0 else 0.0)
         spent = spent and cannon.shots == 0 and cannon._since_shot > _SETTLING

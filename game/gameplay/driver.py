@@ -8,9 +8,11 @@ from typing import ClassVar
 from ...ecs import Component, World, field
 from ...kernels.elementary_functions import atan2
 from ...systems import Vehicle, Wheel
+from ..input.players import player_field
 from .avatar import Avatar
 from .steering import axis, clamped, playing
 
+_ACTIONS = ("move_y", "move_x", "brake", "jump")
 _STANDING = 0.5  # m/s, below which the pedals change direction, and the brakes hold an idle car
 _CRAWLING = 2.0  # m/s, below which the way that it slides means nothing
 _UNDERSTEER = 0.2  # of the peak slip angle: what the front tyres need beyond the rear ones
@@ -26,18 +28,19 @@ class Driver(Component):
     cornering: float = field(
         9.0, above=0, doc="At speed it steers only enough for this, so that a key does not spin it. In m/s²."
     )
+    player: int = player_field()
 
 
 def drive(world: World) -> None:
-    pedal, wheel, braking = axis(world, "move_y"), axis(world, "move_x"), max(axis(world, "brake"), 0.0)
     for entity in world.query(Driver):
         driver, vehicle = entity[Driver], entity[Vehicle]
+        pedal, wheel, braking, handbrake = (axis(world, action, driver.player) for action in _ACTIONS)
         speed = vehicle.speed
         against = pedal * speed < 0 and abs(speed) > _STANDING
         parked = not playing(world) or (pedal == 0 and abs(speed) < _STANDING)
         vehicle.throttle = 0.0 if against else pedal if vehicle.gearbox.automatic else abs(pedal)
         vehicle.brake = 1.0 if parked else max(braking, abs(pedal) if against else 0.0)
-        vehicle.handbrake = max(axis(world, "jump"), 0.0)
+        vehicle.handbrake = max(handbrake, 0.0)
         change = _aim(driver, vehicle, wheel) - vehicle.steer
         vehicle.steer = clamped(vehicle.steer + clamped(change, driver.steer_speed * world.dt), 1.0)
 

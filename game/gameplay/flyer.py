@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from ...ecs import Component, Entity, ForceAccumulator, RigidBody, Transform, Vec3, World, field
 from ...systems.render import Annotation, Flame
+from ..input.players import player_field
 from .avatar import Avatar, Notice, set_back
 from .steering import UP, axis, cross, limited, playing, size, times, view_axes
 
@@ -23,6 +24,7 @@ class Flyer(Component):
     burnt: float = field(0.0, at_least=0, doc="How much of that has gone.")
     brake: float = field(0.0, at_least=0, doc="How hard `brake` slows it, whichever way it drifts. In m/s².")
     show_path: bool = field(False, doc="Keep its annotation's `arc` on the path that it would coast along.")
+    player: int = player_field()  # of its thrusters and gyro too
     _dry: float = 0.0  # s since the tank ran out
 
 
@@ -54,6 +56,10 @@ class Gyro(Component):
     )
 
 
+def _player(craft: Entity) -> int:
+    return craft[Flyer].player if Flyer in craft else 1
+
+
 def has_fuel(flyer: Flyer) -> bool:
     return flyer.fuel is None or flyer.burnt < flyer.fuel
 
@@ -65,7 +71,8 @@ def fire_thrusters(world: World) -> None:
         if not craft.alive or RigidBody not in craft:
             continue
         flyer = craft.get(Flyer)
-        throttle = max(axis(world, thruster.action), 0.0) if flyer is None or has_fuel(flyer) else 0.0
+        asked = axis(world, thruster.action, _player(craft))
+        throttle = max(asked, 0.0) if flyer is None or has_fuel(flyer) else 0.0
         if throttle:
             craft[ForceAccumulator].apply(thruster.force * throttle, at=thruster.at, space="body")
             if flyer is not None:
@@ -84,7 +91,7 @@ def fly(world: World) -> None:
         if entity in refilled:
             flyer.burnt = 0.0
         # A craft that has docked must not drift off again.
-        braking = axis(world, "brake") if playing(world) else 1.0
+        braking = axis(world, "brake", flyer.player) if playing(world) else 1.0
         if braking > 0 and flyer.brake and has_fuel(flyer) and body.velocity.any():
             body.velocity -= limited(body.velocity, braking * flyer.brake * world.dt)
             flyer.burnt += braking * _BRAKE_BURN * world.dt * playing(world)
@@ -102,11 +109,12 @@ def is_tumbling(entity: Entity) -> bool:
 
 
 def turn_gyros(world: World) -> None:
-    right, ahead = view_axes(world)
     for entity in world.query(Gyro):
         gyro, body = entity[Gyro], entity[RigidBody]
-        asked = right * axis(world, gyro.pitch) - UP * axis(world, gyro.yaw) + ahead * axis(world, gyro.roll)
-        asked = limited(asked, 1.0)
+        player = _player(entity)
+        right, ahead = view_axes(world, player)
+        pitch, yaw, roll = (axis(world, action, player) for action in (gyro.pitch, gyro.yaw, gyro.roll))
+        asked = limited(right * pitch - UP * yaw + ahead * roll, 1.0)
         if is_tumbling(entity):
             impulse = asked * (gyro.torque * world.dt)
         else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...ecs import App, Plugin, Stage
+from ..input.bindings import Action
 from .avatar import Avatar, note_homes
 from .briefing import Briefing
 from .cannon import Cannon, CannonFlash, CannonShell, aim_cannons, burst_shells, fade_flashes
@@ -24,7 +25,7 @@ class GameplayPlugin(Plugin):
             app.world.add_resource(Outcome())
         for kind in (Avatar, Roller, Walker, Driver, Flyer, Thruster, Gyro, Cannon):
             app.register(kind)
-        for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit, Briefing):
+        for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit, Briefing, Action):
             app.register(kind)
 
         app.add_system(Stage.GAMEPLAY, note_homes, when=Avatar)

@@ -9,6 +9,7 @@ import numpy as np
 from ...ecs import Component, Entity, RigidBody, World, field
 from ...geometry import Sphere
 from ...systems import Collider, cast_shape
+from ..input.players import player_field
 from .avatar import Avatar
 from .steering import JUMP_PATIENCE, UP, axis, cross, inner, limited, playing, pressed, wanted_way
 
@@ -25,16 +26,18 @@ class Roller(Component):
     acceleration: float = field(8.0, at_least=0, doc="Where it has grip, in m/s².")
     nudge: float = field(2.0, at_least=0, doc="Steering that needs no grip, for ice and flight. In m/s².")
     jump: float = field(4.5, at_least=0, doc="The take-off speed, in m/s.")
+    player: int = player_field()
     _wish: float = 0.0  # s for which a press of jump still counts
     _footing: float = 0.0  # s for which the last ground still counts
 
 
 def roll(world: World) -> None:
-    way, braking = wanted_way(world), axis(world, "brake") > 0 or not playing(world)
     for entity in world.query(Roller, Collider):
         roller, body = entity[Roller], entity[RigidBody]
         if body.kind != "dynamic":
             continue
+        way = wanted_way(world, roller.player)
+        braking = axis(world, "brake", roller.player) > 0 or not playing(world)
         low, high = entity[Collider].parts[0].shape.bounds
         radius = float((high - low).max()) / 2
         if braking or way.any():
@@ -56,7 +59,8 @@ def _jump(entity: Entity, radius: float) -> None:
     # Just after a jump the ground is still in reach, but the ball is leaving it.
     standing = ground is not None and inner(body.velocity, np.asarray(ground.normal)) < roller.jump / 2
     roller._footing = JUMP_PATIENCE if standing else max(roller._footing - world.dt, 0.0)
-    roller._wish = JUMP_PATIENCE if pressed(world, "jump") else max(roller._wish - world.dt, 0.0)
+    asked = pressed(world, "jump", roller.player)
+    roller._wish = JUMP_PATIENCE if asked else max(roller._wish - world.dt, 0.0)
     if roller._wish and roller._footing:
         body.velocity += UP * (roller.jump - min(body.velocity[1], 0.0))
         roller._wish = roller._footing = 0.0

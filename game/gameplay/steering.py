@@ -21,31 +21,31 @@ def playing(world: World) -> bool:
     return world.resource(Outcome).result is None
 
 
-def axis(world: World, action: str) -> float:
+def axis(world: World, action: str, player: int) -> float:
     """An action from −1 to 1, reversed if its name starts with "-". Once the game is over it is 0."""
-    value = clamped(world.resource(Input)[action.removeprefix("-")], 1.0) if action else 0.0
+    value = clamped(world.resource(Input).value(action.removeprefix("-"), player), 1.0) if action else 0.0
     return 0.0 if not playing(world) else -value if action.startswith("-") else value
 
 
-def pressed(world: World, action: str) -> bool:
-    return world.resource(Input).pressed(action) and playing(world)
+def pressed(world: World, action: str, player: int) -> bool:
+    return world.resource(Input).pressed(action, player) and playing(world)
 
 
-def view_axes(world: World) -> tuple[np.ndarray, np.ndarray]:
+def view_axes(world: World, player: int) -> tuple[np.ndarray, np.ndarray]:
     """Right and ahead as the camera sees them, both level."""
-    return _axes_at(clamped(world.resource(Input)["view_yaw"], _MAX_YAW))
+    return _axes_at(clamped(world.resource(Input).value("view_yaw", player), _MAX_YAW))
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=16)
 def _axes_at(yaw: float) -> tuple[np.ndarray, np.ndarray]:
     right, ahead = quaternions.rotate(quaternions.from_axis_angle(UP, yaw), [(1, 0, 0), (0, 0, -1)])
     return right, ahead
 
 
-def wanted_way(world: World) -> np.ndarray:
+def wanted_way(world: World, player: int) -> np.ndarray:
     """Where the stick points, in the world. Two keys are no faster than one."""
-    right, ahead = view_axes(world)
-    return limited(right * axis(world, "move_x") + ahead * axis(world, "move_y"), 1.0)
+    right, ahead = view_axes(world, player)
+    return limited(right * axis(world, "move_x", player) + ahead * axis(world, "move_y", player), 1.0)
 
 
 def clamped(value: float, limit: float) -> float:

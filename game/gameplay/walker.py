@@ -7,6 +7,7 @@ from typing import ClassVar
 from ...ecs import Component, Transform, World, field
 from ...geometry import quaternions
 from ...systems import Character
+from ..input.players import player_field
 from .avatar import Avatar
 from .steering import JUMP_PATIENCE, axis, limited, pressed, wanted_way
 
@@ -21,17 +22,19 @@ class Walker(Component):
     speed: float = field(4.5, above=0, at_most=1e3, doc="In m/s.")
     acceleration: float = field(30.0, above=0, doc="In m/s², also in the air.")
     jump: float = field(5.0, at_least=0, at_most=1e3, doc="The take-off speed, in m/s.")
+    player: int = player_field()
     _wish: float = 0.0  # s for which a press of jump still counts
 
 
 def walk(world: World) -> None:
-    way = wanted_way(world) * (_CREEP if axis(world, "brake") > 0 else 1.0)
     for entity in world.query(Walker):
         walker, character = entity[Walker], entity[Character]
+        player = walker.player
+        way = wanted_way(world, player) * (_CREEP if axis(world, "brake", player) > 0 else 1.0)
         change = limited(way * walker.speed - character.velocity, walker.acceleration * world.dt)
         if change.any():
             character.velocity += change
-        walker._wish = JUMP_PATIENCE if pressed(world, "jump") else max(walker._wish - world.dt, 0.0)
+        walker._wish = JUMP_PATIENCE if pressed(world, "jump", player) else max(walker._wish - world.dt, 0.0)
         if walker._wish and character.grounded:
             character.jump, walker._wish = walker.jump, 0.0
         if way.any():

@@ -1,4 +1,4 @@
-"""Named actions, and scripts of them.
+"""Each player's named actions, their bindings, and scripts of them.
 
 It may import from `support`.
 """

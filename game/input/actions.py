@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from ...ecs import App, Plugin, Resource, Stage, World
 from ...levels.yaml.typed import as_one_of
+from .players import checked_player, owner, qualified
 
 if TYPE_CHECKING:
     from .script import InputScript
@@ -25,11 +26,15 @@ STANDARD_ACTIONS = ("move_x", "move_y", "turn", "jump", "brake", "view_yaw")
 
 @lru_cache(maxsize=256)
 def _standard(action: str) -> str:
-    return as_one_of(action, STANDARD_ACTIONS)
+    player, bare = owner(action)
+    return qualified(player, as_one_of(bare, STANDARD_ACTIONS))
 
 
 class Input(Resource):
-    """The actions as this tick sees them. An action is a number: 0 when idle, and 1 for a held button."""
+    """The actions as this tick sees them. An action is a number: 0 when idle, and 1 for a held button.
+
+    Each method reads the first player's, unless it is told another `player`.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,20 +47,28 @@ class Input(Resource):
         self._asked.add(standard := _standard(action))
         return self._now.get(action) or self._now.get(standard, 0.0)
 
+    def value(self, action: str, player: int = 1) -> float:
+        """A player's action in this tick."""
+        return self[qualified(player, action)]
+
+    def of(self, player: int) -> dict[str, float]:
+        """All that a player's input is in this tick: the actions that are not 0. See `Controls.assign`."""
+        return _share(self._now, checked_player(player))
+
     def _was_held(self, action: str) -> bool:
         return action in self._before or _standard(action) in self._before
 
-    def held(self, action: str) -> bool:
+    def held(self, action: str, player: int = 1) -> bool:
         """Whether it is not 0."""
-        return self[action] != 0.0
+        return self.value(action, player) != 0.0
 
-    def pressed(self, action: str) -> bool:
+    def pressed(self, action: str, player: int = 1) -> bool:
         """Whether it left 0 in this tick."""
-        return self.held(action) and not self._was_held(action)
+        return self.held(action, player) and not self._was_held(qualified(player, action))
 
-    def released(self, action: str) -> bool:
+    def released(self, action: str, player: int = 1) -> bool:
         """Whether it came back to 0 in this tick."""
-        return not self.held(action) and self._was_held(action)
+        return not self.held(action, player) and self._was_held(qualified(player, action))
 
     def __repr__(self) -> str:
         return f"Input({self._now})"
@@ -80,6 +93,10 @@ def checked_value(action: object, value: Any) -> float:
     if not isinstance(value, numbers.Real) or not abs(cast(float, value)) <= sys.float_info.max:
         raise ValueError(f"the action {action!r} must be a finite number, not {value!r}")
     return float(value)
+
+
+def _share(actions: Mapping[str, float], player: int) -> dict[str, float]:
+    return {owner(name)[1]: value for name, value in actions.items() if value and owner(name)[0] == player}
 
 
 def actions_of(world: World) -> Actions:
@@ -127,7 +144,8 @@ class Controls:
         self._world = world
         self._scheduled = Tracks()
         self._live: dict[str, deque[float]] = {}  # what the last tick saw, and then what waits for a tick
-        self._playback: Callable[[int], Mapping[str, float]] | None = None  # overrules both
+        self._playback: Callable[[int], Mapping[str, float]] | None = None  # overrules all
+        self._assigned: dict[int, Actions] = {}  # by player; overrules what is live or scheduled
 
     @classmethod
     def of(cls, app: App) -> Controls:
@@ -135,33 +153,56 @@ class Controls:
         app.add_plugin(InputPlugin())
         return app.world.storage.scratch(cls)
 
-    def set(self, action: str, value: float = 1.0, *, tick: int | None = None) -> None:
+    def set(self, action: str, value: float = 1.0, *, tick: int | None = None, player: int = 1) -> None:
         """Give an action a value until it is set again: from the next tick on, or from a given one.
 
         A tick takes one press or one release of each action, and the rest wait their turn. So a tap that
         is shorter than a tick is still seen, and seen once. Live and scheduled changes mix: the latest holds.
         """
         value = checked_value(action, value)
+        action = qualified(checked_player(player), action)
         if tick is not None:
             if not isinstance(tick, numbers.Integral) or tick < 0:
                 raise ValueError(f"tick must be a whole number, at least 0, not {tick!r}")
             self._scheduled.put(action, int(tick), value)
             return
-        queue = self._live.setdefault(action, deque([actions_of(self._world).get(action, 0.0)]))
+        held = {} if owner(action)[0] in self._assigned else actions_of(self._world)
+        queue = self._live.setdefault(action, deque([held.get(action, 0.0)]))
         if len(queue) > 1 and bool(queue[-1]) == bool(value):
             queue.pop()  # a stick has moved further: only its latest value counts
         if value != queue[-1]:
             queue.append(value)
 
-    def tap(self, action: str, *, tick: int | None = None) -> None:
+    def tap(self, action: str, *, tick: int | None = None, player: int = 1) -> None:
         """Press an action for one tick."""
-        self.set(action, 1.0, tick=tick)
-        self.set(action, 0.0, tick=None if tick is None else tick + 1)
+        self.set(action, 1.0, tick=tick, player=player)
+        self.set(action, 0.0, tick=None if tick is None else tick + 1, player=player)
 
     def play(self, script: InputScript) -> None:
         """Schedule a script, whose seconds are counted at the present tick rate."""
         for action, tick, value in script._changes(self._world.settings.tick_rate):
             self._scheduled.put(action, tick, value)
+
+    def assign(self, player: int, actions: Mapping[str, float] | None) -> None:
+        """Make a player's whole input exactly this in every tick from now on, or with None stop doing so.
+
+        Nothing waits in a queue, so a tick that is run again can be given other input, as rollback needs.
+        What is `set` or scheduled for that player meanwhile reaches only `poll`.
+        """
+        if actions is None:
+            for name in self._assigned.pop(checked_player(player), ()):
+                self._live.setdefault(name, deque([0.0]))
+        else:
+            player = checked_player(player)
+            values = {name: checked_value(name, value) for name, value in actions.items()}
+            if foreign := [name for name in values if owner(name)[0] != 1]:
+                raise ValueError(f"give a player's actions by their bare names, not as {foreign[0]!r}")
+            self._assigned[player] = {qualified(player, name): values[name] for name in sorted(values)}
+
+    def poll(self, player: int = 1) -> dict[str, float]:
+        """Take one tick's worth of what was `set` or scheduled for a player whose input is assigned."""
+        player = checked_player(player)
+        return _share(self._take({}, lambda name: owner(name)[0] == player), player)
 
     def flush(self) -> None:
         """Drop the presses that wait, as after a pause. What is held stays held."""
@@ -170,8 +211,20 @@ class Controls:
     def _next(self, held: Actions) -> Mapping[str, float]:
         if self._playback is not None:
             return self._playback(self._world.tick)
+        if not self._assigned:
+            return self._take(held, None)
+        values = self._take(held, lambda name: owner(name)[0] not in self._assigned)
+        for actions in self._assigned.values():
+            values |= actions
+        return dict(sorted(values.items()))
+
+    def _take(self, held: Actions, wanted: Callable[[str], bool] | None) -> Actions:
         values = held | self._scheduled.at(self._world.tick)
+        if wanted:
+            values = {name: value for name, value in values.items() if wanted(name)}
         for action, queue in list(self._live.items()):
+            if wanted and not wanted(action):
+                continue
             if self._scheduled.changes_in(action, self._world.tick):
                 if len(queue) == 1:
                     del self._live[action]

@@ -13,12 +13,13 @@ from ...levels.yaml.reading import Document
 from ...levels.yaml.typed import as_flag, as_number, as_one_of
 from ..support.files import StrPath
 from .actions import STANDARD_ACTIONS, Input
+from .players import checked_player, qualified
 
 _LATEST = 1e12  # seconds or ticks: beyond any run, and still exact as a count of ticks
 _EXAMPLE = "{at: 1.5, move_x: 1}"
 _STARTS = ("at", "tick")
 _LENGTHS = ("for", "for_ticks")
-_WORDS = (*_STARTS, *_LENGTHS, "tap", *STANDARD_ACTIONS)
+_WORDS = (*_STARTS, *_LENGTHS, "tap", "player", *STANDARD_ACTIONS)
 _MISTAKEN = {"time": "at", "seconds": "for", "duration": "for", "ticks": "for_ticks", "press": "tap"}
 
 
@@ -44,6 +45,7 @@ class InputScript:
 
     An entry starts `at` a time in seconds or at a `tick`. Its other keys are actions, which keep their values
     `for` seconds, `for_ticks`, or else until they are set again. `tap` names actions to press for one tick.
+    They are the first player's, unless the entry names another `player`.
     """
 
     def __init__(self, entries: Sequence[Mapping[str, Any]]) -> None:
@@ -122,6 +124,12 @@ def _parse_entry(entry: Mapping[str, Any], faults: list[tuple[KeyPath, str]]) ->
     start, length = _span(entry, _STARTS, faults), _span(entry, _LENGTHS, faults)
     if not any(key in entry for key in (*_STARTS, "time")):
         faults.append(((), "say when this happens, with `at` (seconds) or `tick`"))
+    player: Any = entry.pop("player", 1)
+    whose = 1
+    try:
+        whose = checked_player(int(player) if isinstance(player, float) and player.is_integer() else player)
+    except ValueError as error:
+        faults.append((("player",), str(error)))
     presses: list[tuple[str, float, _Span | None]] = []
     for key, value in entry.items():
         if key in _STARTS + _LENGTHS:
@@ -143,7 +151,11 @@ def _parse_entry(entry: Mapping[str, Any], faults: list[tuple[KeyPath, str]]) ->
             faults.append(((key,), f"{key} must be a finite number, true or false, not {describe(value)}"))
     if not presses and not faults:
         faults.append(((), f"this entry sets no action; write it like {_EXAMPLE}"))
-    return [_Step(action, value, start, span) for action, value, span in presses] if start else []
+    return (
+        [_Step(qualified(whose, action), value, start, span) for action, value, span in presses]
+        if start
+        else []
+    )
 
 
 def _span(entry: Mapping[str, Any], keys: tuple[str, str], faults: list[tuple[KeyPath, str]]) -> _Span | None:

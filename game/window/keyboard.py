@@ -10,6 +10,8 @@ import string
 from functools import cache
 from typing import Any
 
+from ..input.bindings import KEYS
+
 STEERING = "WASDQEZIJKL"
 COMMANDS = "PTRCM.,"
 
@@ -17,6 +19,7 @@ COMMANDS = "PTRCM.,"
 _PLACES = {letter: 4 + place for place, letter in enumerate(string.ascii_uppercase)} | {",": 54, ".": 55}
 _CHARACTERS = range(0x21, 0x500)  # Latin, Greek and Cyrillic
 _SCANCODES = 512
+_ARROWS = {"Up": "↑", "Down": "↓", "Left": "←", "Right": "→"}
 
 
 @cache
@@ -56,4 +59,9 @@ def key_at(scancode: int) -> str | None:
 
 def label(key: str) -> str:
     """What is printed on the key that the game, or a level's briefing, calls so."""
-    return _printed().get(_bound().get(key, 0), key)
+    return _printed().get(_bound()[key], key) if key in _bound() else printed(key)
+
+
+def printed(key: str) -> str:
+    """What is printed on a key of `KEYS`. Digits keep their names, though AZERTY has them on Shift."""
+    return _ARROWS.get(key) or (key if key.isdigit() else _printed().get(KEYS.get(key, 0), key))

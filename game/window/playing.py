@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,10 +16,13 @@ from ...ecs import App, Plugin
 from ...levels import Level, load_level
 from ...systems.render import OrbitCamera
 from .. import Controls, Outcome, Recorder, Rewind, load_app
+from ..gameplay.briefing import count_players
+from ..input.bindings import WINDOW_ACTIONS, Action, Bindings, saved_at
 from ..support.errors import place_in_game, summary
 from . import hud
-from .devices import GAME_ACTIONS
+from .devices import source_of
 from .mouse_grab import Hand
+from .rebinding import Rebinding
 from .shell import Shell
 from .stage import CAMERA_HELP, Stage
 from .widgets import Hint, parsed
@@ -30,7 +34,13 @@ _CARD_DELAY, _CARD_SLIDE = 0.5, 0.35  # s
 _LOOK_FOR_CHANGES = 0.3  # s between looks at the level's file
 _YAW_STEP = 1 / 512  # rad; finer turns of the camera would only swell recordings
 _SHARED_HINTS: list[Hint] = [("Z", "hold to rewind"), ("R", "restart"), ("P", "help")]
-_HELP: list[Hint] = [("P", "carry on"), ("Z", "hold to rewind"), ("R", "restart"), *CAMERA_HELP]
+_HELP: list[Hint] = [
+    ("P", "carry on"),
+    ("Enter", "change the controls"),
+    ("Z", "hold to rewind"),
+    ("R", "restart"),
+    *CAMERA_HELP,
+]
 
 
 @dataclass(frozen=True)
@@ -73,11 +83,20 @@ class Playing(Stage):
         self._controls, self._rewind = Controls.of(app), Rewind(app)
         self._hand = Hand(app.world, self._controls)
         self._first_view = OrbitCamera(app.world).view(app.world)
+        declared = [entity[Action] for entity in app.world.query(Action)]
+        self._bindings = self.shell.devices.bindings = Bindings(declared, count_players(app.world))
+        self._rebinding: Rebinding | None = None
+        try:
+            self._bindings.load(saved_at(level.name))
+        except ValueError as error:
+            print(f"warning: {error}", file=sys.stderr)
         record = self._options.record
         self._recorder = Recorder(app, record, level=level) if record else None
 
     def close(self) -> None:
         super().close()
+        if self.shell.devices.bindings is self._bindings:
+            self.shell.devices.bindings = Bindings()
         self._end_recording()
 
     def _end_recording(self) -> None:
@@ -86,6 +105,13 @@ class Playing(Stage):
             recorder.close()
 
     def handle(self, event: Any, command: str | None) -> None:
+        if self._rebinding:
+            self._rebinding.handle(event, command, self.shell.renderer.canvas.scale)
+            self._rebinding = self._rebinding if self._rebinding.open else None
+            return
+        if self.paused and source_of(event) in (("keys", "Enter", 1), ("pad", "A", 1)):
+            self._rebinding = Rebinding(self._bindings, saved_at(self._level.name))
+            return
         self._send_actions()
         if self._handle_mouse(event):
             return
@@ -120,19 +146,23 @@ class Playing(Stage):
         return False
 
     def _send_actions(self) -> None:
-        for action in GAME_ACTIONS:
-            self._controls.set(action, self.shell.devices[action])
+        for player in range(1, self._bindings.players + 1):
+            for action in self._bindings.labels:
+                if action not in WINDOW_ACTIONS:
+                    self._controls.set(action, self.shell.devices.value(player, action), player=player)
 
     def frame(self, seconds: float) -> None:
         self._reload_if_saved(seconds)
         self._send_actions()
         yaw = round(math.remainder(self.camera.heading, math.tau) / _YAW_STEP) * _YAW_STEP
-        self._controls.set("view_yaw", yaw)
+        for player in range(1, self._bindings.players + 1):
+            self._controls.set("view_yaw", yaw, player=player)
         self._hand.move(self._pointer, self.view, self.shell.renderer.size)
         world, self.simulating = self.app.world, 0.0
         result = world.resource(Outcome).result
         over = result == "lost" and self.decided_at is not None and world.time > self.decided_at + _AFTERMATH
-        self._rewinding = self._rewinding + seconds if self.shell.devices["rewind"] else 0.0
+        rewinds = self.shell.devices["rewind"] and not self._rebinding
+        self._rewinding = self._rewinding + seconds if rewinds else 0.0
         if self._rewinding:
             speed = min(_REWIND_SPEEDS[0] + _REWIND_GAIN * self._rewinding, _REWIND_SPEEDS[1])
             ticks, self._rewind_owed = divmod(self._rewind_owed + speed * seconds / world.dt, 1)
@@ -196,6 +226,9 @@ class Playing(Stage):
             self.camera = OrbitCamera(self.app.world)
         self.announce(f"Reloaded {path.name}", "lime")
 
+    def _rebound(self, hints: Sequence[Hint]) -> list[Hint]:
+        return [(" ".join(map(self._bindings.stand_in, keys.split())), does) for keys, does in hints]
+
     def _draw_hud(self) -> None:
         canvas, world = self.shell.renderer.canvas, self.app.world
         if self._broken_file:
@@ -203,7 +236,9 @@ class Playing(Stage):
             hud.draw_problem(canvas, "The level's file has a problem", self._broken_file, advice)
         elif self._fault:
             hud.draw_problem(canvas, "The simulation stopped", self._fault, "Z rewinds, and R restarts.")
-        if not self.hud_shown:
+        if self._rebinding:
+            self._rebinding.draw(canvas)
+        if self._rebinding or not self.hud_shown:
             return
         briefing, outcome = hud.briefing_of(world), world.resource(Outcome)
         if self._rewinding:
@@ -216,15 +251,16 @@ class Playing(Stage):
             hud.draw_badge(canvas, "Slow motion")
         self.draw_status(self._level.name)
         grabbing: list[Hint] = [("Drag", "grab and throw")] if briefing.grab else []
-        hud.draw_controls(canvas, [*map(parsed, briefing.controls)] or grabbing, _SHARED_HINTS)
+        own = self._rebound([*map(parsed, briefing.controls)] or grabbing)
+        hud.draw_controls(canvas, own, self._rebound(_SHARED_HINTS))
         leave = ("Esc", self._leave[0])
         if self.paused:
-            hud.draw_help(canvas, [*_HELP, *grabbing, leave])
+            hud.draw_help(canvas, [*self._rebound(_HELP), *grabbing, leave])
         elif self._card_age > _CARD_DELAY and self.decided_at is not None:
             first = [("Enter", "next level")] if self._onward else []
             hints = [*first, ("R", "play again")] if outcome.result == "won" else _SHARED_HINTS[:2]
             shown = min(1.0, (self._card_age - _CARD_DELAY) / _CARD_SLIDE)
-            hud.draw_outcome(canvas, outcome, self.decided_at, [*hints, leave], shown)
+            hud.draw_outcome(canvas, outcome, self.decided_at, [*self._rebound(hints), leave], shown)
 
 
 def _stamp(path: Path | None) -> tuple[int, int] | None:

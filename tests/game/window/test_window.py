@@ -221,3 +221,25 @@ def test_play_with_no_display_says_what_to_do(gl, monkeypatch, capsys, driver):
     monkeypatch.setenv("SDL_VIDEODRIVER", driver)
     assert main(["play", "yard"]) == 2
     assert "polhode render" in capsys.readouterr().err
+
+
+def test_two_gamepads_a_declared_action_and_a_rebinding_that_lasts(shell, game, path):
+    path.write_text(LEVEL.replace("{goal", "{players: 2, goal") + "  - action: {name: fire, keys: [F, G]}\n")
+    frames(shell, 2, 0.25)
+    actions = game.app.world.resource(Input)
+    post(pygame.CONTROLLERBUTTONDOWN, button=pygame.CONTROLLER_BUTTON_B, instance_id=5)
+    post(pygame.CONTROLLERAXISMOTION, axis=pygame.CONTROLLER_AXIS_LEFTX, value=-32768, instance_id=9)
+    key("g")
+    frames(shell, seconds=1 / 60)
+    assert actions.of(1) == {"brake": 1} and actions.of(2) == {"move_x": -1, "fire": 1}
+    post(pygame.CONTROLLERDEVICEREMOVED, instance_id=5)
+    for name in ("p", "RETURN", "RIGHT", "UP", "RETURN", "h", "ESCAPE", "p"):
+        key(name)
+        frames(shell, seconds=0)
+    frames(shell)
+    assert actions.of(1) == {} and actions.of(2) == {"move_x": -1}
+    path.write_text(path.read_text() + "\n")  # a reload reads the saved bindings again
+    frames(shell, 2, 0.25)
+    key("h")
+    frames(shell, seconds=1 / 60)
+    assert game.app.world.resource(Input).of(2) == {"fire": 1}
