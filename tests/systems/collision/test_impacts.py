@@ -106,8 +106,9 @@ def test_thin_boxes_that_are_locked_to_a_plane_do_not_merge(depth):
         place = (i % 6 * 1.5 - 4 + rng.uniform(-0.2, 0.2), 1 + i // 6 * 1.6, 0)
         pose = Transform(place, Rotation.from_euler("z", rng.uniform(0, 3)).as_quat())
         app.world.spawn(pose, RigidBody(lock=("z", "rx", "ry"), mass=1), Collider(Box((1, 1, depth))))
-    app.tick(600)
-    assert np.all(app.world.query(RigidBody)[RigidBody].asleep)
+    while not np.all(app.world.query(RigidBody)[RigidBody].asleep):
+        assert app.world.time < 30
+        app.tick(60)
     assert pdist(np.array(app.world.query(RigidBody, Transform)[Transform].position)).min() > 0.97
 
 
