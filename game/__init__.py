@@ -24,6 +24,8 @@ from .replay.saving import load_snapshot, save_snapshot
 from .replay.verdict import Divergence, ReplayDrift, Verdict
 from .sweeps.sweep import sweep
 from .testing.expect import check_expectations
+from .window.library import play
+from .window.options import Ticker
 
 __all__ = [
     "Action",
@@ -55,6 +57,7 @@ __all__ = [
     "Roller",
     "Target",
     "Thruster",
+    "Ticker",
     "TimeLimit",
     "Verdict",
     "Walker",
@@ -62,6 +65,7 @@ __all__ = [
     "facts",
     "load_app",
     "load_snapshot",
+    "play",
     "save_snapshot",
     "sweep",
 ]

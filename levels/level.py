@@ -11,6 +11,7 @@ from typing import Any
 
 from ..ecs import App, Entity
 from ..ecs.batch import all_or_nothing
+from ..systems.render.scene.art import look_for_art_in
 from .bundled_levels import find_level
 from .importers.formats import importer_of
 from .prefabs import PrefabLibrary, keep_prefabs, library_of
@@ -91,6 +92,7 @@ class Level:
 
         Inside a system, their components arrive at the end of the stage.
         """
+        look_for_art_in(app.world, self._shapes.folder)
         with all_or_nothing(app.world), collector_paused(), flat_forms(self._outline.flat):
             entities = Spawner(self._outline, self._shapes, app.world, app.components).spawn()
             if self._outline.prefabs:
@@ -151,6 +153,11 @@ def finish_shapes(level: Level, app: App, overrides: Mapping[str, Any]) -> None:
         with flat_forms(outline.flat):
             Spawner(outline, level._shapes, app.world, app.components).read_colliders()
             library_of(outline, level._shapes, app.world, app.components)
+
+
+def files_of(level: Level) -> list[Path]:
+    """Its own file, and those that it has opened so far."""
+    return [*([level.path] if level.path else []), *level._shapes.opened]
 
 
 def finished_digests(level: Level) -> list[int]:

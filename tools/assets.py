@@ -1,10 +1,11 @@
-"""Makes the files that the bundled levels load: the T-handle of `tumble` and the island of `lander`.
+"""Makes the T-handle of `tumble`, the island of `lander`, and the examples' sounds.
 
 python tools/assets.py
 """
 
 from __future__ import annotations
 
+import wave
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from PIL import Image
 from scipy.ndimage import zoom
 
 BUNDLED = Path(__file__).resolve().parent.parent / "levels" / "bundled"
+EXAMPLES = BUNDLED.parents[1] / "examples"
+SOUND_RATE = 22050  # samples a second
 
 # As (distance along the axis, radius), in m. Each is convex, so the mesh collides just as it is drawn.
 BAR = ((-2.0, 0.26), (-1.75, 0.38), (1.75, 0.38), (2.0, 0.26))
@@ -74,6 +77,19 @@ def _fade(distance: np.ndarray, near: float, far: float) -> np.ndarray:
     return share * share * (3 - 2 * share)
 
 
+def write_sweep(path: Path, start: float, end: float, seconds: float) -> None:
+    """A tone that slides from one frequency to another, in Hz, as it dies away."""
+    pitch = np.geomspace(start, end, int(seconds * SOUND_RATE))
+    samples = (
+        np.tanh(3 * np.sin(2 * np.pi * np.cumsum(pitch) / SOUND_RATE)) * np.linspace(1, 0, len(pitch)) ** 2
+    )
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, SOUND_RATE, 0, "NONE", ""))
+        file.writeframes((samples * 9000).astype("<i2").tobytes())
+
+
 if __name__ == "__main__":
     (BUNDLED / "t_handle.obj").write_text(t_handle())
     island().save(BUNDLED / "island.png", optimize=True)
+    write_sweep(EXAMPLES / "brawler" / "zap.wav", 1400, 300, 0.18)
+    write_sweep(EXAMPLES / "brawler" / "hit.wav", 220, 55, 0.3)

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...ecs import App, Plugin
+from ...levels import bundled_levels
+from ...systems.render.scene.art import look_for_art_in
 from ..gameplay.game_plugin import GamePlugin
 from ..support.files import StrPath
 from .diff import diverge
@@ -108,6 +110,8 @@ class ReplayPlayer:
         self.app = _app_with(plugins, app)
         """The app that it plays in."""
         self._playback = Playback(replay._recording, self.app, level)
+        for path in (Path(replay._recording.name), bundled_levels().get(replay.name)):
+            look_for_art_in(self.app.world, path.parent if path else None)
         self._history, self._spacing = History(), _FIRST_SPACING
         self._history.keep(self.app.snapshot())
         self.app.after_tick.append(self._remember)

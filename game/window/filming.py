@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ...ecs import App
-from ...systems.render import OrbitCamera, Renderer
+from ...systems.render import Renderer
 from .hud import draw_status
+from .split_screen import SplitScreen
 
 _SETTLING_SECONDS = 5.0  # before a picture, in which the camera moves as it would have done
 
@@ -25,7 +26,8 @@ class Film:
         title: str | None = None,
         report: Callable[[int], None] = lambda _: None,
     ) -> None:
-        self.camera = OrbitCamera(app.world)
+        self._screen = SplitScreen(app.world)
+        self.camera = self._screen.camera_of(1)
         self._app, self._renderer, self._title, self._report = app, renderer, title, report
         self._first_tick = app.world.tick
 
@@ -34,11 +36,11 @@ class Film:
         for left in range(ticks, 0, -1):
             self._tick()
             if left * world.dt < _SETTLING_SECONDS:
-                self.camera.view(world, world.dt)
+                self._screen.views(world, world.dt, 1.0)
 
     def still(self, seconds: float = 0.0, alpha: float = 1.0) -> np.ndarray:
         world = self._app.world
-        self._renderer.draw(world, self.camera.view(world, seconds, alpha=alpha), alpha=alpha)
+        self._renderer.draw(world, self._screen.views(world, seconds, alpha), alpha=alpha)
         if self._title is not None:
             draw_status(self._renderer.canvas, self._title, world, world.time)
         return self._renderer.pixels()

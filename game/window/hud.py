@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from ...ecs import World
 from ...systems.render import Canvas, DebugOverlay
-from .. import Briefing, Fact, Outcome, TimeLimit, facts
+from ..gameplay.briefing import Briefing
+from ..gameplay.facts import Fact, facts
+from ..gameplay.outcome import Outcome
+from ..gameplay.rules import TimeLimit
 from . import widgets as ui
 from .widgets import ACCENT, HINT_HEIGHT, MARGIN, MUTED, Hint
 

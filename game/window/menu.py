@@ -12,10 +12,13 @@ import pygame
 from ...ecs import App
 from ...levels import Level, bundled_levels, load_level
 from ...systems.render import OrbitCamera, View
-from .. import Outcome, Replay, ReplayPlayer, load_app
+from ..gameplay.loading import load_app
+from ..gameplay.outcome import Outcome
+from ..replay.player import Replay, ReplayPlayer
 from . import hud
 from . import widgets as ui
-from .playing import Options, Playing
+from .options import Options
+from .playing import Playing
 from .shell import Closed, Screen, Shell
 from .widgets import ACCENT, MUTED, Area
 

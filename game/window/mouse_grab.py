@@ -7,8 +7,8 @@ import numpy as np
 from ...ecs import Entity, Transform, World
 from ...systems import cast_ray
 from ...systems.render import Lines, View
-from .. import Controls
 from ..gameplay.grab import can_grab, hold, let_go
+from ..input.actions import Controls
 
 _WHEEL_REACH = 1.08
 _ROPE_COLOR = (1.0, 1.0, 1.0, 0.9)

@@ -6,24 +6,30 @@ import math
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pygame
 
-from ...ecs import App, Plugin
+from ...ecs import App
 from ...levels import Level, load_level
+from ...levels.level import files_of
 from ...systems.render import OrbitCamera
-from .. import Controls, Outcome, Recorder, Rewind, load_app
+from ...systems.render.scene.art import Art
 from ..gameplay.briefing import count_players
+from ..gameplay.outcome import Outcome
+from ..input.actions import Controls
 from ..input.bindings import WINDOW_ACTIONS, Action, Bindings, saved_at
+from ..replay.recorder import Recorder
+from ..replay.rewind import Rewind
 from ..support.errors import place_in_game, summary
 from . import hud
 from .devices import source_of
 from .mouse_grab import Hand
+from .options import Options
 from .rebinding import Rebinding
 from .shell import Shell
+from .split_screen import SplitScreen
 from .stage import CAMERA_HELP, Stage
 from .widgets import Hint, parsed
 
@@ -43,18 +49,6 @@ _HELP: list[Hint] = [
 ]
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the command line asked for, which holds for every level that is played."""
-
-    plugins: Callable[[], Sequence[Plugin]] = tuple
-    threads: int = 1
-    record: Path | None = None
-
-    def load(self, level: Level) -> App:
-        return load_app(level, *self.plugins(), threads=self.threads)
-
-
 class Playing(Stage):
     """`leave` is called for Esc, and `onward`, if there is a next level, for Enter after a win."""
 
@@ -69,9 +63,10 @@ class Playing(Stage):
         onward: Callable[[], object] | None = None,
     ) -> None:
         shell.wait_for(lambda: app.prepare())
-        super().__init__(shell, app)
-        self._options, self._leave, self._onward = options, leave, onward
-        self._stamp, self._since_look = _stamp(level.path), 0.0
+        super().__init__(shell, app, options)
+        self._leave, self._onward = leave, onward
+        self._stamps = {path: _stamp(path) for path in files_of(level)}
+        self._since_look = 0.0
         self._broken_file = self._fault = ""
         self._rewinding = self._rewind_owed = self._card_age = 0.0
         self._pointer = pygame.mouse.get_pos()
@@ -80,17 +75,18 @@ class Playing(Stage):
     def _begin(self, level: Level) -> None:
         app = self.app
         self._level, self._start = level, app.snapshot()
-        self._controls, self._rewind = Controls.of(app), Rewind(app)
+        self._controls, self._rewind = Controls.of(app), None if self.ticker else Rewind(app)
         self._hand = Hand(app.world, self._controls)
         self._first_view = OrbitCamera(app.world).view(app.world)
         declared = [entity[Action] for entity in app.world.query(Action)]
-        self._bindings = self.shell.devices.bindings = Bindings(declared, count_players(app.world))
+        players = len(self.seats) if self.ticker else count_players(app.world)
+        self._bindings = self.shell.devices.bindings = Bindings(declared, players)
         self._rebinding: Rebinding | None = None
         try:
             self._bindings.load(saved_at(level.name))
         except ValueError as error:
             print(f"warning: {error}", file=sys.stderr)
-        record = self._options.record
+        record = self.options.record
         self._recorder = Recorder(app, record, level=level) if record else None
 
     def close(self) -> None:
@@ -113,6 +109,11 @@ class Playing(Stage):
             self._rebinding = Rebinding(self._bindings, saved_at(self._level.name))
             return
         self._send_actions()
+        if self.ticker:  # time is its alone
+            super().handle(event, None if command == "slow" else command)
+            if command == "back":
+                self._leave[1]()
+            return
         if self._handle_mouse(event):
             return
         super().handle(event, command)
@@ -137,7 +138,7 @@ class Playing(Stage):
         """Returns whether the hand took the event, which the camera then does not see."""
         self._pointer = getattr(event, "pos", self._pointer)
         if event.type == pygame.MOUSEBUTTONDOWN and event.button == pygame.BUTTON_LEFT:
-            return self._hand.close_on(event.pos, self.view, self.shell.renderer.size)
+            return self._hand.close_on(event.pos, self.view, self.pane_size)
         if event.type == pygame.MOUSEBUTTONUP and event.button == pygame.BUTTON_LEFT:
             self._hand.open()
         elif event.type == pygame.MOUSEWHEEL and self._hand.holding:
@@ -146,28 +147,31 @@ class Playing(Stage):
         return False
 
     def _send_actions(self) -> None:
-        for player in range(1, self._bindings.players + 1):
+        for seat, player in enumerate(self.seats, 1):
             for action in self._bindings.labels:
                 if action not in WINDOW_ACTIONS:
-                    self._controls.set(action, self.shell.devices.value(player, action), player=player)
+                    self._controls.set(action, self.shell.devices.value(seat, action), player=player)
 
     def frame(self, seconds: float) -> None:
         self._reload_if_saved(seconds)
         self._send_actions()
-        yaw = round(math.remainder(self.camera.heading, math.tau) / _YAW_STEP) * _YAW_STEP
-        for player in range(1, self._bindings.players + 1):
+        for player in self.seats:
+            yaw = (
+                round(math.remainder(self.screens.camera_of(player).heading, math.tau) / _YAW_STEP)
+                * _YAW_STEP
+            )
             self._controls.set("view_yaw", yaw, player=player)
-        self._hand.move(self._pointer, self.view, self.shell.renderer.size)
+        self._hand.move(self._pointer, self.view, self.pane_size)
         world, self.simulating = self.app.world, 0.0
         result = world.resource(Outcome).result
         over = result == "lost" and self.decided_at is not None and world.time > self.decided_at + _AFTERMATH
-        rewinds = self.shell.devices["rewind"] and not self._rebinding
+        rewinds = self.shell.devices["rewind"] and not (self._rebinding or self.ticker)
         self._rewinding = self._rewinding + seconds if rewinds else 0.0
         if self._rewinding:
             speed = min(_REWIND_SPEEDS[0] + _REWIND_GAIN * self._rewinding, _REWIND_SPEEDS[1])
             ticks, self._rewind_owed = divmod(self._rewind_owed + speed * seconds / world.dt, 1)
             self._go_back(int(ticks))
-        elif self.paused or over or self._fault or self._broken_file:
+        elif not self.ticker and (self.paused or over or self._fault or self._broken_file):
             self._controls.flush()
         else:
             self._run(lambda: self.advance(seconds))
@@ -185,7 +189,7 @@ class Playing(Stage):
                 traceback.print_exception(error)
 
     def _go_back(self, ticks: int) -> None:
-        if self._rewind.rewind(ticks):
+        if self._rewind and self._rewind.rewind(ticks):
             self._fault = ""
         self._controls.flush()
         self.alpha = 1.0
@@ -200,16 +204,17 @@ class Playing(Stage):
 
     def _reload_if_saved(self, seconds: float) -> None:
         self._since_look += seconds
-        if self._since_look < _LOOK_FOR_CHANGES or self._level.path is None:
+        if self._since_look < _LOOK_FOR_CHANGES or self._level.path is None or self.ticker:
             return
         self._since_look, path = 0.0, self._level.path
-        stamp, self._stamp = self._stamp, _stamp(path)
-        if stamp == self._stamp:
+        files = [*self._stamps, *files_of(self._level), *self.app.world.storage.scratch(Art).files]
+        before, self._stamps = self._stamps, {file: _stamp(file) for file in files}
+        if all(self._stamps[file] == stamp for file, stamp in before.items()):
             return
 
         def load() -> tuple[Level, App]:
             level = load_level(path, overrides=self._level.overrides)
-            app = self._options.load(level)
+            app = self.options.load(level)
             app.prepare()
             return level, app
 
@@ -223,7 +228,7 @@ class Playing(Stage):
         first_view, self._broken_file, self._fault = self._first_view, "", ""
         self._begin(level)
         if self._first_view != first_view:  # otherwise the designer keeps the angle that they had chosen
-            self.camera = OrbitCamera(self.app.world)
+            self.screens = SplitScreen(self.app.world)
         self.announce(f"Reloaded {path.name}", "lime")
 
     def _rebound(self, hints: Sequence[Hint]) -> list[Hint]:
@@ -241,24 +246,25 @@ class Playing(Stage):
         if self._rebinding or not self.hud_shown:
             return
         briefing, outcome = hud.briefing_of(world), world.resource(Outcome)
-        if self._rewinding:
+        if self._rewinding and self._rewind:
             hud.draw_rewinding(canvas, self._rewind.available > 0)
         elif self.news:
             hud.draw_badge(canvas, *self.news)
-        elif self.paused:
+        elif self.paused and not self.ticker:
             hud.draw_badge(canvas, f"Paused at tick {world.tick}")
         elif self.slow:
             hud.draw_badge(canvas, "Slow motion")
         self.draw_status(self._level.name)
         grabbing: list[Hint] = [("Drag", "grab and throw")] if briefing.grab else []
         own = self._rebound([*map(parsed, briefing.controls)] or grabbing)
-        hud.draw_controls(canvas, own, self._rebound(_SHARED_HINTS))
+        hud.draw_controls(canvas, own, self._rebound(_SHARED_HINTS[2:] if self.ticker else _SHARED_HINTS))
         leave = ("Esc", self._leave[0])
         if self.paused:
-            hud.draw_help(canvas, [*self._rebound(_HELP), *grabbing, leave])
+            hud.draw_help(canvas, [*self._rebound(_HELP[:2] if self.ticker else _HELP), *grabbing, leave])
         elif self._card_age > _CARD_DELAY and self.decided_at is not None:
             first = [("Enter", "next level")] if self._onward else []
             hints = [*first, ("R", "play again")] if outcome.result == "won" else _SHARED_HINTS[:2]
+            hints = [] if self.ticker else hints
             shown = min(1.0, (self._card_age - _CARD_DELAY) / _CARD_SLIDE)
             hud.draw_outcome(canvas, outcome, self.decided_at, [*self._rebound(hints), leave], shown)
 

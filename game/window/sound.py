@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,11 +72,17 @@ def _hushed() -> Generator[None]:
 class Speaker:
     def __init__(self, *, muted: bool) -> None:
         self.muted = muted
-        self._sounds: dict[str | int, Any] = {}
+        self.replaced: dict[str, Any] = {}
+        """Files, or None for silence, in place of built-in sounds."""
+        self._sounds: dict[str | int | Path, Any] = {}
         self._ready: bool | None = None
 
     def play(self, tune: str) -> None:
         self._play(tune, 0.6 if tune in _BOOMS else 0.25, 0.0)
+
+    def play_file(self, file: str | os.PathLike[str] | None) -> None:
+        if file is not None:
+            self._play(Path(file), 1.0, 0.0)
 
     def hit(self, mass: float, loudness: float, side: float) -> None:
         """`mass` in kg sets the pitch; `loudness` is from 0 to 1, and `side` from -1 (left) to 1."""
@@ -86,10 +93,19 @@ class Speaker:
         if self._ready:
             pygame.mixer.quit()
 
-    def _play(self, name: str | int, volume: float, side: float) -> None:
+    def _play(self, name: str | int | Path, volume: float, side: float) -> None:
+        if (key := "impact" if isinstance(name, int) else name) in self.replaced:
+            if self.replaced[str(key)] is None:
+                return
+            name = Path(self.replaced[str(key)])
         if self.muted or not self._start():
             return
-        if name not in self._sounds:
+        if isinstance(name, Path):
+            try:
+                self._sounds[name] = self._sounds.get(name) or pygame.mixer.Sound(name)
+            except (pygame.error, OSError) as error:
+                raise OSError(f"cannot play the sound {name}: {error}") from None
+        elif name not in self._sounds:
             if isinstance(name, int):
                 wave = knock(name)
             else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -13,9 +14,12 @@ import pygame
 from ...ecs import App, Frame, RigidBody
 from ...systems import ContactBegin
 from ...systems.render import Lines, OrbitCamera
-from .. import Notice, Outcome
+from ..gameplay.avatar import Notice
+from ..gameplay.outcome import Outcome
 from . import hud
+from .options import Options
 from .shell import Screen, Shell
+from .split_screen import SplitScreen
 from .widgets import Hint
 
 _SLOW_MOTION = 0.25
@@ -47,9 +51,11 @@ CAMERA_HELP: list[Hint] = [
 class Stage(Screen):
     """Shows a running app."""
 
-    def __init__(self, shell: Shell, app: App) -> None:
-        self.shell, self.app = shell, app
-        self.camera = OrbitCamera(app.world)
+    def __init__(self, shell: Shell, app: App, options: Options | None = None) -> None:
+        self.shell, self.app, self.options = shell, app, options or Options()
+        self.ticker = self.options.ticker(app) if self.options.ticker else None
+        self.screens = SplitScreen(app.world, self.ticker.local_players if self.ticker else None)
+        shell.speaker.replaced = {key: it for key, it in self.options.sounds.items() if isinstance(key, str)}
         self.view = self.camera.view(app.world)
         self.paused = self.slow = False
         self.alpha = 1.0
@@ -65,6 +71,15 @@ class Stage(Screen):
         self._timings: dict[str, float] = {}
         self._timed_ticks = 0
         self._frame_seconds = 1 / 60
+
+    @property
+    def camera(self) -> OrbitCamera:
+        """That of the first pane, which the mouse works in."""
+        return next(iter(self.screens.cameras.values()))
+
+    @property
+    def pane_size(self) -> tuple[int, int]:
+        return self.shell.renderer.panes(len(self.screens.cameras))[0][2:]
 
     def handle(self, event: Any, command: str | None) -> None:
         overlay = self.shell.renderer.overlay
@@ -96,6 +111,9 @@ class Stage(Screen):
 
     def close(self) -> None:
         self._profile.close()
+        ticker, self.ticker = self.ticker, None
+        if ticker:
+            ticker.close()
         self.shell.renderer.overlay.layers = ()
 
     def time_systems(self, wanted: bool) -> None:
@@ -106,10 +124,11 @@ class Stage(Screen):
     def advance(self, seconds: float) -> Frame:
         """Run the ticks of one frame, and sound what happens in them."""
         started = time.perf_counter()
-        frame = self.app.advance(seconds * (_SLOW_MOTION if self.slow else 1))
+        frame = (self.ticker or self.app).advance(seconds * (_SLOW_MOTION if self.slow else 1))
         self.simulating, self.alpha = time.perf_counter() - started, frame.alpha
         self._timed_ticks += frame.ticks
         self._sound_hits(frame)
+        self._sound_events(frame)
         for notice in frame.events(Notice):
             self.shell.speaker.play(notice.kind)
             if notice.text:
@@ -132,13 +151,24 @@ class Stage(Screen):
         else:
             self.decided_at = min(world.time, math.inf if self.decided_at is None else self.decided_at)
         self._frame_seconds += 0.1 * (seconds - self._frame_seconds)
-        self.camera.orbit(*(-devices[axis] * _STICK_TURN * seconds for axis in ("look_x", "look_y")))
-        self.view = self.camera.view(world, seconds, alpha=self.alpha)
-        self.shell.renderer.draw(world, self.view, alpha=self.alpha, lines=lines)
+        for seat, player in enumerate(self.seats, 1):
+            turn = (-devices.value(seat, axis) * _STICK_TURN * seconds for axis in ("look_x", "look_y"))
+            self.screens.camera_of(player).orbit(*turn)
+        views = self.screens.views(world, seconds, self.alpha)
+        self.view = views[0]
+        self.shell.renderer.draw(world, views, alpha=self.alpha, lines=lines)
+
+    @property
+    def seats(self) -> Sequence[int]:
+        """The player whom each set of keys, and each gamepad, steers."""
+        return self.ticker.local_players if self.ticker else range(1, self.shell.devices.bindings.players + 1)
 
     def draw_status(self, title: str) -> None:
         canvas, world = self.shell.renderer.canvas, self.app.world
-        hud.draw_status(canvas, title, world, world.time if self.decided_at is None else self.decided_at)
+        if self.options.hud:
+            self.options.hud(canvas, world)
+        else:
+            hud.draw_status(canvas, title, world, world.time if self.decided_at is None else self.decided_at)
         if self.shell.renderer.overlay.layers:
             hud.draw_legend(canvas, self.shell.renderer.overlay.layers)
         if self._spent is not None:
@@ -148,13 +178,21 @@ class Stage(Screen):
                 self._timed_ticks = 0
             hud.draw_timings(canvas, self._timings, self._frame_seconds)
 
+    def _sound_events(self, frame: Frame) -> None:
+        """A file plays once in a frame, however many events call for it."""
+        for kind, sound in self.options.sounds.items():
+            if not isinstance(kind, str):
+                files = (sound(event) if callable(sound) else sound for event in frame.events(kind))
+                for file in dict.fromkeys(files):
+                    self.shell.speaker.play_file(file)
+
     def _sound_hits(self, frame: Frame) -> None:
         hits = frame.events(ContactBegin)
         if not len(hits) or self.shell.speaker.muted:
             return
         reach = np.sqrt(((hits.point - self.view.target) ** 2).sum(axis=1)) / self.view.distance
         loudness = np.clip((hits.speed - _SOFTEST_HIT) / _HARDEST_HIT, 0, 1) ** 0.6 / (1 + reach * reach)
-        size = self.shell.renderer.size
+        size = self.pane_size
         for index in np.argsort(-loudness)[:_HITS_A_FRAME].tolist():
             hit = hits[index]
             bodies = [each[RigidBody] for each in (hit.a, hit.b) if each.alive and RigidBody in each]

@@ -6,7 +6,7 @@ from typing import Any
 
 import pygame
 
-from .. import ReplayPlayer
+from ..replay.player import ReplayPlayer
 from . import hud
 from . import widgets as ui
 from .shell import Closed, Shell

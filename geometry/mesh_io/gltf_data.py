@@ -36,7 +36,7 @@ class GltfData:
             raise ValueError(f"it is damaged, or is not glTF ({error})") from None
         if not (version := str(self.tree.get("asset", {}).get("version", "2"))).startswith("2"):
             raise ValueError(f"it is glTF {version[:9]}: export it as glTF 2")
-        self._folder, self._binary = folder, chunks.get(b"BIN\0")
+        self.folder, self._binary = folder, chunks.get(b"BIN\0")
         self._buffers: dict[int, Any] = {}
         self._room = 4 * MAX_ELEMENTS  # for rows of accessors, of which a vertex may have several
 
@@ -64,7 +64,7 @@ class GltfData:
             elif uri.startswith("data:"):
                 self._buffers[index] = base64.b64decode(uri.partition(",")[2] + "==")
             else:
-                self._buffers[index] = buffer_beside(self._folder, uri)
+                self._buffers[index] = buffer_beside(self.folder, uri)
         return self._buffers[index]
 
     def accessor(self, index: int, decoded: np.ndarray | None = None) -> np.ndarray:

@@ -100,6 +100,7 @@ class ShapeStore:
         self.folder = folder
         self.finished: dict[int, Shape] = {}
         self.imported: dict[str, Imported] = {}
+        self.opened: dict[Path, None] = {}
         self._refused: dict[int, list[Fault]] = {}
 
     def sealed(self) -> ShapeStore:
@@ -169,6 +170,7 @@ class ShapeStore:
             unicodedata.normalize("NFD", portable),
         ):
             if (path := self.folder / spelling).is_file():
+                self.opened[path] = None
                 return path
         path = self.folder / portable
         beside = sorted(file.name for file in path.parent.iterdir()) if path.parent.is_dir() else []

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from ...ecs import Entity, RigidBody, Transform, World
 from ...geometry import Mesh
 from ...systems import Collider, Joint, deep_overlaps, root_of
+from ...systems.render import Appearance
+from ...systems.render.scene.art import Art
 from ..schema.outline import Entry, Outline
 from ..yaml.problems import Problem, describe
 from .entities import is_dynamic
@@ -22,6 +24,7 @@ def warnings_of(outline: Outline, world: World, entities: list[Entity]) -> list[
     found = dict.fromkeys(
         [
             *outline.warnings,
+            *_models(outline, world, entries),
             *_repairs(outline, entries),
             *_joints(outline, entries),
             *_overlaps(outline, world, entries),
@@ -69,6 +72,16 @@ def _joints(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]
             message = "this joint can move nothing: one of its bodies needs a dynamic rigid_body"
         if message:
             yield outline.problem((*entry.path, "joint"), message, at_key=True, warning=True)
+
+
+def _models(outline: Outline, world: World, entries: dict[Entity, Entry]) -> Iterator[Problem]:
+    art, told = world.storage.scratch(Art), set()
+    for entity, entry in entries.items():
+        if Appearance in entity and (model := entity[Appearance].model):
+            art.pieces(model, quiet=True)
+            if (problem := art.problems.get(model)) and problem not in told:
+                told.add(problem)
+                yield outline.problem((*entry.path, "appearance", "model"), problem, warning=True)
 
 
 def _repairs(outline: Outline, entries: dict[Entity, Entry]) -> Iterator[Problem]:

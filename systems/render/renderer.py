@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import time
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -13,11 +15,12 @@ from .scene.camera import OrbitCamera
 from .scene.canvas import Canvas
 from .scene.components import AppearancePlugin
 from .scene.frame import Lines, joined
-from .scene.gathering import Scene
+from .scene.gathering import Ghost, Scene
 from .scene.overlay import DebugOverlay, Label
 from .scene.view import View
 
 _LARGEST_SIDE = 8192  # pixels
+_PANE_GAPS = 180  # of the gap between panes make the picture's height
 _LABEL_MARGIN = (70, 130)  # canvas units between a pinned label and the edges, where a HUD usually is
 
 
@@ -57,26 +60,41 @@ class Renderer:
         return self._fixed_size or self._pygame.display.get_window_size()
 
     def draw(
-        self, world: World | None, view: View | None = None, *, alpha: float = 1.0, lines: Lines | None = None
+        self,
+        world: World | None,
+        view: View | list[View] | None = None,
+        *,
+        alpha: float = 1.0,
+        lines: Lines | None = None,
+        ghosts: Sequence[Ghost] = (),
     ) -> None:
         """Begin a frame with the world, `alpha` of the way through its last tick, and any lines of your own.
 
-        With no view, the world's `Camera` is used. With no world, the frame is blank.
+        With no view, the world's `Camera` is used, and a list of views splits the picture into `panes`. With
+        no world, the frame is blank. A ghost is an entity, with a position and rotation for a faint copy.
         """
-        size = self.size
-        self.canvas = Canvas(size)
+        self.canvas = Canvas(self.size)
+        self._output.blank(self.size)
         if world is None:
-            self._output.blank(size)
             return
         if self._scene is None or self._scene.world is not world:
             self._scene = Scene(world)
-        view = view or self._scene.camera.view(world, alpha=alpha)
-        picture, labels = self._scene.picture(view, alpha, self.overlay)
-        if lines is not None:
-            picture.overlay = joined([picture.overlay, lines])
-        self._output.paint(picture, view, size, self.quality)
-        for label in labels:
-            _draw_label(self.canvas, label, view, size)
+        views = view if isinstance(view, list) else [view or self._scene.camera.view(world, alpha=alpha)]
+        for each, pane in zip(views, self.panes(len(views)), strict=True):
+            picture, labels = self._scene.picture(each, alpha, self.overlay, ghosts)
+            if lines is not None:
+                picture.overlay = joined([picture.overlay, lines])
+            self._output.paint(picture, each, pane, self.quality)
+            for label in labels:
+                _draw_label(self.canvas, label, each, pane)
+
+    def panes(self, count: int) -> list[tuple[int, int, int, int]]:
+        """Where each of so many views goes: x and y from the top left, width and height, in pixels."""
+        across = max(1, math.ceil(math.sqrt(count)))
+        down, (width, height) = max(1, math.ceil(count / across)), self.size
+        gap = max(1, height // _PANE_GAPS)
+        wide, high = max(1, (width + gap) // across - gap), max(1, (height + gap) // down - gap)
+        return [(k % across * (wide + gap), k // across * (high + gap), wide, high) for k in range(count)]
 
     def show(self) -> None:
         """Put the frame in the window."""
@@ -134,26 +152,27 @@ class RenderPlugin(Plugin):
         app.add_system(Stage.RENDER, render)
 
 
-def _draw_label(canvas: Canvas, label: Label, view: View, size: tuple[int, int]) -> None:
-    x, y, depth = view.project(label.point, size)
-    x, y = x / canvas.scale, y / canvas.scale
+def _draw_label(canvas: Canvas, label: Label, view: View, pane: tuple[int, int, int, int]) -> None:
+    x, y, depth = view.project(label.point, pane[2:])
+    x, y = (pane[0] + x) / canvas.scale, (pane[1] + y) / canvas.scale
+    corner, half = np.array(pane[:2]) / canvas.scale, np.array(pane[2:]) / canvas.scale / 2
     if not label.pinned:
-        if depth > 0:
+        if depth > 0 and (np.abs((x, y) - corner - half) <= half).all():
             canvas.box(x - 13, y - 13, 26, 26, opacity=0.7, radius=13)
             canvas.text(
                 label.text, x, y - (label.text == "ω"), size=17, color=label.color, bold=True, align="center"
             )
         return
-    middle = np.array([canvas.width, canvas.height]) / 2
+    middle = corner + half
     offset = np.array([x, y - 22]) - middle
-    beyond = max((np.abs(offset) / (middle - _LABEL_MARGIN)).max(), 1e-9)
+    beyond = max((np.abs(offset) / np.maximum(half - _LABEL_MARGIN, 1)).max(), 1e-9)
     text = label.text
     if beyond > 1 or depth <= 0:
         offset /= beyond
-        sideways = abs(offset[0]) >= middle[0] - _LABEL_MARGIN[0] - 1
+        sideways = abs(offset[0]) >= half[0] - _LABEL_MARGIN[0] - 1
         arrow = "←→"[int(offset[0] > 0)] if sideways else "↑↓"[int(offset[1] > 0)]
         text = f"{arrow} {text}" if arrow == "←" else f"{text} {arrow}"
     (x, y), width = middle + offset, canvas.measure(text, size=15, bold=True) + 22
-    x = min(max(x, width / 2 + 8), canvas.width - width / 2 - 8)
+    x = min(max(x, corner[0] + width / 2 + 8), corner[0] + 2 * half[0] - width / 2 - 8)
     canvas.box(x - width / 2, y - 14, width, 28, opacity=0.72, radius=14)
     canvas.text(text, x, y, size=15, color=label.color, bold=True, align="center")

@@ -23,8 +23,8 @@ from polhode.systems.render import Renderer
 Renderer.__init__ = functools.partialmethod(Renderer.__init__, offscreen=True)
 Renderer.show = Renderer.pixels
 frames = itertools.count()
-def events():
-    space = pygame.event.Event(pygame.KEYDOWN, key=pygame.K_SPACE)
+def events(**_):
+    space = pygame.event.Event(pygame.KEYDOWN, key=pygame.K_SPACE, scancode=pygame.KSCAN_SPACE)
     return {2: [space], 10: [pygame.event.Event(pygame.QUIT)]}.get(next(frames), [])
 pygame.event.get = events
 sys.argv.pop(0)
@@ -87,7 +87,7 @@ def test_a_false_example_fails_at_its_line(block, tmp_path):
 
 @pytest.mark.parametrize("program", sorted(EXAMPLES.rglob("*.py")), ids=name_of)
 def test_an_example_program_runs(program, tmp_path, request):
-    if "pygame" in program.read_text(encoding="utf-8"):
+    if re.search(r"pygame|\bplay\(", program.read_text(encoding="utf-8")):
         request.getfixturevalue("gl")
         done = python("-c", DRIVER, program, cwd=tmp_path)
     else:
@@ -97,6 +97,9 @@ def test_an_example_program_runs(program, tmp_path, request):
 
 def test_the_example_levels_meet_their_expectations():
     levels = [path for path in EXAMPLES.rglob("*.yaml") if path.suffixes == [".yaml"]]
+    for path in [path for path in levels if path.with_suffix(".py").exists()]:  # it has a plugin
+        assert main(["check", str(path), "--plugin", f"{path.with_suffix('.py')}:{path.stem.title()}"]) == 0
+        levels.remove(path)
     assert main(["check", "yard", *map(str, levels)]) == 0
     expecting = [path for path in levels if "\nexpect:" in path.read_text(encoding="utf-8")]
     assert main(["test", "--workers", "1", "yard", *map(str, expecting)]) == 0

@@ -1,4 +1,5 @@
 // Every instanced model: into a shadow map (SHADOW), solid, or translucent (CLEAR).
+// A PAINTED one has its own colours and a texture in place of a pattern.
 // The names in capitals come from Form and PATTERNS.
 
 #ifdef VERTEX
@@ -11,6 +12,10 @@ SHARED vec3 world_point, world_normal, local_point, local_normal;
 flat SHARED vec4 color, accent, finish, turn;
 flat SHARED vec3 half_size, flow;
 #endif
+#if PAINTED
+SHARED vec2 paint_uv;
+SHARED vec3 paint_color;
+#endif
 
 #ifdef VERTEX
 layout(location = 0) in vec4 vertex;
@@ -22,6 +27,10 @@ layout(location = 5) in vec4 color_opacity;
 layout(location = 6) in vec4 accent_glow;
 layout(location = 7) in vec4 surface;  // pattern, its size, gloss, form
 layout(location = 8) in vec4 motion;   // flow, spin
+#if PAINTED
+layout(location = 9) in vec2 vertex_uv;
+layout(location = 10) in vec3 vertex_color;
+#endif
 uniform samplerBuffer poses;
 uniform float plane_radius;
 
@@ -47,6 +56,10 @@ void main() {
     half_size = scale.xyz + vec3(0.0, scale.w, 0.0);
     flow = motion.xyz;
 #endif
+#if PAINTED
+    paint_uv = vertex_uv;
+    paint_color = vertex_color;
+#endif
 }
 #elif SHADOW
 void main() {}
@@ -55,6 +68,7 @@ uniform sampler2DArrayShadow shadows;
 uniform mat4 world_to_shadow[2];
 uniform float shadow_texel[2];  // metres
 uniform float fog;
+uniform sampler2D image;
 #if POOLS
 uniform vec3 pool_center[POOLS], pool_half_size[POOLS], pool_color[POOLS];
 uniform vec4 pool_turn[POOLS];
@@ -129,9 +143,15 @@ void main() {
     float range = length(to_eye);
     to_eye /= range;
     vec3 flat_normal = normalize(world_normal) * (gl_FrontFacing ? 1.0 : -1.0), n = flat_normal;
+#if PAINTED
+    vec4 texel = texture(image, paint_uv, -0.7);
+    if (texel.a < 0.5) discard;
+    vec3 albedo = color.rgb * paint_color * texel.rgb * texel.rgb;
+#else
     float share = accent_share(pattern, form, n);
     if (form == PLANE) share = mix(0.15, share, saturate(12.0 * abs(dot(n, to_eye)) - 0.2));
     vec3 albedo = mix(color.rgb, accent.rgb, share);
+#endif
     float gloss = finish.z, opacity = color.a;
 
     // Edges are shaded as if chamfered, which keeps stacked blocks apart to the eye.

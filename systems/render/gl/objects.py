@@ -90,6 +90,15 @@ class Drawable:
                 GL.glVertexAttribDivisor(place, divisor)
                 place += 1
 
+    def add_paint(self, paint: np.ndarray, first_input: int) -> None:
+        """Rows of u, v and a colour, as two more inputs."""
+        self._buffers = np.append(self._buffers, GL.glGenBuffers(1)).astype(np.uint32)
+        GL.glBindVertexArray(self._array)
+        upload(GL.GL_ARRAY_BUFFER, self._buffers[3], paint, GL.GL_STATIC_DRAW)
+        for place, width, offset in ((first_input, 2, 0), (first_input + 1, 3, 8)):
+            GL.glEnableVertexAttribArray(place)
+            GL.glVertexAttribPointer(place, width, GL.GL_FLOAT, False, 20, ctypes.c_void_p(offset))
+
     @classmethod
     def square(cls, instance_widths: tuple[int, ...]) -> Drawable:
         """Its corners go from (0, 0) to (1, 1)."""
@@ -106,7 +115,7 @@ class Drawable:
 
     def close(self) -> None:
         GL.glDeleteVertexArrays(1, [self._array])
-        GL.glDeleteBuffers(3, self._buffers)
+        GL.glDeleteBuffers(len(self._buffers), self._buffers)
 
 
 def upload(target: int, buffer: int, array: np.ndarray, usage: int) -> None:
@@ -123,6 +132,19 @@ def texture(target: int, *, wrap: int, shrink: int = GL.GL_LINEAR, grow: int = G
     GL.glTexParameteri(target, GL.GL_TEXTURE_MAG_FILTER, grow)
     GL.glTexParameteri(target, GL.GL_TEXTURE_WRAP_S, wrap)
     GL.glTexParameteri(target, GL.GL_TEXTURE_WRAP_T, wrap)
+    return name
+
+
+def image_texture(pixels: np.ndarray, wrap: tuple[int, int] | None = None, blocky: bool = False) -> int:
+    """A new texture with mipmaps, left bound."""
+    flat, grow = GL.GL_TEXTURE_2D, GL.GL_NEAREST if blocky else GL.GL_LINEAR
+    name = texture(flat, wrap=GL.GL_CLAMP_TO_EDGE, shrink=GL.GL_LINEAR_MIPMAP_LINEAR, grow=grow)
+    for axis, mode in zip((GL.GL_TEXTURE_WRAP_S, GL.GL_TEXTURE_WRAP_T), wrap or (), strict=False):
+        if mode in (GL.GL_REPEAT, GL.GL_MIRRORED_REPEAT):
+            GL.glTexParameteri(flat, axis, mode)
+    height, width = pixels.shape[:2]
+    GL.glTexImage2D(flat, 0, GL.GL_RGBA8, width, height, 0, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE, pixels)
+    GL.glGenerateMipmap(flat)
     return name
 
 
@@ -156,11 +178,12 @@ class Target:
         GL.glBindFramebuffer(GL.GL_FRAMEBUFFER, self.name)
         GL.glViewport(0, 0, *self.size)
 
-    def copy_to(self, framebuffer: int, size: tuple[int, int]) -> None:
+    def copy_to(self, framebuffer: int, size: tuple[int, int], corner: tuple[int, int] = (0, 0)) -> None:
         GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, self.name)
         GL.glBindFramebuffer(GL.GL_DRAW_FRAMEBUFFER, framebuffer)
         method = GL.GL_NEAREST if size == self.size else GL.GL_LINEAR
-        GL.glBlitFramebuffer(0, 0, *self.size, 0, 0, *size, GL.GL_COLOR_BUFFER_BIT, method)
+        far = corner[0] + size[0], corner[1] + size[1]
+        GL.glBlitFramebuffer(0, 0, *self.size, *corner, *far, GL.GL_COLOR_BUFFER_BIT, method)
 
     def read(self) -> np.ndarray:
         """[height, width, 3] bytes, top row first."""

@@ -20,15 +20,16 @@ class Output:
         self._frame = Target((1, 1))
         self._closed = False
 
-    def paint(self, picture: Picture, view: View, size: tuple[int, int], quality: str) -> None:
+    def paint(self, picture: Picture, view: View, pane: tuple[int, int, int, int], quality: str) -> None:
+        """Into a part of the frame, which `blank` began: x and y from the top left, width and height."""
         if quality not in QUALITIES:
             raise ValueError(f"quality must be one of {', '.join(QUALITIES)}, not {quality!r}")
-        self._resize(size)
+        size, corner = pane[2:], (pane[0], self._frame.size[1] - pane[1] - pane[3])
         if quality not in self._painters:
             self._painters[quality] = Painter(QUALITIES[quality])
         share = QUALITIES[quality].resolution
         painted = max(1, round(size[0] * share)), max(1, round(size[1] * share))
-        self._painters[quality].paint(picture, view, painted).copy_to(self._frame.name, size)
+        self._painters[quality].paint(picture, view, painted).copy_to(self._frame.name, size, corner)
 
     def blank(self, size: tuple[int, int]) -> None:
         self._resize(size)

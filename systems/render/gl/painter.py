@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,12 +11,15 @@ from typing import Any
 import numpy as np
 
 from ....geometry.shapes.tessellation import Form, Model
+from ..scene.art import PaintedModel
 from ..scene.frame import FIELD, FLAME, PATTERNS, WATER, Batch, Lines, Picture
 from ..scene.view import View, camera_matrices, depth_range, sun_matrices
-from .objects import GL, Drawable, Program, Target, bind, texture, upload
+from .objects import GL, Drawable, Program, Target, bind, image_texture, texture, upload
 
 _MOST_POOLS = 4  # that tint what lies in them; the surfaces of the rest are still drawn
 _ONCE = np.zeros((1, 1), np.float32)
+_WHITE = np.full((1, 1, 4), 255, np.uint8)
+_PAINT_INPUT, _IMAGE_UNIT = 9, 3
 _NAMES = {
     **{form.name: form.value for form in Form},
     **{name.upper(): number for number, name in enumerate(PATTERNS)},
@@ -48,6 +52,7 @@ class Painter:
         self._programs: dict[tuple[Any, ...], Program] = {}
         self._drawables: dict[tuple[Model, int], Drawable] = {}
         self._idle: dict[tuple[Model, int], Drawable] = {}
+        self._images: dict[tuple[Any, ...], tuple[int, object]] = {}  # each texture, with its pixels
         self._screen, self._line = Drawable.square(()), Drawable.square((3, 3, 4, 1))
         self._target: Target | None = None
         self._pose_buffer, self._poses = GL.glGenBuffers(1), GL.glGenTextures(1)
@@ -72,6 +77,10 @@ class Painter:
         solid, clear = self._paired(picture.solid), self._paired(picture.clear)
         for drawable in self._idle.values():
             drawable.close()
+        if self._idle:
+            used = {_image_key(model) for model, _ in self._drawables if isinstance(model, PaintedModel)}
+            for key in self._images.keys() - used:
+                GL.glDeleteTextures(1, [self._images.pop(key)[0]])
 
         uniforms = self._uniforms(picture, view, size)
         GL.glEnable(GL.GL_DEPTH_TEST)
@@ -83,8 +92,7 @@ class Painter:
         self._target.use()
         GL.glClear(GL.GL_DEPTH_BUFFER_BIT)
         pools = min(len(picture.pools), _MOST_POOLS)
-        self._body_program(CLEAR=0, POOLS=pools).use(**uniforms)
-        self._draw(solid)
+        self._draw(self._shaded(solid, uniforms, CLEAR=0, POOLS=pools))
         GL.glDepthMask(False)
         theme = picture.theme
         sky = self._program("sky", STARS=int(theme.stars > 0), PLANET=int(theme.planet))
@@ -108,6 +116,8 @@ class Painter:
         for thing in owned + ([self._target] if self._target else []):
             thing.close()
         GL.glDeleteTextures(3, [self._poses, self._shadows, self._noise])
+        for name, _ in self._images.values():
+            GL.glDeleteTextures(1, [name])
         GL.glDeleteBuffers(1, [self._pose_buffer])
         GL.glDeleteFramebuffers(1, [self._shadow_target])
 
@@ -124,7 +134,7 @@ class Painter:
             "TAPS": quality.taps,
             "SHADOW_TEXELS": quality.shadow_texels,
         }
-        return self._program("body", **_NAMES, **shadows, **{"SHADOW": 0} | defines)
+        return self._program("body", **_NAMES, **shadows, **{"SHADOW": 0, "PAINTED": 0} | defines)
 
     def _paired(self, batches: list[Batch]) -> list[tuple[Drawable, Batch]]:
         """Each batch with buffers of its own: last frame's, where that had a batch of the same model."""
@@ -134,7 +144,10 @@ class Painter:
             while key in self._drawables:
                 key = (batch.model, key[1] + 1)
             drawable = self._idle.pop(key, None)
-            drawable = drawable or Drawable(batch.model.vertices, batch.model.triangles, (4, 3), (4,) * 7)
+            if drawable is None:
+                drawable = Drawable(batch.model.vertices, batch.model.triangles, (4, 3), (4,) * 7)
+                if isinstance(batch.model, PaintedModel):
+                    drawable.add_paint(batch.model.paint, _PAINT_INPUT)
             self._drawables[key] = drawable
             pairs.append((drawable, batch))
         return pairs
@@ -195,7 +208,25 @@ class Painter:
             "shadow_texel": [sizes[0], sizes[-1]],
         }
 
-    def _draw(self, pairs: list[tuple[Drawable, Batch]]) -> None:
+    def _shaded(
+        self, pairs: list[tuple[Drawable, Batch]], uniforms: dict[str, Any], **defines: int
+    ) -> Iterator[tuple[Drawable, Batch]]:
+        """Each pair, once the program and the texture that it needs are in place."""
+        current = None
+        for drawable, batch in pairs:
+            model = batch.model
+            if (painted := isinstance(model, PaintedModel)) != current:
+                self._body_program(**defines, PAINTED=int(painted)).use(**uniforms, image=_IMAGE_UNIT)
+                current = painted
+            if isinstance(model, PaintedModel):
+                if (key := _image_key(model)) not in self._images:
+                    bind(_IMAGE_UNIT, GL.GL_TEXTURE_2D, 0)
+                    pixels = _WHITE if model.image is None else model.image
+                    self._images[key] = image_texture(pixels, model.wrap, model.blocky), pixels
+                bind(_IMAGE_UNIT, GL.GL_TEXTURE_2D, self._images[key][0])
+            yield drawable, batch
+
+    def _draw(self, pairs: Iterable[tuple[Drawable, Batch]]) -> None:
         GL.glCullFace(GL.GL_BACK)
         for drawable, batch in pairs:
             # A mesh may be open, and show its back.
@@ -203,13 +234,12 @@ class Painter:
             drawable.draw(batch.instances)
 
     def _draw_clear(self, pairs: list[tuple[Drawable, Batch]], uniforms: dict[str, Any]) -> None:
-        self._body_program(CLEAR=1, POOLS=0).use(**uniforms)
         GL.glEnable(GL.GL_CULL_FACE)
         GL.glEnable(GL.GL_POLYGON_OFFSET_FILL)
         GL.glPolygonOffset(1, 2)  # water and sensors often lie flush with a wall, which should win
         for hidden in (GL.GL_FRONT, GL.GL_BACK):
             GL.glCullFace(hidden)
-            for drawable, batch in pairs:
+            for drawable, batch in self._shaded(pairs, uniforms, CLEAR=1, POOLS=0):
                 drawable.draw(batch.instances)
         GL.glDisable(GL.GL_POLYGON_OFFSET_FILL)
 
@@ -218,6 +248,10 @@ class Painter:
             self._program("line").use(**uniforms)
             columns = [lines.points.reshape(-1, 6), lines.colors, lines.widths[:, None]]
             self._line.draw(np.concatenate(columns, axis=1, dtype=np.float32))
+
+
+def _image_key(model: PaintedModel) -> tuple[Any, ...]:
+    return id(model.image), model.wrap, model.blocky
 
 
 @cache

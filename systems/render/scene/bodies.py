@@ -1,4 +1,4 @@
-"""Turns colliders into batches of instances, and does so again only when what they look like changes."""
+"""Turns colliders and models into batches of instances, and again only when their looks change."""
 
 from __future__ import annotations
 
@@ -10,11 +10,12 @@ from ....ecs import RigidBody, Transform, World
 from ....geometry.shapes.tessellation import Form, Model
 from ....geometry.values.value import digest
 from ...colliders.collider import Collider
+from .art import Art, PaintedModel, Piece
 from .components import Appearance
 from .frame import INSTANCE, Batch
-from .looks import flow_of, look_of
+from .looks import Look, flow_of, look_of
 from .meshes import model_of
-from .palette import Theme
+from .palette import Theme, linear
 
 _MANY_ROUND = 400  # round parts, past which each is drawn with fewer triangles
 _TONE = 0.16  # how far copies of one plain thing differ in brightness, so that a wall reads as bricks
@@ -32,10 +33,19 @@ class Bodies:
         self._forget(None)
 
     def update(self, world: World, theme: Theme) -> None:
-        rows = world.storage.store(Collider).rows
+        collider, looks = world.storage.store(Collider), world.storage.store(Appearance)
+        rows = collider.rows
+        if len(bare := looks.rows[~collider.present[looks.rows]]):
+            rows = np.union1d(rows, bare[world.storage.store(Transform).present[bare]])
         body = world.storage.store(RigidBody)
-        sources = [world.storage.columns(Collider)["_compound"], body.present, body.columns["kind"]]
-        sources += world.storage.columns(Appearance).values()
+        sources = [
+            world.storage.columns(Collider)["_compound"],
+            collider.present,
+            body.present,
+            body.columns["kind"],
+        ]
+        for column in looks.columns.values():
+            sources += [column] if column.ndim == 1 else list(column.T)
         seen = digest([rows, id(theme), *(column[: world.storage.slots.used] for column in sources)])
         if seen == self._seen:
             return
@@ -68,7 +78,12 @@ class Bodies:
             given = entity[Appearance].ecs_copy() if Appearance in entity else Appearance()
             assert isinstance(given, Appearance)
             motion = entity[RigidBody].kind if RigidBody in entity else "static"
-            parts = entity[Collider].parts if given.visible and given.opacity != 0 else ()
+            shown = given.visible and given.opacity != 0
+            pieces = world.storage.scratch(Art).pieces(given.model) if shown and given.model else None
+            for piece in pieces or ():
+                made.append(_instance_of(piece, given))
+                models.append(self._models.setdefault((piece.model, piece.model), len(self._models)))
+            parts = entity[Collider].parts if shown and pieces is None and Collider in entity else ()
             unpainted = parts and motion == "dynamic" and given.color is None
             hue = self._hues.setdefault(hash(parts[:1]), len(self._hues)) if unpainted else 0
             for index, part in enumerate(parts):
@@ -80,7 +95,7 @@ class Bodies:
                 )
                 pair = model, model_of(part.shape, coarse=True)[0]
                 models.append(self._models.setdefault(pair, len(self._models)))
-            self._runs[key] = start, len(parts)
+            self._runs[key] = start, len(pieces or parts)
         if made:
             self._table = np.concatenate([self._table, np.array(made, INSTANCE)])
             self._table_models = np.concatenate([self._table_models, models])
@@ -102,3 +117,23 @@ class Bodies:
         for kind, batch in zip(kinds.tolist(), np.split(instances, firsts[1:]), strict=False):
             (self.clear if kind % 2 else self.solid).append(Batch(models[kind // 2][coarse], batch))
         self.solid.sort(key=lambda batch: batch.model.form == Form.PLANE)  # last: most of it is then hidden
+
+
+def _instance_of(piece: Piece, given: Appearance) -> tuple[Any, ...]:
+    """A colour tints a model that has its own."""
+    plain = (1.0, 1.0, 1.0) if isinstance(piece.model, PaintedModel) else linear("stone")
+    color = linear(given.color) if given.color else plain
+    opacity = piece.opacity * (1.0 if given.opacity is None else given.opacity)
+    gloss = piece.gloss if given.gloss is None else given.gloss
+    look = Look(color, opacity, color, max(piece.glow, given.glow), 0, 1.0, gloss)
+    scale = (*[given.model_scale] * 3, 0)
+    return (
+        given.model_position,
+        0,
+        given.model_rotation,
+        scale,
+        *look,
+        Form.OTHER,
+        (0, 0, 0),
+        given.turn_speed,
+    )

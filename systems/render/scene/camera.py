@@ -31,10 +31,14 @@ _MOST_CASTS = 12  # a frame: each finds one thing that the camera may pass throu
 
 
 class OrbitCamera:
-    """Starts as the world's `Camera` says. `yaw` and `pitch` (radians) and `distance` (m) may be set."""
+    """Starts as the world's `Camera` says. `yaw` and `pitch` (radians) and `distance` (m) may be set.
 
-    def __init__(self, world: World) -> None:
-        given = next((entity[Camera] for entity in world.query(Camera)), None)
+    That is the first active one of `player`, or if there is none, of anybody.
+    """
+
+    def __init__(self, world: World, player: int = 1) -> None:
+        self._player = player
+        given = _camera_of(world, player)
         camera = given or Camera(yaw=_THREE_QUARTER_YAW if world.settings.dimensions == 3 else 0.0)
         self.yaw = camera.yaw
         """In radians: 0 looks along −z, and more turns left."""
@@ -84,7 +88,7 @@ class OrbitCamera:
         """Move on by one frame of `seconds`; by default, all the way to where it should be."""
         seconds = seconds if self._started else math.inf
         self._started = True
-        camera = next((entity[Camera] for entity in world.query(Camera)), None)
+        camera = _camera_of(world, self._player)
         followed = _followed(camera) if camera else None
         if camera and followed and self.following:
             self._follow(camera, followed, seconds, alpha)
@@ -129,6 +133,11 @@ class OrbitCamera:
                 return min(max(free / self.distance, 1e-3), 1.0)
             passed.append(hit.entity)
         return 1.0
+
+
+def _camera_of(world: World, player: int) -> Camera | None:
+    cameras = [entity[Camera] for entity in world.query(Camera) if entity[Camera].active]
+    return next((camera for camera in cameras if camera.player == player), cameras[0] if cameras else None)
 
 
 def _followed(camera: Camera) -> Entity | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import ClassVar, Literal
 
-from ....ecs import App, Component, Entity, InvalidValueError, Plugin, Transform, Vec3, field
+from ....ecs import App, Component, Entity, InvalidValueError, Plugin, Quaternion, Transform, Vec3, field
 from ....ecs.fields.declaration import special
 from .palette import PALETTE, spelled, srgb
 
@@ -15,7 +15,7 @@ _LONGEST_TRAIL = 60.0  # s
 
 
 class Appearance(Component):
-    """How a collider, water or joint is drawn. What is left out follows from shape, motion and friction."""
+    """How a model, collider, water or joint is drawn. What is left out follows from its physics."""
 
     color: str | None = special(None, convert=spelled, doc=_COLOR)
     accent: str | None = special(
@@ -41,6 +41,13 @@ class Appearance(Component):
     opacity: float | None = field(None, at_least=0, at_most=1, doc="1, but less for sensors and water.")
     visible: bool = field(True, doc="Whether it is drawn.")
     turn_speed: float = field(0.0, doc="How fast it seems to turn about y, in rad/s.")
+    model: str | None = field(
+        None,
+        doc='A mesh file to draw in place of a collider, from the level\'s folder. "a.glb#Hat" is one node.',
+    )
+    model_scale: float = field(1.0, above=0, doc="Multiplies the model's size.")
+    model_position: Vec3 = field((0.0, 0.0, 0.0), doc="Of the model, in the entity's frame.")
+    model_rotation: Quaternion = field((0.0, 0.0, 0.0, 1.0), doc="Of the model, in the entity's frame.")
 
     def validate(self) -> None:
         named = [("color", self.color), ("accent", self.accent), *(("colors", one) for one in self.colors)]
@@ -67,6 +74,8 @@ class Camera(Component):
         doc="Top to bottom.",
     )
     chase: bool = field(False, doc="Whether to turn with the followed entity.")
+    player: int = field(1, at_least=1, doc="Whose it is. Cameras of several players split the screen.")
+    active: bool = field(True, doc="Whether it is used.")
 
 
 class Scenery(Component):

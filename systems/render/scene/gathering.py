@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from ....ecs import World
+from ....ecs import Entity, World
 from ....geometry import Plane
 from ...colliders.collider import Collider
 from .bodies import Bodies
@@ -13,13 +15,17 @@ from .components import Scenery
 from .effects import add_effects
 from .frame import Batch, Picture
 from .overlay import DebugOverlay, Label
-from .palette import THEMES
-from .poses import Poses, lengths, unit
+from .palette import THEMES, linear
+from .poses import Poses, lengths, slot, unit
 from .view import View
 
 # Where a level sets no fog, one can see the farther of these.
 _SIGHT_BY_VIEW = 28.0  # times the distance from the eye to its target
 _SIGHT_BY_LEVEL = 9.0  # times the level's radius
+_GHOST_OPACITY = 0.22
+
+Ghost = tuple[Entity, np.ndarray, np.ndarray]
+"""An entity, and the position and rotation of a see-through copy of it."""
 
 
 class Scene:
@@ -37,7 +43,9 @@ class Scene:
         )
         self._usual_scenery = Scenery(theme="space" if weightless else "day")
 
-    def picture(self, view: View, alpha: float, overlay: DebugOverlay) -> tuple[Picture, list[Label]]:
+    def picture(
+        self, view: View, alpha: float, overlay: DebugOverlay, ghosts: Sequence[Ghost] = ()
+    ) -> tuple[Picture, list[Label]]:
         world = self.world
         scenery = next((entity[Scenery] for entity in world.query(Scenery)), self._usual_scenery)
         theme = THEMES[scenery.theme]
@@ -55,7 +63,18 @@ class Scene:
         picture.lines, picture.overlay, labels = overlay._draw(world, poses)
         picture.clear = [_far_to_near(batch, poses, view) for batch in self._bodies.clear]
         add_effects(picture, world, poses, view)
+        for ghost in ghosts:
+            self._add_ghost(picture, ghost)
         return picture, labels
+
+    def _add_ghost(self, picture: Picture, ghost: Ghost) -> None:
+        entity, position, rotation = ghost
+        picture.poses = np.vstack([picture.poses, np.array([*position, 0, *rotation], np.float32)])
+        for batch in [each for each in picture.solid if slot(entity) in each.instances["slot"]]:
+            copies = batch.instances[batch.instances["slot"] == slot(entity)]
+            copies["slot"], copies["opacity"], copies["glow"] = len(picture.poses) - 2, _GHOST_OPACITY, 0.5
+            copies["color"] = copies["accent"] = linear("ice")
+            picture.clear.append(Batch(batch.model, copies))
 
 
 def _far_to_near(batch: Batch, poses: Poses, view: View) -> Batch:

@@ -56,7 +56,8 @@ def path(tmp_path):
 
 @pytest.fixture
 def game(shell, path):
-    from polhode.game.window.playing import Options, Playing
+    from polhode.game.window.options import Options
+    from polhode.game.window.playing import Playing
     from polhode.game.window.shell import quit_game
 
     level, options = load_level(path), Options(record=path.with_suffix(".replay"))
