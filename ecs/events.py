@@ -40,6 +40,8 @@ class Events(Generic[E]):
 
     def __iter__(self) -> Iterator[E]:
         """Each event, in the order of posting."""
+        if not self._batches:
+            return iter(())
         return (self._event(batch, row) for batch in self._batches for row in range(len(batch["_tick"])))
 
     def __getitem__(self, index: int) -> E:
@@ -58,6 +60,8 @@ class Events(Generic[E]):
 
     def involving(self, entity: Any) -> Events[E]:
         """Those that name this entity in any field."""
+        if not self._batches:
+            return self
         names = [name for name, f in self._kind.ecs_fields.items() if isinstance(f.kind, Reference)]
         batches = []
         for batch in self._batches:

@@ -51,6 +51,12 @@ class Storage:
         """What torques are taken about, in each entity's frame. `RigidBody` sets it."""
         self.before_despawn: list[Callable[[Entity], None]] = []
         """Functions to call with each entity that is about to go."""
+        self.bound: dict[tuple[type[Component], int], Component] = {}
+        """What `entity[Kind]` has lately given, by kind and id."""
+        self.bound_at = -1
+        """The `structure_version` for which `bound` holds."""
+        self.leaving = -1
+        """The row of the entity whose components are being removed because it is going, or −1."""
         self.after_structure: list[Callable[[], None]] = []
         """Functions to call once a spawn, despawn, addition or removal is complete."""
         self.revision = 0
@@ -73,7 +79,7 @@ class Storage:
 
     def columns(self, kind: type[Component]) -> dict[str, np.ndarray]:
         """A component's arrays by field, with a row for each slot. They move when `layout_version` rises."""
-        return self.store(kind).columns
+        return (self.stores.get(kind) or self.store(kind)).columns
 
     def has_any(self, kind: type[Component]) -> bool:
         """Whether some entity has this component."""
@@ -81,9 +87,12 @@ class Storage:
 
     def scratch(self, make: Callable[[World], T]) -> T:
         """This world's one `make(world)`: derived data, which is in no snapshot and must decide no result."""
-        if make not in self.scratch_data:
-            self.scratch_data[make] = make(self._world)
-        return self.scratch_data[make]
+        try:
+            return self.scratch_data[make]
+        except KeyError:
+            pass
+        made = self.scratch_data[make] = make(self._world)
+        return made
 
     def finish_structure(self) -> None:
         """Call the functions of `after_structure`."""

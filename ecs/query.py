@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .world import World
 
 C = TypeVar("C", bound=Component)
+_FEW = 256  # entities, whose handles are kept for the next loop
 
 
 class Query:
@@ -25,6 +26,7 @@ class Query:
         self._births = world.storage.slots.births[rows]
         self._ids.setflags(write=False)
         self._views: dict[type, Any] = {}
+        self._handles: tuple[Entity, ...] | None = None
 
     def __len__(self) -> int:
         """How many entities match."""
@@ -32,7 +34,13 @@ class Query:
 
     def __iter__(self) -> Iterator[Entity]:
         """Each entity's handle."""
-        return map(partial(handle, self._world), self._ids.tolist(), self._births.tolist())
+        if self._handles is not None:
+            return iter(self._handles)
+        handles = map(partial(handle, self._world), self._ids.tolist(), self._births.tolist())
+        if len(self._rows) > _FEW:
+            return handles
+        self._handles = tuple(handles)
+        return iter(self._handles)
 
     def __getitem__(self, kind: type[C]) -> C:
         """The component of all of them: each field is an array that reads and writes the world."""

@@ -109,7 +109,7 @@ class World:
                 chosen &= self.storage.store(kind).present
             for kind in key[1]:
                 chosen &= ~self.storage.store(kind).present
-            self._queries[key] = Query(self, np.flatnonzero(chosen))
+            self._queries[key] = Query(self, chosen.nonzero()[0])
         return self._queries[key]
 
     def add_resource(self, resource: R) -> R:
@@ -123,9 +123,12 @@ class World:
 
     def resource(self, kind: type[R]) -> R:
         """The resource of this kind. Raises KeyError if there is none."""
-        if kind not in self.storage.resources:
-            raise KeyError(f"this world has no {kind.__name__}: add its plugin, or call add_resource")
-        return self.storage.resources[kind]  # type: ignore[return-value]
+        try:
+            return self.storage.resources[kind]  # type: ignore[return-value]
+        except KeyError:
+            raise KeyError(
+                f"this world has no {kind.__name__}: add its plugin, or call add_resource"
+            ) from None
 
     def has_resource(self, kind: type[Resource]) -> bool:
         """Whether there is a resource of this kind."""
@@ -187,7 +190,11 @@ class World:
                 watcher(entity)
             if not entity.alive:  # a watcher has despawned it
                 return
-            detach(entity.row, self.storage.stores.values())
+            row = self.storage.leaving = entity.row
+            try:
+                detach(row, self.storage.stores.values())
+            finally:
+                self.storage.leaving = -1
             self.storage.slots.release(entity.id, self._tick)
             self.storage.structure_version += 1
             self.storage.finish_structure()

@@ -164,9 +164,12 @@ def as_array(group: Group) -> np.ndarray:
     """The inverse of `vec` and `quat`. Matrices give (3, 3) or (n, 3, 3)."""
     if isinstance(group, Sym | Mat):
         rows = full(group) if isinstance(group, Sym) else group
-        return np.stack(np.broadcast_arrays(*map(as_array, rows)), -2)
-    members = tuple(group)
-    if any(isinstance(member, np.ndarray) for member in members):
+        arrays = [as_array(row) for row in rows]
+        if all(array.ndim == 1 for array in arrays):
+            return np.array(arrays)
+        return np.stack(np.broadcast_arrays(*arrays), -2)
+    members = [getattr(group, name) for name in group.__slots__]
+    if np.ndarray in map(type, members):
         return np.stack(np.broadcast_arrays(*members), -1)
     return np.array(members, float)
 

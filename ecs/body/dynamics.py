@@ -13,7 +13,7 @@ DYNAMIC, KINEMATIC, STATIC = range(3)
 
 LOCKS = ("x", "y", "z", "rx", "ry", "rz")
 """Bit k of a body's `_locks` is LOCKS[k]."""
-TURN_LOCKS = 0b111000
+TURN_LOCKS, ALL_LOCKS = 0b111000, 0b111111
 
 
 @formula

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
@@ -67,6 +68,10 @@ def is_body(space: str) -> bool:
 
 def checked_vector(view: View, name: str, value: Any) -> Vec:
     """One finite vector, or one for each entity of the view."""
+    if type(view.rows) is int and type(value) is tuple and len(value) == 3:
+        x, y, z = value
+        if type(x) is type(y) is type(z) is float and math.isfinite(x + y + z):
+            return Vec(x, y, z)
     like: Field = ForceAccumulator.ecs_fields["force"]
     return vec(view.check(like, value, name))
 
@@ -81,8 +86,9 @@ def body_arm(view: View, point: Any, space: str) -> Vec:
 
 
 def in_world(view: View, vector: Vec, space: str) -> Vec:
-    rotation = view.world.storage.columns(Transform)["rotation"][view.index]
-    return rotate(quat(rotation), vector) if is_body(space) else vector
+    if not is_body(space):
+        return vector
+    return rotate(quat(view.world.storage.columns(Transform)["rotation"][view.index]), vector)
 
 
 class StateDerivative(Component):

@@ -28,7 +28,9 @@ from ..fields.component import ADDED, Component, Rows
 from ..fields.declaration import field, special
 from ..fields.errors import InvalidValueError
 from ..fields.kinds import Mat3, Quaternion, RowError, Vec3
+from . import one_body
 from .dynamics import (
+    ALL_LOCKS,
     DYNAMIC,
     LOCKS,
     STATIC,
@@ -44,15 +46,27 @@ from .transform import Transform
 if TYPE_CHECKING:
     from ..world import World
 
-_ALL_LOCKS = (1 << len(LOCKS)) - 1
 _FASTEST = 1e9  # m/s and rad/s: far beyond any game, and its square still fits the solver's float32
 LIGHTEST, HEAVIEST = 1e-12, 1e18  # kg, for the same reason
 _MAX_INERTIA = 1e30  # kg·m², likewise; the least is its inverse
 
 
 def _cell(world: World, rows: Rows, name: str) -> Any:
-    cell = world.storage.columns(RigidBody)[name][rows]
-    return cell.item() if isinstance(cell, np.generic) else cell
+    column = world.storage.columns(RigidBody)[name]
+    return column.item(rows) if type(rows) is int and column.ndim == 1 else column[rows]
+
+
+def _bound(world: World) -> one_body.BodyColumns:
+    storage = world.storage
+    tables = storage.scratch(one_body.BodyColumns)
+    if tables._layout != storage.layout_version:
+        tables._layout, columns = (
+            storage.layout_version,
+            storage.columns(Transform) | storage.columns(RigidBody),
+        )
+        for name in tables.field_names():
+            setattr(tables, name, columns[name if name in columns else f"_{name}"])
+    return tables
 
 
 def _inertia_of(world: World, rows: Rows) -> tuple[Quat, Vec]:
@@ -63,23 +77,34 @@ def _inertia_of(world: World, rows: Rows) -> tuple[Quat, Vec]:
 
 def _held(world: World, rows: Rows) -> Any:
     """The locks, all six for a static body."""
-    return select(_cell(world, rows, "kind") == STATIC, _ALL_LOCKS, _cell(world, rows, "_locks"))
+    return select(_cell(world, rows, "kind") == STATIC, ALL_LOCKS, _cell(world, rows, "_locks"))
 
 
 def _velocity(world: World, rows: Rows) -> np.ndarray:
-    return as_array(vec(_cell(world, rows, "momentum")) * _cell(world, rows, "_inverse_mass"))
+    columns = world.storage.columns(RigidBody)
+    if type(rows) is int:
+        return columns["momentum"][rows] * columns["_inverse_mass"].item(rows)
+    return columns["momentum"][rows] * columns["_inverse_mass"][rows, None]
 
 
 def _set_velocity(world: World, rows: Rows, velocity: Any) -> None:
+    if type(rows) is int:
+        one_body.write_velocity(_bound(world), rows, *velocity.tolist())
+        return
     momentum = vec(velocity) * free_axes(_held(world, rows)) / _cell(world, rows, "_inverse_mass")
     world.storage.columns(RigidBody)["momentum"][rows] = as_array(momentum + ZERO)
 
 
 def _spin(world: World, rows: Rows) -> np.ndarray:
+    if type(rows) is int:
+        return np.array(one_body.read_spin(_bound(world), rows))
     return as_array(spin_of(*_inertia_of(world, rows), vec(_cell(world, rows, "angular_momentum"))))
 
 
 def _set_spin(world: World, rows: Rows, spin: Any) -> None:
+    if type(rows) is int:
+        one_body.write_spin(_bound(world), rows, *spin.tolist())
+        return
     columns, allowed = world.storage.columns(RigidBody), vec(spin) * free_axes(_held(world, rows) >> 3) + ZERO
     columns["angular_momentum"][rows] = as_array(
         angular_momentum_of(*_inertia_of(world, rows), allowed) + ZERO
@@ -90,7 +115,7 @@ def _set_spin(world: World, rows: Rows, spin: Any) -> None:
 
 def _pose_changed(world: World, rows: Rows, what: str) -> None:
     """Turning a body keeps its L, unless its ω was set since it last moved, so the order does not matter."""
-    asked = what in (ADDED, "rotation") and _cell(world, rows, "_spin_is_asked")
+    asked = (what == ADDED or what == "rotation") and _cell(world, rows, "_spin_is_asked")
     if asked is not False and np.any(asked):
         rows = np.atleast_1d(rows)[np.atleast_1d(asked)]
         _set_spin(world, rows, _cell(world, rows, "_asked_spin"))
@@ -114,8 +139,10 @@ def update_mass(world: World, rows: Rows) -> None:
     columns = world.storage.columns(RigidBody)
     for row in _each_row(rows):
         cells = _mass_of(world, row)[1]
-        rescaled = cells["_inverse_mass"] != columns["_inverse_mass"][row] or _held(world, row)
-        velocity = _velocity(world, row) if rescaled and any(columns["momentum"][row].tolist()) else None
+        rescaled = any(columns["momentum"][row].tolist()) and (
+            cells["_inverse_mass"] != columns["_inverse_mass"][row] or _held(world, row)
+        )
+        velocity = _velocity(world, row) if rescaled else None
         spin = _spin(world, row) if any(columns["angular_momentum"][row].tolist()) else None
         for name, cell in cells.items():
             columns[name][row] = cell
@@ -153,15 +180,19 @@ def _usable_inertia(inertia: Any) -> np.ndarray:
 
 
 def _inertia(world: World, rows: Rows) -> np.ndarray:
+    if type(rows) is int:
+        return np.array(_mass_of(world, rows)[0].inertia)
     tensors = [_mass_of(world, row)[0].inertia for row in _each_row(rows)]
     return np.array(tensors).reshape(*np.shape(rows), 3, 3)
 
 
+_LOCK_NAMES = np.fromiter(
+    (tuple(name for k, name in enumerate(LOCKS) if bits >> k & 1) for bits in range(ALL_LOCKS + 1)), object
+)
+
+
 def _locks(world: World, rows: Rows) -> Any:
-    names = np.empty(1 << len(LOCKS), object)
-    for bits in range(len(names)):
-        names[bits] = tuple(name for k, name in enumerate(LOCKS) if bits >> k & 1)
-    return names[_cell(world, rows, "_locks")]
+    return _LOCK_NAMES[_cell(world, rows, "_locks")]
 
 
 def _set_locks(world: World, rows: Rows, locks: Any) -> None:
@@ -322,6 +353,9 @@ class RigidBody(Component):
     def _add_impulse(self, linear: Vec, angular: Vec) -> None:
         view = self.ecs_bound_view()
         world, rows, columns = view.world, view.rows, view.store.columns
+        if type(rows) is int and one_body.add_impulse(_bound(world), rows, linear, angular, _FASTEST):
+            view.store.notify(rows, "momentum")
+            return
         dynamic = select(_cell(world, rows, "kind") == DYNAMIC, 1.0, 0.0)
         momenta = {
             name: columns[name][view.index] + as_array(change * dynamic)
@@ -357,6 +391,9 @@ class RigidBody(Component):
     @property
     def world_center(self) -> np.ndarray:
         """x, the centre of mass in the world."""
+        view = self.ecs_bound_view()
+        if type(view.rows) is int:
+            return np.array(one_body.read_center(_bound(view.world), view.rows))
         position, rotation = self._pose()
         return as_array(position + rotate(rotation, vec(self.center_of_mass)))
 
@@ -370,7 +407,7 @@ class RigidBody(Component):
     def world_inertia(self) -> np.ndarray:
         """I = R I₀ Rᵀ."""
         r, body = matrix(self._pose()[1]), np.asarray(self.inertia)
-        return as_array(r * Mat(*(vec(body[..., row, :]) for row in range(3))) * transposed(r))
+        return as_array(r * Mat(*map(vec, body if body.ndim == 2 else body.swapaxes(0, 1))) * transposed(r))
 
     @property
     def matrix_rate(self) -> np.ndarray:

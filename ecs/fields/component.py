@@ -39,6 +39,10 @@ class Component(Declared):
     def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         """Raise ValueError if this cannot share an entity with the components that `sibling` looks up."""
 
+    def ecs_validate_write(self, name: str) -> None:
+        """`validate`, after a write to this one field of a component that was valid."""
+        self.validate()
+
     def ecs_check_world(self, world: World, rows: Rows) -> None:
         """Raise ValueError if the world has no room for this in place of what these rows have, if any."""
 
@@ -85,7 +89,7 @@ class Resource(Declared):
     def ecs_save(self) -> dict[str, Any]:
         """A copy of the state as plain data."""
         return {
-            name: freeze(getattr(self, name), f"{type(self).__name__}.{name}")
+            name: freeze(getattr(self, name), field)
             for name, field in self.ecs_fields.items()
             if not field.transient
         }
@@ -93,8 +97,11 @@ class Resource(Declared):
     def ecs_load(self, data: dict[str, Any], world: World) -> None:
         """Take the state from plain data, which stays unchanged. Fields that it lacks get their defaults."""
         fields = self.ecs_fields
+        held = self.ecs_values  # what is the very object that it holds is immutable, and has been checked
         self.ecs_values = {
-            name: fields[name].check(thaw(data[name], world)) for name in data if name in fields
+            name: item if name in held and held[name] is item else fields[name].check(thaw(item, world))
+            for name, item in data.items()
+            if name in fields
         }
 
     def ecs_verify(self, world: World) -> None:

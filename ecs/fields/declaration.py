@@ -205,6 +205,9 @@ class Declared:
     if not TYPE_CHECKING:
 
         def __setattr__(self, name: str, value: Any) -> None:
+            if name in self.ecs_fields and self.ecs_view is not None:
+                self.ecs_view.write(self.ecs_fields[name], value)
+                return
             if name[0] != "_" and not hasattr(type(self), name):  # a misspelt field would be lost silently
                 raise AttributeError(f"{type(self).__name__} has no field {name!r}")
             object.__setattr__(self, name, value)

@@ -31,7 +31,7 @@ class Entity:
     Once that is despawned, or a restore undoes its spawn, using the handle raises `DeadEntityError`.
     """
 
-    __slots__ = ("_birth", "_name", "id", "world")
+    __slots__ = ("_alive_at", "_birth", "_name", "id", "world")
 
     def __init__(self, world: World, id: int) -> None:
         self.world = world
@@ -40,6 +40,7 @@ class Entity:
         """A number that identifies it along one history. After a restore, a new entity may get the same."""
         self._birth = world.storage.slots.birth_of(id)
         self._name = world.storage.slots.name_of(id)
+        self._alive_at = -1  # the `structure_version` at which it was last found alive
 
     @property
     def name(self) -> str | None:
@@ -54,24 +55,32 @@ class Entity:
     @property
     def row(self) -> int:
         """Its row in every raw column."""
-        if not self.alive:
-            raise DeadEntityError(f"{self} has been despawned")
+        storage = self.world.storage
+        if self._alive_at != storage.structure_version:
+            if not storage.slots.holds(self.id, self._birth):
+                raise DeadEntityError(f"{self} has been despawned")
+            self._alive_at = storage.structure_version
         return self.id & ROW_MASK
 
     def __contains__(self, kind: type[Component]) -> bool:
         """Whether it has a component of this kind."""
         row, store = self.row, self.world.storage.stores.get(kind)
-        return store is not None and bool(store.present[row])
+        return store is not None and store.present.item(row)
 
     def __getitem__(self, kind: type[C]) -> C:
         """Its component of this kind, which reads and writes the world. Raises KeyError if it has none."""
-        if kind not in self:
+        storage = self.world.storage
+        current = self._alive_at == storage.structure_version == storage.bound_at
+        if current and (bound := storage.bound.get((kind, self.id))) is not None:
+            return bound  # type: ignore[return-value]
+        row, store = self.row, storage.stores.get(kind)
+        if store is None or not store.present.item(row):
             raise KeyError(self.world._why_missing(self, kind))
-        return self.world.storage.stores[kind].view_of(self)
+        return store.view_of(self)
 
     def get(self, kind: type[C]) -> C | None:
         """The component, or None if the entity has none."""
-        return self.world.storage.stores[kind].view_of(self) if kind in self else None
+        return self[kind] if kind in self else None  # noqa: SIM401
 
     def add(self, *components: Component) -> None:
         """Add components, or replace those of the same kinds."""
@@ -249,7 +258,7 @@ class Slots:
         self.ids[: self.used] = 0
         self.used = len(ids)
         self.ids[: self.used], self.births[: self.used] = ids, births
-        self._free = np.flatnonzero(ids < 0).tolist()
+        self._free = (ids < 0).nonzero()[0].tolist()
         self._despawned = [(int(tick), int(id), str(name)) for tick, id, name in data["departed"]]
         if names is not self._saved_names:
             self._names = dict(zip(names.ids.tolist(), names.names, strict=True))

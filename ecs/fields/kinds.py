@@ -50,6 +50,10 @@ class Kind:
     def decode(self, cell: Any, world: World) -> Any:
         return cell.item()
 
+    def read(self, column: np.ndarray, row: int, world: World) -> Any:
+        """`decode` of one cell of a column."""
+        return self.decode(column.item(row), world)
+
     def check_many(self, values: Any, count: int) -> Any:
         """One value for each of `count` entities; a single value stands for all. Raises RowError."""
         each = isinstance(values, np.ndarray | list) or (isinstance(values, tuple) and not self.plural)
@@ -79,7 +83,9 @@ class Numbers(Kind):
     def __init__(self, dtype: type, shape: tuple[int, ...], bounds: dict[str, float]) -> None:
         self.dtype, self.shape, self.bounds = dtype, shape, bounds
         self.empty = math.nan if dtype is float else 0
-        self._sound = Bounds(**bounds).hold
+        limits = Bounds(**bounds)
+        self._sound, self._low, self._high = limits.hold, limits.low, limits.high
+        self._length = shape[0] if len(shape) == 1 else -1
         self._accepted = {float: "fiu", int: "iu", bool: "b"}[dtype]
         one = {float: "a finite number", int: "a whole number", bool: "true or false"}[dtype]
         self._wanted = Bounds(**bounds).describe(
@@ -93,8 +99,23 @@ class Numbers(Kind):
         return array
 
     def check(self, value: Any) -> Any:
-        if type(value) is float and self.dtype is float and not self.shape and self._sound(value):
-            return value
+        low, high = self._low, self._high
+        # The usual forms of a sound value are spared NumPy, which takes several times as long over them.
+        if not self.shape:
+            if (
+                type(value) is self.dtype
+                and low <= value <= high
+                and (self.dtype is float or abs(value) < 2**63)
+            ):
+                return value
+        else:
+            items = value.tolist() if isinstance(value, np.ndarray) else value
+            if type(items) in (tuple, list) and len(items) == self._length:
+                for item in items:
+                    if not (type(item) in (float, int) and low <= item <= high):
+                        break
+                else:
+                    return self._finish(np.array(items, float))
         array = self._array(value)
         if array.shape != self.shape or not all(map(self._sound, array.ravel().tolist())):
             raise refusal("", self._wanted, value)
@@ -117,8 +138,14 @@ class Numbers(Kind):
 
     def decode(self, cell: Any, world: World) -> Any:
         if self.shape:
-            return None if math.isnan(cell.flat[0]) else cell.copy()
+            return None if math.isnan(cell.item(0)) else cell.copy()
         return None if cell != cell else cell.item()
+
+    def read(self, column: np.ndarray, row: int, world: World) -> Any:
+        if self.shape:
+            return self.decode(column[row], world)
+        cell = column.item(row)
+        return cell if cell == cell else None
 
     def encode_many(self, values: Any, world: World) -> Any:
         return values
@@ -191,15 +218,18 @@ class Shared(Kind):
     def __init__(self, hint: Any) -> None:
         self.hint = hint
         self.plural = "tuple" in str(hint)
+        self._as_given = [
+            each for each in _alternatives(hint) if type(each) is type and issubclass(each, str | Value)
+        ]
 
     def check(self, value: Any) -> Any:
-        return _conform(self.hint, value)
+        return value if type(value) in self._as_given else _conform(self.hint, value)
 
     def encode(self, value: Any, world: World) -> Any:
         return world.storage.shared.keep(value)
 
     def decode(self, cell: Any, world: World) -> Any:
-        return world.storage.shared[int(cell)]
+        return world.storage.shared.table[int(cell)]
 
 
 class Loose(Kind):

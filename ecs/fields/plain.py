@@ -14,6 +14,7 @@ from .random_numbers import Random
 
 if TYPE_CHECKING:
     from ..world import World
+    from .declaration import Field
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ _IMMUTABLE = (type(None), int, float, str, bytes, Value)
 _stored_entity = lru_cache(maxsize=4096)(_StoredEntity)  # so that each is hashed once, not in every tick
 
 
-def freeze(value: Any, place: str) -> Any:
+def freeze(value: Any, place: Field) -> Any:
     if isinstance(value, _IMMUTABLE):
         return value
     if isinstance(value, Entity):
@@ -62,8 +63,8 @@ def freeze(value: Any, place: str) -> Any:
         spare = state["has_uint32"], state["uinteger"]
         return _StoredGenerator(hex(state["state"]["state"]), hex(state["state"]["inc"]), spare)
     raise TypeError(
-        f"{place} holds a {type(value).__name__}, which a snapshot cannot keep: use numbers, text, numeric "
-        "arrays, entities, lists, tuples, dicts or Random(seed)"
+        f"{place.owner.__name__}.{place.name} holds a {type(value).__name__}, which a snapshot cannot keep: "
+        "use numbers, text, numeric arrays, entities, lists, tuples, dicts or Random(seed)"
     )
 
 

@@ -13,11 +13,7 @@ if TYPE_CHECKING:
     from .views import View
 
 
-class _Source:
-    __slots__ = ("field", "revision", "values", "view")
-
-    def __init__(self, view: View, field: Field, values: np.ndarray) -> None:
-        self.view, self.field, self.values, self.revision = view, field, values, view.world.storage.revision
+_VIEW, _FIELD, _VALUES, _REVISION = range(4)  # of a source, which is a list since every read makes one
 
 
 class LiveArray(np.ndarray):
@@ -27,36 +23,43 @@ class LiveArray(np.ndarray):
     read-only, so that any other way of changing it raises instead of being lost. Copies are ordinary.
     """
 
-    _source: _Source | None = None
+    __slots__ = ("_source",)
+    _source: list[Any] | None
 
     @classmethod
     def of(cls, view: View, field: Field, values: np.ndarray) -> LiveArray:
         array = values.view(cls)
-        array.setflags(write=False)
-        array._source = _Source(view, field, values)
+        array.setflags(False)
+        array._source = [view, field, values, view.world.storage.revision]
         return array
 
     def __array_finalize__(self, parent: Any) -> None:
-        self._source = getattr(parent, "_source", None)
+        self._source = parent._source if type(parent) is LiveArray else None
 
     def is_current(self, view: View, field: Field) -> bool:
         """Whether this is the whole of that field, and equal to what the world holds."""
         source = self._source
-        if source is None or source.view is not view or source.field is not field:
+        if (
+            source is None
+            or source[_VIEW] is not view
+            or source[_FIELD] is not field
+            or field.set is not None
+        ):
             return False
-        whole = self.base is source.values and self.strides == source.values.strides
-        return whole and self.shape == source.values.shape and source.revision == view.world.storage.revision
+        values = source[_VALUES]
+        whole = self.base is values and self.strides == values.strides and self.shape == values.shape
+        return whole and source[_REVISION] == view.world.storage.revision
 
     @contextmanager
     def _editing(self) -> Iterator[np.ndarray]:
         plain, source = self.view(np.ndarray), self._source
-        if source is None or not np.may_share_memory(plain, source.values):
+        if source is None or not np.may_share_memory(plain, source[_VALUES]):
             if not plain.size:  # it shares no memory with anything
                 plain = plain.copy()
             yield plain
             return
-        view, field, values = source.view, source.field, source.values
-        if source.revision != view.world.storage.revision:
+        view, field, values, revision = source
+        if revision != view.world.storage.revision:
             values[...] = view.read(field)
         plain.setflags(write=True)
         before = values.copy() if field.set is not None or field.optional else None
@@ -70,7 +73,7 @@ class LiveArray(np.ndarray):
             values[...] = view.read(field)
             raise
         if field.set is None and not field.kind.normalizes:
-            source.revision = view.world.storage.revision
+            source[_REVISION] = view.world.storage.revision
 
     def __setitem__(self, key: Any, value: Any) -> None:  # type: ignore[override]
         with self._editing() as plain:

@@ -22,6 +22,26 @@ from .views import ManyView, OneView, bind, encode
 if TYPE_CHECKING:
     from ..world import World
 
+_MAX_BOUND = 1024  # components of single entities that are kept for the next time that they are asked for
+
+
+class _Span:
+    """A store's columns from its first row to its last, ready to be copied while its rows stay the same."""
+
+    def __init__(self, store: Store) -> None:
+        self.rows = slice(int(store.rows[0]), int(store.rows[-1]) + 1) if store.count else slice(0, 0)
+        self.present = store.present[self.rows].copy()
+        self.mask = self.present.tobytes()
+        self.stored: dict[str, np.ndarray] = {}
+        self.transient: list[tuple[np.ndarray, Any]] = []  # with their defaults
+        for name, column in store.columns.items() if store.count else ():
+            if store.kind.ecs_fields[name].transient:
+                self.transient.append(
+                    (column[self.rows], store.defaults[name] if np.any(store.defaults[name]) else 0)
+                )
+            else:
+                self.stored[name] = column[self.rows]
+
 
 class Store:
     def __init__(self, world: World, kind: type[Component]) -> None:
@@ -32,6 +52,7 @@ class Store:
         self.present = np.zeros(0, bool)
         self.defaults: dict[str, Any] = {}
         self._rows: np.ndarray | None = None
+        self._span: _Span | None = None
         for name, field in kind.ecs_fields.items():
             require_column(field)
             if field.get is None:
@@ -51,6 +72,7 @@ class Store:
         return vars(self).get("columns", {})
 
     def grow(self, capacity: int) -> None:
+        self._span = None
         self.present = np.concatenate([self.present, np.zeros(capacity - len(self.present), bool)])
         for name, column in self.made_columns.items():
             self.columns[name] = self._lengthened(name, column)
@@ -66,7 +88,7 @@ class Store:
     def rows(self) -> np.ndarray:
         """The rows that have the component, ascending."""
         if self._rows is None:
-            self._rows = np.flatnonzero(self.present)
+            self._rows = self.present.nonzero()[0]
         return self._rows
 
     def put(self, row: int, cells: dict[str, Any]) -> None:
@@ -88,7 +110,7 @@ class Store:
     def _recount(self, count: int) -> None:
         if bool(count) != bool(self.count):
             self.world.storage.kinds_version += 1
-        self.count, self._rows = count, None
+        self.count, self._rows, self._span = count, None, None
         self.world.storage.structure_version += 1
 
     def notify(self, rows: Rows, what: str) -> None:
@@ -99,33 +121,55 @@ class Store:
             watcher(rows, what)
 
     def view_of(self, entity: Entity) -> Any:
-        return bind(self.kind, OneView(self, entity))
+        storage, key = self.world.storage, (self.kind, entity.id)
+        if storage.bound_at != storage.structure_version or len(storage.bound) > _MAX_BOUND:
+            storage.bound, storage.bound_at = {}, storage.structure_version
+        if key not in storage.bound:
+            storage.bound[key] = bind(self.kind, OneView(self, entity))
+        return storage.bound[key]
 
     def view_of_many(self, rows: np.ndarray, ids: np.ndarray, births: np.ndarray) -> Any:
         return bind(self.kind, ManyView(self, rows, ids, births))
 
-    def _span(self) -> slice:
-        return slice(int(self.rows[0]), int(self.rows[-1]) + 1) if self.count else slice(0, 0)
+    def _spanned(self) -> _Span:
+        if self._span is None:
+            self._span = _Span(self)
+        return self._span
 
     def save(self) -> dict[str, Any]:
-        span, fields = self._span(), self.kind.ecs_fields
-        columns = {name: c[span].copy() for name, c in self.columns.items() if not fields[name].transient}
-        return {"first": span.start, "present": self.present[span].copy(), "columns": columns}
+        span = self._span or self._spanned()
+        columns = {name: column.copy() for name, column in span.stored.items()}
+        return {"first": span.rows.start, "present": span.present, "columns": columns}
 
     def load(self, data: dict[str, Any] | None) -> None:
         """Columns that the data lacks get their defaults, so snapshots outlive the addition of a field."""
-        span = slice(data["first"], data["first"] + len(data["present"])) if data else slice(0, 0)
-        if span != self._span():
-            self._clear(self._span())
-        if data:
-            self.present[span] = data["present"]
-            for name, column in self.columns.items():
-                if name in data["columns"]:
-                    column[span] = data["columns"][name]
-                else:
-                    column[span] = self.defaults[name] if np.any(self.defaults[name]) else 0
-        self._recount(int(np.count_nonzero(self.present[span])))
         self.revision += 1
+        if not data:
+            if self.count:
+                self._clear(self._spanned().rows)
+                self._recount(0)
+            return
+        old, given = self._span or self._spanned(), data["columns"]
+        if (
+            data["first"] == old.rows.start
+            and data["present"].tobytes() == old.mask
+            and given.keys() == old.stored.keys()
+        ):
+            for name, column in old.stored.items():
+                column[...] = given[name]
+            for column, default in old.transient:
+                column[...] = default
+            return
+        span = slice(data["first"], data["first"] + len(data["present"]))
+        if span != old.rows:
+            self._clear(old.rows)
+        self.present[span] = data["present"]
+        for name, column in self.columns.items():
+            if name in given:
+                column[span] = given[name]
+            else:
+                column[span] = self.defaults[name] if np.any(self.defaults[name]) else 0
+        self._recount(int(np.count_nonzero(self.present[span])))
 
 
 def require_column(field: Field) -> None:

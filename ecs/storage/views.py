@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..fields.component import Component, Rows
-from ..fields.declaration import Field
+from ..fields.declaration import Declared, Field
 from ..fields.entity import ROW_MASK, Entity
 from ..fields.errors import DeadEntityError, InvalidValueError
 from ..fields.kinds import RowError
@@ -27,9 +27,12 @@ def encode(field: Field, value: Any, world: World) -> Any:
 
 
 def bind(kind: type[Component], view: View) -> Component:
-    component = kind.__new__(kind)
-    object.__setattr__(component, "ecs_view", view)
+    component = object.__new__(kind)
+    _set_view(component, view)
     return component
+
+
+_set_view = vars(Declared)["ecs_view"].__set__
 
 
 def check_siblings(world: World, entity: Entity | None, given: dict[type[Component], Component]) -> None:
@@ -61,10 +64,8 @@ class View:
     def _checked(self, field: Field, value: Any) -> Any:
         raise NotImplementedError
 
-    def _encoded(self, field: Field, checked: Any) -> Any:
-        raise NotImplementedError
-
-    def _changed_rows(self, before: Any, after: Any) -> Rows | None:
+    def _write_cells(self, field: Field, checked: Any) -> Rows | None:
+        """Returns the rows that have changed, or None if none has: only those wake anything."""
         raise NotImplementedError
 
     def check(self, field: Field, value: Any, name: str = "") -> Any:
@@ -85,8 +86,9 @@ class View:
         self.verify()
         if isinstance(value, LiveArray) and value.is_current(self, field):
             return  # `view.field += x` has already written it
-        checked, rows = self.check(field, value), self.rows
+        rows = self.rows
         try:
+            checked = self._checked(field, value)
             if field.constant:
                 raise ValueError(
                     f"cannot be changed: add a new {self.store.kind.__name__} in place of this one"
@@ -96,7 +98,7 @@ class View:
             if field.set is not None:
                 field.set(self.world, rows, checked)
             else:
-                rows = self._write_cells(field, self._encoded(field, checked))
+                rows = self._write_cells(field, checked)
         except ValueError as error:
             raise self.blame(error, field.name) from None
         if rows is not None:
@@ -106,28 +108,11 @@ class View:
         """Write a field that was read as `before`, and then edited in place."""
         self.write(field, after)
 
-    def _write_cells(self, field: Field, cells: Any) -> Rows | None:
-        """Returns the rows that have changed, or None if none has: only those wake anything."""
-        kind, column = self.store.kind, self.store.columns[field.name]
-        if kind.ecs_accumulates:
-            _put(column, self.index, cells)
-            return self.rows
-        before = _take(column, self.index)
-        _put(column, self.index, cells)
-        rows = self._changed_rows(before, _take(column, self.index))
-        if rows is not None and (field.structural or kind.validate is not Component.validate):
-            try:
-                self._validate(field, rows)
-            except BaseException:
-                _put(column, self.index, before)
-                raise
-        return rows
-
     def _validate(self, field: Field, rows: Rows) -> None:
-        for row in np.atleast_1d(rows).tolist():
+        for row in [rows] if type(rows) is int else rows.tolist():
             entity = self.world.storage.entity_at(row)
             try:
-                entity[self.store.kind].validate()
+                entity[self.store.kind].ecs_validate_write(field.name)
                 if field.structural:
                     check_siblings(self.world, entity, {})
             except ValueError as error:
@@ -136,32 +121,47 @@ class View:
 
 
 class OneView(View):
-    __slots__ = ("entity",)
+    __slots__ = ("_structure", "entity")
 
     def __init__(self, store: Store, entity: Entity) -> None:
+        """The entity must have the component now."""
         self.store, self.world, self.entity = store, store.world, entity
         self.rows = self.index = entity.id & ROW_MASK
+        self._structure = store.world.storage.structure_version
 
     def verify(self) -> None:
-        if not self.store.present[self.entity.row]:
-            raise KeyError(f"{self.entity} no longer has a {self.store.kind.__name__}")
+        if self._structure != self.world.storage.structure_version:
+            if not self.store.present[self.entity.row]:
+                raise KeyError(f"{self.entity} no longer has a {self.store.kind.__name__}")
+            self._structure = self.world.storage.structure_version
 
     def read(self, field: Field) -> Any:
-        self.verify()
+        world = self.world
+        if self._structure != world.storage.structure_version:
+            self.verify()
         if field.get is None:
-            value = field.kind.decode(self.store.columns[field.name][self.rows], self.world)
+            value = field.kind.read(self.store.columns[field.name], self.rows, world)
         else:
-            value = field.get(self.world, self.rows)
-        return LiveArray.of(self, field, value) if isinstance(value, np.ndarray) else value
+            value = field.get(world, self.rows)
+        return LiveArray.of(self, field, value) if type(value) is np.ndarray else value
 
     def _checked(self, field: Field, value: Any) -> Any:
         return field.check(value)
 
-    def _encoded(self, field: Field, checked: Any) -> Any:
-        return encode(field, checked, self.world)
-
-    def _changed_rows(self, before: Any, after: Any) -> Rows | None:
-        return None if before.tobytes() == after.tobytes() else self.rows
+    def _write_cells(self, field: Field, checked: Any) -> Rows | None:
+        kind, row = self.store.kind, self.rows
+        cell = self.store.columns[field.name][row : row + 1]
+        before = cell.tobytes()
+        cell[0] = encode(field, checked, self.world)
+        if not kind.ecs_accumulates and cell.tobytes() == before:
+            return None
+        if field.structural or kind.validate is not Component.validate:
+            try:
+                self._validate(field, row)
+            except BaseException:
+                cell[0] = np.frombuffer(before, cell.dtype).reshape(cell.shape)[0]
+                raise
+        return row
 
 
 class ManyView(View):
@@ -200,12 +200,22 @@ class ManyView(View):
             raise RowError("must not be None", checked.index(None))
         return checked
 
-    def _encoded(self, field: Field, checked: Any) -> Any:
-        return field.kind.empty if checked is None else field.kind.encode_many(checked, self.world)
-
-    def _changed_rows(self, before: Any, after: Any) -> Rows | None:
-        changed = _differing(before, after)
-        return self.rows[changed] if changed.any() else None
+    def _write_cells(self, field: Field, checked: Any) -> Rows | None:
+        kind, column = self.store.kind, self.store.columns[field.name]
+        cells = field.kind.empty if checked is None else field.kind.encode_many(checked, self.world)
+        if kind.ecs_accumulates:
+            _put(column, self.index, cells)
+            return self.rows
+        before = _take(column, self.index)
+        _put(column, self.index, cells)
+        rows = self.rows[_differing(before, _take(column, self.index))]
+        if len(rows) and (field.structural or kind.validate is not Component.validate):
+            try:
+                self._validate(field, rows)
+            except BaseException:
+                _put(column, self.index, before)
+                raise
+        return rows if len(rows) else None
 
     def write_edited(self, field: Field, before: np.ndarray, after: np.ndarray) -> None:
         """Only the edited rows: writing the others would fix a derived mass, or refuse the NaN of a None."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import ClassVar, Literal
 
 from ...ecs import Component, Entity, Event, Quaternion, RigidBody, Transform, Vec3, World, field
@@ -37,12 +38,12 @@ def end_game(world: World, result: Literal["won", "lost"], reason: str) -> None:
 
 
 def note_homes(world: World) -> None:
+    columns = world.storage.columns(Avatar)  # which hold None as NaN
     for entity in world.query(Avatar):
-        avatar, pose = entity[Avatar], entity[Transform]
-        if avatar._home_rotation is None:
-            avatar._home_rotation = pose.rotation
-        if avatar.home is None:
-            avatar.home = pose.position
+        if math.isnan(columns["_home_rotation"].item(entity.row, 0)):
+            entity[Avatar]._home_rotation = entity[Transform].rotation
+        if math.isnan(columns["home"].item(entity.row, 0)):
+            entity[Avatar].home = entity[Transform].position
 
 
 def set_back(entity: Entity, reason: str) -> None:

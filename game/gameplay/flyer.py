@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from typing import ClassVar
 
-from ...ecs import Component, Entity, ForceAccumulator, RigidBody, Transform, Vec3, World, field
+from ...ecs import Component, Entity, ForceAccumulator, RigidBody, Vec3, World, field
+from ...ecs.body.dynamics import angular_momentum_of
+from ...kernels import kernel, minimum
+from ...kernels.vectors import ZERO, Vec, cross, length, rotate, vec
 from ...systems.render import Annotation, Flame
+from ...systems.state.bodies import Bodies, angular_velocity_of, frame_of
+from ...systems.state.simulation import simulation_of
 from ..input.players import player_field
 from .avatar import Avatar, Notice, set_back
-from .steering import UP, axis, cross, limited, playing, size, times, view_axes
+from .steering import UP, at_most, axis, limited, playing, size, view_axes
 
+_UP = vec(UP)
 _GLIDE = 6.0  # s with an empty tank, in which it may still coast to a goal or to more fuel
 _BRAKE_BURN = 0.5  # s of fuel a second
 _GYRO_RATE = 6.0  # 1/s at which gyros close in on the spin that they want
@@ -71,8 +78,8 @@ def fire_thrusters(world: World) -> None:
         if not craft.alive or RigidBody not in craft:
             continue
         flyer = craft.get(Flyer)
-        asked = axis(world, thruster.action, _player(craft))
-        throttle = max(asked, 0.0) if flyer is None or has_fuel(flyer) else 0.0
+        asked = axis(world, thruster.action, 1 if flyer is None else flyer.player)
+        throttle = asked if asked > 0 and (flyer is None or has_fuel(flyer)) else 0.0
         if throttle:
             craft[ForceAccumulator].apply(thruster.force * throttle, at=thruster.at, space="body")
             if flyer is not None:
@@ -97,9 +104,10 @@ def fly(world: World) -> None:
             flyer.burnt += braking * _BRAKE_BURN * world.dt * playing(world)
         if flyer.show_path and Annotation in entity:
             entity[Annotation].arc = body.velocity
-        flyer._dry = 0.0 if has_fuel(flyer) else flyer._dry + world.dt
-        if flyer._dry > _GLIDE:
-            flyer._dry = 0.0
+        dry = 0.0 if has_fuel(flyer) else flyer._dry + world.dt
+        if dry != flyer._dry:
+            flyer._dry = 0.0 if dry > _GLIDE else dry
+        if dry > _GLIDE:
             set_back(entity, "Out of fuel")
 
 
@@ -110,19 +118,39 @@ def is_tumbling(entity: Entity) -> bool:
 
 def turn_gyros(world: World) -> None:
     for entity in world.query(Gyro):
-        gyro, body = entity[Gyro], entity[RigidBody]
-        player = _player(entity)
+        gyro, player = entity[Gyro], _player(entity)
         right, ahead = view_axes(world, player)
-        pitch, yaw, roll = (axis(world, action, player) for action in (gyro.pitch, gyro.yaw, gyro.roll))
-        asked = limited(right * pitch - UP * yaw + ahead * roll, 1.0)
-        if is_tumbling(entity):
-            impulse = asked * (gyro.torque * world.dt)
-        else:
-            lean = cross(entity[Transform].matrix[:, 1], UP)
-            change = asked * gyro.speed + lean * gyro.upright - body.angular_velocity
-            if size(change) < _AT_REST:
-                continue
-            change *= min(_GYRO_RATE * world.dt, 1.0)
-            impulse = times(body.world_inertia, change)
-        if impulse.any():
-            body.apply_angular_impulse(limited(impulse, gyro.torque * world.dt))
+        pitch, yaw, roll = (
+            axis(world, gyro.pitch, player),
+            axis(world, gyro.yaw, player),
+            axis(world, gyro.roll, player),
+        )
+        asked = right * pitch - _UP * yaw + ahead * roll if pitch or yaw or roll else ZERO
+        max_spin = math.inf if gyro.max_spin is None else gyro.max_spin
+        bodies = simulation_of(world).look()
+        impulse = gyro_impulse(
+            bodies, entity.row, asked, gyro.torque, gyro.speed, gyro.upright, max_spin, world.dt
+        )
+        if any(impulse):
+            entity[RigidBody].apply_angular_impulse(impulse)
+
+
+@kernel
+def gyro_impulse(
+    bodies: Bodies,
+    row: int,
+    asked: Vec,
+    torque: float,
+    speed: float,
+    upright: float,
+    max_spin: float,
+    dt: float,
+) -> tuple[float, float, float]:
+    asked, spin = at_most(asked, 1.0), angular_velocity_of(bodies, row)
+    impulse = asked * (torque * dt)
+    if length(spin) <= max_spin:
+        change = asked * speed + cross(rotate(bodies.rotation[row], _UP), _UP) * upright - spin
+        share = 0.0 if length(change) < _AT_REST else minimum(_GYRO_RATE * dt, 1.0)
+        impulse = angular_momentum_of(frame_of(bodies, row), bodies.inverse_moments[row], change * share)
+    impulse = at_most(impulse, torque * dt)
+    return impulse.x, impulse.y, impulse.z

@@ -90,7 +90,7 @@ def objection(place: Entity, entity: Entity) -> str | None:
 def _avatars_in(place: Entity, sensed: type[Any], solid: type[Any]) -> list[int]:
     """The ids of the avatars that this tick's events of two kinds pair with a goal."""
     world = place.world
-    if Collider not in place:
+    if not world.storage.event_queue.published or Collider not in place:
         return []
     others = [event.other for event in world.events(sensed).involving(place)]
     others += [event.a if event.b == place else event.b for event in world.events(solid).involving(place)]
@@ -99,7 +99,9 @@ def _avatars_in(place: Entity, sensed: type[Any], solid: type[Any]) -> list[int]
 
 def _is_met(place: Entity) -> bool:
     world = place.world
-    if Collider in place and all(objection(place, entity) for entity in visitors(place)):
+    if Collider in place and not (
+        place[Goal]._visitors and any(not objection(place, entity) for entity in visitors(place))
+    ):
         return False
     return not pickups_left(world) and share_down(world) >= place[Goal].targets
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ...ecs import App, Plugin, Stage
+from ...ecs.body import one_body
 from ..input.bindings import Action
 from .avatar import Avatar, note_homes
 from .briefing import Briefing
 from .cannon import Cannon, CannonFlash, CannonShell, aim_cannons, burst_shells, fade_flashes
 from .driver import Driver, drive
-from .flyer import Flyer, Gyro, Thruster, fire_thrusters, fly, turn_gyros
+from .flyer import Flyer, Gyro, Thruster, fire_thrusters, fly, gyro_impulse, turn_gyros
 from .goal import Goal, Target, judge_goals, watch_targets
 from .grab import grab
 from .outcome import Outcome
-from .roller import Roller, roll
+from .roller import Roller, nudge, roll, steer_spin
 from .rules import Checkpoint, Hazard, Pickup, TimeLimit, count_down, meet_avatars
 from .walker import Walker, walk
 
@@ -39,6 +40,9 @@ class GameplayPlugin(Plugin):
         app.add_system(Stage.GAMEPLAY, aim_cannons, when=Cannon)
         app.add_system(Stage.GAMEPLAY, fade_flashes, when=CannonFlash)
         app.add_system(Stage.GAMEPLAY, grab)
+
+        app.use_kernels(steer_spin, nudge, *one_body.KERNELS, when=Roller)
+        app.use_kernels(gyro_impulse, one_body.add_impulse, when=Gyro)
 
         # Trouble is judged before goals, so that a crash onto the pad is no landing.
         app.add_system(Stage.EVENTS, burst_shells, when=CannonShell)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import ClassVar
 
-import numpy as np
-
 from ...ecs import Component, Entity, RigidBody, World, field
-from ...geometry import Sphere
+from ...geometry import Shape, Sphere
+from ...kernels import kernel
+from ...kernels.vectors import ZERO, Vec, cross, dot, vec
 from ...systems import Collider, cast_shape
+from ...systems.state.bodies import Bodies, angular_velocity_of, velocity_of
+from ...systems.state.simulation import simulation_of
 from ..input.players import player_field
 from .avatar import Avatar
-from .steering import JUMP_PATIENCE, UP, axis, cross, inner, limited, playing, pressed, wanted_way
+from .steering import JUMP_PATIENCE, UP, at_most, axis, playing, pressed, wanted_way
 
 _SPIN_PER_ACCELERATION = 3.5  # a solid ball's inertia about its contact, over that about its centre
 # Ground is felt for with a smaller ball, which misses the walls that the real one touches.
 _FEELER, _REACH = 0.8, 0.35  # radii
+_UP, _DOWN = vec(UP), (0.0, -1.0, 0.0)
 
 
 class Roller(Component):
@@ -36,31 +40,59 @@ def roll(world: World) -> None:
         roller, body = entity[Roller], entity[RigidBody]
         if body.kind != "dynamic":
             continue
-        way = wanted_way(world, roller.player)
-        braking = axis(world, "brake", roller.player) > 0 or not playing(world)
-        low, high = entity[Collider].parts[0].shape.bounds
-        radius = float((high - low).max()) / 2
-        if braking or way.any():
-            wanted = cross(UP, way) * (0.0 if braking else roller.speed / radius)
-            limit = _SPIN_PER_ACCELERATION * roller.acceleration / radius * world.dt
-            change = limited(wanted - body.angular_velocity, limit)
-            if change.any():
-                body.angular_velocity += change
-        if way.any() and inner(body.velocity, way) < roller.speed * inner(way, way):
-            body.velocity += way * (roller.nudge * world.dt)
+        bodies, row, player, dt = simulation_of(world).look(), entity.row, roller.player, world.dt
+        way = wanted_way(world, player)
+        braking = axis(world, "brake", player) > 0 or not playing(world)
+        radius, feeler = _sizes(entity[Collider].parts[0].shape)
+        if braking or way is not ZERO:
+            speed, limit = roller.speed, _SPIN_PER_ACCELERATION * roller.acceleration / radius * dt
+            changed, *spin = steer_spin(bodies, row, way, 0.0 if braking else speed / radius, limit)
+            if changed:
+                body.angular_velocity = spin
+            nudged, *velocity = nudge(bodies, row, way, speed, roller.nudge * dt)
+            if nudged:
+                body.velocity = velocity
         if roller.jump:
-            _jump(entity, radius)
+            _jump(entity, feeler, _REACH * radius)
 
 
-def _jump(entity: Entity, radius: float) -> None:
+@lru_cache(maxsize=64)
+def _sizes(shape: Shape) -> tuple[float, Sphere]:
+    """Its radius, and the ball that feels for the ground."""
+    low, high = shape.bounds
+    radius = float((high - low).max()) / 2
+    return radius, Sphere(_FEELER * radius)
+
+
+@kernel
+def steer_spin(
+    bodies: Bodies, row: int, way: Vec, rate: float, limit: float
+) -> tuple[bool, float, float, float]:
+    """Whether ω changes, and to what."""
+    spin = angular_velocity_of(bodies, row)
+    change = at_most(cross(_UP, way) * rate - spin, limit)
+    spin = spin + change
+    return dot(change, change) > 0.0, spin.x, spin.y, spin.z
+
+
+@kernel
+def nudge(bodies: Bodies, row: int, way: Vec, speed: float, gain: float) -> tuple[bool, float, float, float]:
+    """Whether v changes, and to what."""
+    velocity = velocity_of(bodies, row)
+    slow = dot(velocity, way) < speed * dot(way, way)
+    velocity = velocity + way * gain
+    return slow, velocity.x, velocity.y, velocity.z
+
+
+def _jump(entity: Entity, feeler: Sphere, reach: float) -> None:
     world, roller, body = entity.world, entity[Roller], entity[RigidBody]
-    feeler, reach = Sphere(_FEELER * radius), _REACH * radius
-    ground = cast_shape(world, feeler, body.world_center, -UP, max_distance=reach, exclude=[entity])
+    ground = cast_shape(world, feeler, body.world_center, _DOWN, max_distance=reach, exclude=entity)
     # Just after a jump the ground is still in reach, but the ball is leaving it.
-    standing = ground is not None and inner(body.velocity, np.asarray(ground.normal)) < roller.jump / 2
-    roller._footing = JUMP_PATIENCE if standing else max(roller._footing - world.dt, 0.0)
-    asked = pressed(world, "jump", roller.player)
-    roller._wish = JUMP_PATIENCE if asked else max(roller._wish - world.dt, 0.0)
-    if roller._wish and roller._footing:
+    standing = ground is not None and dot(vec(body.velocity), vec(ground.normal)) < roller.jump / 2
+    footing = JUMP_PATIENCE if standing else max(roller._footing - world.dt, 0.0)
+    wish = JUMP_PATIENCE if pressed(world, "jump", roller.player) else max(roller._wish - world.dt, 0.0)
+    if wish and footing:
         body.velocity += UP * (roller.jump - min(body.velocity[1], 0.0))
-        roller._wish = roller._footing = 0.0
+        wish = footing = 0.0
+    if wish != roller._wish or footing != roller._footing:
+        roller._wish, roller._footing = wish, footing

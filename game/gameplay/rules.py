@@ -55,7 +55,7 @@ def _touches(avatar: Entity) -> Iterator[tuple[Entity, float]]:
 
 
 def meet_avatars(world: World) -> None:
-    if not playing(world):
+    if not (world.storage.event_queue.published and playing(world)):
         return
     taken: list[Entity] = []  # they stay until the stage ends, and two avatars must not share one
     for entity in world.query(Avatar):
@@ -100,6 +100,6 @@ def _reach(entity: Entity, place: Entity) -> None:
 def count_down(world: World) -> None:
     for entity in world.query(TimeLimit) if playing(world) else ():
         limit = entity[TimeLimit]
-        limit.used += world.dt
-        if limit.used > limit.seconds - world.dt / 2:  # the nearest tick, whatever the sum's rounding
+        used = limit.used = limit.used + world.dt
+        if used > limit.seconds - world.dt / 2:  # the nearest tick, whatever the sum's rounding
             end_game(world, "lost", "Out of time")

@@ -9,7 +9,10 @@ import numpy as np
 
 from ...ecs import World
 from ...geometry import quaternions
+from ...kernels import formula, select
+from ...kernels.vectors import ZERO, Vec, length, vec
 from ..input.actions import Input
+from ..input.players import qualified
 from .outcome import Outcome
 
 UP = np.array([0.0, 1.0, 0.0])
@@ -23,29 +26,43 @@ def playing(world: World) -> bool:
 
 def axis(world: World, action: str, player: int) -> float:
     """An action from −1 to 1, reversed if its name starts with "-". Once the game is over it is 0."""
-    value = clamped(world.resource(Input).value(action.removeprefix("-"), player), 1.0) if action else 0.0
-    return 0.0 if not playing(world) else -value if action.startswith("-") else value
+    name, sign = _signed(action, player)
+    value = world.resource(Input)[name] if action else 0.0
+    return sign * clamped(value, 1.0) if value and playing(world) else 0.0
+
+
+@lru_cache(maxsize=256)
+def _signed(action: str, player: int) -> tuple[str, float]:
+    return qualified(player, action.removeprefix("-")), -1.0 if action.startswith("-") else 1.0
 
 
 def pressed(world: World, action: str, player: int) -> bool:
     return world.resource(Input).pressed(action, player) and playing(world)
 
 
-def view_axes(world: World, player: int) -> tuple[np.ndarray, np.ndarray]:
+def view_axes(world: World, player: int) -> tuple[Vec, Vec]:
     """Right and ahead as the camera sees them, both level."""
-    return _axes_at(clamped(world.resource(Input).value("view_yaw", player), _MAX_YAW))
+    return _axes_at(world.resource(Input).value("view_yaw", player))
 
 
 @lru_cache(maxsize=16)
-def _axes_at(yaw: float) -> tuple[np.ndarray, np.ndarray]:
-    right, ahead = quaternions.rotate(quaternions.from_axis_angle(UP, yaw), [(1, 0, 0), (0, 0, -1)])
-    return right, ahead
+def _axes_at(yaw: float) -> tuple[Vec, Vec]:
+    turn = quaternions.from_axis_angle(UP, clamped(yaw, _MAX_YAW))
+    right, ahead = quaternions.rotate(turn, [(1, 0, 0), (0, 0, -1)])
+    return vec(right), vec(ahead)
 
 
-def wanted_way(world: World, player: int) -> np.ndarray:
+def wanted_way(world: World, player: int) -> Vec:
     """Where the stick points, in the world. Two keys are no faster than one."""
     right, ahead = view_axes(world, player)
-    return limited(right * axis(world, "move_x", player) + ahead * axis(world, "move_y", player), 1.0)
+    x, y = axis(world, "move_x", player), axis(world, "move_y", player)
+    return at_most(right * x + ahead * y, 1.0) if x or y else ZERO
+
+
+@formula
+def at_most(vector: Vec, limit: float) -> Vec:
+    norm = length(vector)
+    return vector * select(norm > limit, limit / select(norm > limit, norm, 1.0), 1.0)
 
 
 def clamped(value: float, limit: float) -> float:
@@ -55,12 +72,6 @@ def clamped(value: float, limit: float) -> float:
 def inner(a: np.ndarray, b: np.ndarray) -> float:
     """a · b. NumPy's own goes through BLAS, whose last bits differ between processors."""
     return math.fsum(x * y for x, y in zip(a.tolist(), b.tolist(), strict=True))
-
-
-def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """a × b, many times faster than NumPy's own is for one pair."""
-    (ax, ay, az), (bx, by, bz) = a.tolist(), b.tolist()
-    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 
 
 def times(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:

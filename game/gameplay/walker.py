@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from ...ecs import Component, Transform, World, field
 from ...geometry import quaternions
+from ...kernels.vectors import as_array
 from ...systems import Character
 from ..input.players import player_field
 from .avatar import Avatar
@@ -30,7 +31,7 @@ def walk(world: World) -> None:
     for entity in world.query(Walker):
         walker, character = entity[Walker], entity[Character]
         player = walker.player
-        way = wanted_way(world, player) * (_CREEP if axis(world, "brake", player) > 0 else 1.0)
+        way = as_array(wanted_way(world, player)) * (_CREEP if axis(world, "brake", player) > 0 else 1.0)
         change = limited(way * walker.speed - character.velocity, walker.acceleration * world.dt)
         if change.any():
             character.velocity += change

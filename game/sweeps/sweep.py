@@ -9,7 +9,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -146,6 +145,8 @@ class _Run:
 
     def fingerprint(self) -> int:
         """Changes with whatever could change a row, but for the code of users' plugins."""
+        from importlib.metadata import version
+
         level, plugins = self.level, [type(plugin).__qualname__ for plugin in self.plugins]
         shapes = finished_digests(level)
         options = [self.inputs and script_data(self.inputs), plugins, self.ticks, self.seconds, self.measures]

@@ -105,7 +105,7 @@ class Collider(Component):
     @classmethod
     def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:
         if what == REMOVED:
-            if world.storage.store(RigidBody).present[rows]:
+            if rows != world.storage.leaving and world.storage.store(RigidBody).present[rows]:
                 set_mass_source(world, rows, "_shape_mass", [None])
         else:
             _weigh(world, rows, ADDED)

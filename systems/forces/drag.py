@@ -121,11 +121,12 @@ class WetParts(Tables):
         if self._seen == (seen := (world.storage.stores[Collider].revision, world.storage.layout_version)):
             return
         self._seen, store = seen, world.storage.store(RigidBody)
-        self.drag_coefficient, self.magnus = store.columns["drag_coefficient"], store.columns["magnus"]
+        if self.magnus is not store.columns["magnus"]:
+            self.drag_coefficient, self.magnus = store.columns["drag_coefficient"], store.columns["magnus"]
         self.reserve(max(len(bodies.shape_table), 1), "runs")
         rows = store.rows[(store.columns["kind"][store.rows] == DYNAMIC) & (bodies.collider[store.rows] >= 0)]
         rows = rows[self.runs["end"][bodies.collider[rows]] == 0]
-        for row in rows[np.unique(bodies.collider[rows], return_index=True)[1]].tolist():
+        for row in rows[np.unique(bodies.collider[rows], return_index=True)[1]].tolist() if len(rows) else ():
             compound = world.storage.shared[compound_keys(world).item(row)]
             self.runs[bodies.collider[row]] = self._pack(compound)
 

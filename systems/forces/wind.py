@@ -87,23 +87,37 @@ class Weather(Tables):
         self._seen: tuple[float, ...] = ()
         self._gusty = False
 
+    _content: tuple[object, ...] = ()
+
     def refresh(self, world: World) -> Weather:
         settings, store = world.settings, world.storage.store(Wind)
         if self._seen != (
             seen := (store.revision, world.storage.structure_version, settings.seed, settings.air_density)
         ):
-            self._seen, self._gusty = seen, False
-            self.air.streams, self.air.density = allocate(Stream, store.count), settings.air_density
-            for index, row in enumerate(store.rows.tolist()):
-                velocity, size, gust, period, seed = (
-                    store.columns[name][row].tolist() for name in Wind.ecs_public_fields
-                )
-                waves = gust_waves(vec(velocity), gust, period, (settings.seed, seed))
-                self.air.streams[index] = row, velocity, size, gust > 0, waves
-                self._gusty |= gust > 0
+            self._seen = seen
+            rows = store.rows  # a restore or a spawn seldom changes the winds themselves
+            content = (
+                seen[2:],
+                rows.tobytes(),
+                *(store.columns[name][rows].tobytes() for name in Wind.ecs_public_fields),
+            )
+            if content != self._content:
+                self._content = content
+                self._pack(world)
         if self._gusty:
             self.air.time = world.time
         return self
+
+    def _pack(self, world: World) -> None:
+        settings, store, self._gusty = world.settings, world.storage.store(Wind), False
+        self.air.streams, self.air.density = allocate(Stream, store.count), settings.air_density
+        for index, row in enumerate(store.rows.tolist()):
+            velocity, size, gust, period, seed = (
+                store.columns[name][row].tolist() for name in Wind.ecs_public_fields
+            )
+            waves = gust_waves(vec(velocity), gust, period, (settings.seed, seed))
+            self.air.streams[index] = row, velocity, size, gust > 0, waves
+            self._gusty |= gust > 0
 
 
 def wind_at(world: World, points: ArrayLike) -> Floats:

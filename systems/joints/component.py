@@ -20,7 +20,7 @@ from .derived import derive
 from .kinds import KINDS
 from .kinds.description import AXES, SETTINGS, UNLIMITED
 from .motor import Axis, Motor, check_scalar, in_radians
-from .placement import Placement
+from .placement import Placement, angle_of
 
 _TAKEN_BY = {
     option: tuple(kind.name for kind in KINDS if option in kind.options)
@@ -60,6 +60,13 @@ def _check_axis(axis: np.ndarray) -> None:
         raise InvalidValueError("must not be [0, 0, 0]: give its direction", "Joint", "axis")
 
 
+def _check_motor(kind: str, motor: Motor | None) -> None:
+    if kind != "ball":
+        check_scalar(motor)
+    elif motor and any(v and type(v) is float for v in (motor.speed, motor.target)):
+        raise InvalidValueError("of a ball needs vectors for its speed and target", "Joint", "motor")
+
+
 def _set_frame(world: World, rows: Rows, frame: np.ndarray | None) -> None:
     _placement(world, rows).set_frame(IDENTITY if frame is None else quat(frame))
 
@@ -69,6 +76,12 @@ def _effort(name: str, default: Any, doc: str) -> Any:
 
     def write(world: World, rows: Rows, value: Any) -> None:
         columns = world.storage.columns(Joint)
+        if type(rows) is int and type(value) is float:
+            differs, columns[name][rows] = columns[name].item(rows) != value, value
+            for side in "ab" if differs and world.has_resource(Simulation) else "":
+                if id := columns[side].item(rows):
+                    simulation_of(world).touch(id & ROW_MASK, DISTURBED)
+            return
         differs = columns[name][rows] != value
         columns[name][rows] = value
         if differs.any() and world.has_resource(Simulation):
@@ -121,7 +134,7 @@ class Joint(Component):
     angle: float = special(
         0.0,
         angle=True,
-        get=lambda world, rows: _placement(world, rows).angle(),
+        get=lambda world, rows: angle_of(world, world.storage.columns(Joint), rows),
         set=lambda world, rows, angle: _placement(world, rows).set_angle(angle),
         doc="About the axis; a hinge counts whole turns. Setting it moves the zero, not the bodies.",
     )
@@ -267,16 +280,19 @@ class Joint(Component):
             raise ValueError("a pulley needs both `a` and `b`, and the two `pulleys` above them")
         if kind == "pulley" and self.ratio is not None and self.ratio <= 0:
             raise InvalidValueError("of a pulley must be above 0", "Joint", "ratio")
-        if kind != "ball":
-            check_scalar(self.motor)
-        elif self.motor and any(v and type(v) is float for v in (self.motor.speed, self.motor.target)):
-            raise InvalidValueError("of a ball needs vectors for its speed and target", "Joint", "motor")
+        _check_motor(kind, self.motor)
         if kind not in _SPATIAL and np.any(given.get("efforts")):
             raise InvalidValueError(
                 f"are for a {' or '.join(_SPATIAL)} joint: use `effort`", "Joint", "efforts"
             )
         if "axis" in given:
             _check_axis(self.axis)
+
+    def ecs_validate_write(self, name: str) -> None:
+        if name == "motor" and (kind := self.kind) in _TAKEN_BY[name]:
+            _check_motor(kind, self.motor)
+        else:
+            self.validate()
 
     def ecs_check_siblings(self, sibling: Callable[[type[Any]], Any]) -> None:
         for name, body in (("a", self.a), ("b", self.b)):

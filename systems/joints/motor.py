@@ -22,6 +22,8 @@ def _notes(doc: str, **bounds: float) -> dict[str, Any]:
 
 
 def _number(name: str, value: Any, low: float = -UNLIMITED) -> float:
+    if type(value) is float and low <= value <= UNLIMITED:
+        return value + 0.0
     return number(name, value, Bounds(None, low, UNLIMITED)) + 0.0
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...ecs import Transform, World
 from ...ecs.fields.component import Rows
 from ...ecs.fields.entity import ROW_MASK
-from ...kernels import select
+from ...kernels import I8, Column, Tables, formula, kernel, select
 from ...kernels.elementary_functions import turn
 from ...kernels.vectors import (
     IDENTITY,
@@ -39,13 +39,63 @@ _X = Vec(1.0, 0.0, 0.0)
 _APART = np.array([kind.apart for kind in KINDS])
 
 
+class JointFrames(Tables):
+    """For the angle of one joint, which games read in every tick."""
+
+    rotation: Column[Quat]
+    kind: Column[I8]
+    a: Column[int]
+    b: Column[int]
+    frame_a: Column[Quat]
+    frame_b: Column[Quat]
+    position: Column[float]
+    _layout: int  # of the world, when the columns were bound
+
+    def __init__(self, _: World) -> None:
+        super().__init__(_layout=-1)
+
+
+def angle_of(world: World, columns: Columns, rows: Rows) -> Any:
+    if type(rows) is not int:
+        return Placement(world, columns, rows).angle()
+    frames = world.storage.scratch(JointFrames)
+    if frames._layout != world.storage.layout_version:
+        frames._layout, columns = world.storage.layout_version, columns | world.storage.columns(Transform)
+        for name in frames.field_names():
+            setattr(frames, name, columns.get(f"_{name}", columns.get(name)))
+    return read_angle(frames, rows)
+
+
+@formula
+def _angle(frame_a: Quat, frame_b: Quat, kind: Any, last: Any) -> Any:
+    twist = swing_and_twist(conjugate(frame_a) * frame_b).twist
+    return select(kind == HINGE, unwound(twist, last), twist)
+
+
+@formula
+def _turned(frames: JointFrames, id: int, frame: Quat) -> Quat:
+    return select(id != 0, frames.rotation[id & ROW_MASK], IDENTITY) * frame
+
+
+@kernel
+def read_angle(frames: JointFrames, row: int) -> float:
+    a, b = (
+        _turned(frames, frames.a[row], frames.frame_a[row]),
+        _turned(frames, frames.b[row], frames.frame_b[row]),
+    )
+    return _angle(a, b, frames.kind[row], frames.position[row])
+
+
+KERNELS = (read_angle,)
+
+
 class Placement:
     def __init__(self, world: World, columns: Columns, rows: Rows) -> None:
         self._poses, self._columns, self._rows = world.storage.columns(Transform), columns, rows
 
     def _cell(self, name: str) -> Any:
-        cell = self._columns[name][self._rows]
-        return cell.item() if isinstance(cell, np.generic) else cell
+        column, rows = self._columns[name], self._rows
+        return column.item(rows) if type(rows) is int and column.ndim == 1 else column[rows]
 
     def _put(self, name: str, value: Vec | Quat) -> None:
         self._columns[name][self._rows] = as_array(value) + 0.0
@@ -53,6 +103,8 @@ class Placement:
     def _pose(self, side: str) -> tuple[Vec, Quat]:
         ids = self._cell(side)
         pose = vec(self._poses["position"][ids & ROW_MASK]), quat(self._poses["rotation"][ids & ROW_MASK])
+        if type(ids) is int:
+            return pose if ids else (ZERO, IDENTITY)
         return select(ids != 0, pose, (ZERO, IDENTITY))
 
     def frame(self, side: str) -> Quat:
@@ -66,8 +118,7 @@ class Placement:
         return rotate(self.frame("a"), _X)
 
     def angle(self) -> Any:
-        twist = swing_and_twist(conjugate(self.frame("a")) * self.frame("b")).twist
-        return select(self._cell("kind") == HINGE, unwound(twist, self._cell("_position")), twist)
+        return _angle(self.frame("a"), self.frame("b"), self._cell("kind"), self._cell("_position"))
 
     def travel(self) -> Any:
         a, b, kind = self.anchor("a"), self.anchor("b"), self._cell("kind")

@@ -60,7 +60,7 @@ class _Upkeep:
         columns, sim = self._store.columns, self._sim
         if what in _RELINKING:
             self._outdate()
-        for row in np.atleast_1d(rows).tolist():
+        for row in [rows] if type(rows) is int else np.atleast_1d(rows).tolist():
             signature = columns["_signature"].item(row)
             if what in _DERIVED_FROM and not derive(self._world, columns, row):
                 continue  # so a game may set a motor in every tick, and its machine can still sleep
@@ -69,7 +69,7 @@ class _Upkeep:
             for name in _CLEARED_BY_BREAKING if what == "broken" else ("_has_run",) * (what == "ratio"):
                 columns[name][row] = 0
             held = [columns[side].item(row) & ROW_MASK for side in "ba" if columns[side].item(row)]
-            if columns["kind"][row] == GEAR:
+            if columns["kind"].item(row) == GEAR:
                 held = [self._geared_body(joint) for joint in held if self._store.present[joint]]
             held = carriers(self._world, np.array(held, int)).tolist()
             for body in held:
@@ -164,7 +164,8 @@ class _Upkeep:
         edges, joints = simulation(world).look().joint_edges, JointColumns.of(world)
         if self._orphans:
             self._discard(self._orphans)
-        joints.reserve(edges.count, "overloaded")
+        if len(joints.overloaded) < edges.count:
+            joints.reserve(edges.count, "overloaded")
         count = find_overloads(joints)
         for row in joints.overloaded[:count].tolist() if count else ():
             entity = world.storage.entity_at(row)

@@ -55,6 +55,7 @@ class Simulation(Resource):
         self._layout = -1
         self.dirty = False  # `changes` has something in it
         self._unpacked: list[Rows] = []  # rows whose collider has changed
+        self._packed = np.zeros(0, np.int64)  # by row, the key of what `bodies.collider` stands for
         self._conditions: tuple[Any, ...] = ()  # the settings under which the sleepers fell asleep
         self.boxes_wanted = True  # some entity may have `needs_box`
         self.newly_placed = False  # some entity was spawned or moved from outside before this tick's pairs
@@ -116,7 +117,7 @@ class Simulation(Resource):
             table.collect(set(column[column != 0].tolist()))
         packed = [table.add(compound) if compound else -1 for compound in compounds]
         self.bodies.collider[rows] = np.array(packed, np.int32)[which]
-        self._unpacked = []
+        self._packed[rows], self._unpacked = column[rows], []
 
     def update(self, sort: bool = True) -> None:
         """Take in what has changed. Only systems of a tick may call this."""
@@ -171,6 +172,7 @@ class Simulation(Resource):
         capacity = len(bodies.ids)
         bodies.reserve(capacity, "state", "activity", "changes", "motion", "constrained", "drag_factors")
         bodies.reserve(capacity, "collider", fill=-1)
+        self._packed = np.concatenate([self._packed, np.zeros(capacity - len(self._packed), np.int64)])
         bodies.reserve(capacity + WIDTH, "moving", "awake", "free")
         self._layout = world.storage.layout_version
 
@@ -182,12 +184,15 @@ class Simulation(Resource):
     def ecs_load(self, data: dict[str, Any], world: World) -> None:
         if not hasattr(self, "_world"):
             raise ValueError("the snapshot needs an app that has the PhysicsPlugin")
-        self._bind()
+        if self._layout != world.storage.layout_version:
+            self._bind()
         rows = world.storage.slots.used
         load_state(self.pairs, data, rows, max(rows, self.bodies.rows))
         self.bodies.rows = rows
-        self._set_conditions(tuple(data.get("conditions", ())))
-        self._unpacked = [np.arange(len(self.bodies.ids))]
+        if (conditions := tuple(data.get("conditions", ()))) is not self._conditions:
+            self._set_conditions(conditions)
+        changed = (compound_keys(world) != self._packed).nonzero()[0]
+        self._unpacked = [changed] if len(changed) else []
         self.dirty = self.boxes_wanted = self.bodies.lists_are_stale = True
         self.restores += 1
         for watcher in self.after_restore:
@@ -207,6 +212,7 @@ def simulation(world: World) -> Simulation:
 
 def simulation_of(world: World) -> Simulation:
     """The world's simulation as it stands, for code that may run between ticks."""
-    if Simulation not in world.storage.resources:
+    sim: Any = world.storage.resources.get(Simulation)
+    if sim is None:
         raise TypeError("this needs a world whose app has the PhysicsPlugin")
-    return world.resource(Simulation)
+    return sim

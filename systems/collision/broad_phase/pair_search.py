@@ -23,6 +23,7 @@ from ....kernels import (
     local,
     select,
     subroutine,
+    to_f32,
 )
 from ....kernels.thread_pool import WorkRange, claim_work, start_work
 from ....kernels.vectors import Vec
@@ -86,7 +87,8 @@ class BroadPhase(Tables):
                 tree.reserve(capacity, "place", fill=-1)
         if self._restores != self._sim.restores:
             self._restores = self._sim.restores
-            self._rebuild(True)
+            if not refit_to_state(self):
+                self._rebuild(True)
 
     def _rebuild(self, all_of_them: bool = False) -> None:
         for tracked in (self.static, self.others):
@@ -130,6 +132,37 @@ def list_leaves(broad: BroadPhase, static: bool) -> int:
             broad.low[count], broad.high[count], broad.items[count] = state.low, state.high, row
             count += 1
     return count
+
+
+@formula
+def _touches_leaf(tree: Tree, row: int, low: Vec, high: Vec) -> bool:
+    node, low, high = tree.nodes[tree.place[row] >> 3], to_f32(low), to_f32(high)
+    a, b = node.low, node.high
+    hits = (
+        (a.x <= high.x) & (a.y <= high.y) & (a.z <= high.z) & (b.x >= low.x) & (b.y >= low.y) & (b.z >= low.z)
+    )
+    return lane_bits(hits) >> (tree.place[row] & 7) & 1 != 0
+
+
+@kernel
+def refit_to_state(broad: BroadPhase) -> bool:
+    """After a restore, give the leaves their boxes. False if the trees must be built again instead."""
+    bodies, far = broad.bodies, 0
+    if broad.static.tree.node_count == 0 or _worn(broad):
+        return False
+    for row in range(len(bodies.ids)):
+        state, home, away = bodies.state[row], broad.others.tree, broad.static.tree
+        if kind_of(bodies, row) == STATIC:
+            home, away = away, home
+        if away.place[row] >= 0 or (home.place[row] >= 0) != state.boxed:
+            return False
+        if state.boxed:
+            far += not _touches_leaf(home, row, state.low, state.high)
+            write_box(home, row, state.low, state.high)
+    refit(broad.static.tree)
+    refit(broad.others.tree)
+    broad.others.wear += far * _INSERTION_WEAR
+    return not _worn(broad)
 
 
 @subroutine
@@ -274,4 +307,4 @@ def add_pairs(broad: BroadPhase) -> None:
     broad.moved_count = broad.found[0] = 0
 
 
-KERNELS = (list_leaves, check_boxes, replace_boxes, query_pairs, add_pairs, build_tree)
+KERNELS = (refit_to_state, list_leaves, check_boxes, replace_boxes, query_pairs, add_pairs, build_tree)
