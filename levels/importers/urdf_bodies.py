@@ -15,6 +15,7 @@ from ..yaml.problems import describe
 from .urdf_reading import Geometry, Link, within
 
 _DENSITY = 1000.0  # kg/m³, for links with no <inertial>
+_SINGULAR = 1e-6  # a ratio of moments below which the inertia is a point mass's, and no solid's
 _GYRATION = 0.02  # m: the radius of gyration of a mass that has neither inertia nor shape
 _Y_TO_Z = Quat(
     math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5)
@@ -75,7 +76,7 @@ def _given(link: Link, frame: Pose, solids: list[Solid], warnings: list[str]) ->
     pose, mass = compose(frame, link.inertial.pose), link.inertial.mass
     given = MassProperties(0, mass, (0, 0, 0), as_array(full(link.inertial.tensor)))
     least, middle, most = given.principal_moments.tolist()
-    if least <= 0:
+    if least <= _SINGULAR * most:
         shaped = _from_shapes(solids)
         inertia = shaped.with_mass(mass).inertia if shaped else [mass * _GYRATION * _GYRATION] * 3
         return MassProperties(0, mass, tuple(pose[0]), inertia)
