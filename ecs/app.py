@@ -62,6 +62,10 @@ class App:
         for plugin in plugins:
             self.add_plugin(plugin)
 
+    def __repr__(self) -> str:
+        first = next((kind.__name__ for kind in self.plugins), "no plugin")
+        return f"<App with {first}: {self.world!r}>"
+
     @property
     def threads(self) -> int:
         """How many threads share a tick's work. Results do not depend on it."""

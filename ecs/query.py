@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 C = TypeVar("C", bound=Component)
 _FEW = 256  # entities, whose handles are kept for the next loop
+_SHOWN = 8  # names, when it is printed
 
 
 class Query:
@@ -31,6 +32,10 @@ class Query:
     def __len__(self) -> int:
         """How many entities match."""
         return len(self._rows)
+
+    def __repr__(self) -> str:
+        first = [self._world.storage.slots.name_of(id) or f"#{id}" for id in self._ids[:_SHOWN].tolist()]
+        return f"<Query of {len(self):,} entities: {', '.join(first + ['...'] * (len(self) > _SHOWN))}>"
 
     def __iter__(self) -> Iterator[Entity]:
         """Each entity's handle."""

@@ -30,6 +30,10 @@ class Snapshot:
         self._trusted = trusted
         self._source: object = None
 
+    def __repr__(self) -> str:
+        alive = np.count_nonzero(self.state["entities"]["ids"] > 0)
+        return f"<Snapshot at tick {self.tick} of {alive:,} entities, with the hash {self.hash}>"
+
     @property
     def tick(self) -> int:
         """How many ticks had finished."""

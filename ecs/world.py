@@ -88,6 +88,13 @@ class World:
             )
         return key in self.storage.slots.by_name
 
+    def __repr__(self) -> str:
+        counts = sorted(
+            (-store.count, kind.__name__) for kind, store in self.storage.stores.items() if store.count
+        )
+        kinds = "".join(f", {-count:,} {name}" for count, name in counts)
+        return f"<World at tick {self.tick} ({self.time:.2f} s) of {len(self):,} entities{kinds}>"
+
     def __len__(self) -> int:
         """How many entities are alive."""
         return len(self.storage.slots)

@@ -25,6 +25,7 @@ from .replay.verdict import Divergence, ReplayDrift, Verdict
 from .sweeps.sweep import sweep
 from .testing.expect import check_expectations
 from .window.library import play
+from .window.notebook import show
 from .window.options import Ticker
 
 __all__ = [
@@ -67,5 +68,6 @@ __all__ = [
     "load_snapshot",
     "play",
     "save_snapshot",
+    "show",
     "sweep",
 ]

@@ -19,6 +19,8 @@ from .schema.flat import flat_forms
 from .schema.outline import Outline
 from .schema.overrides import as_data
 from .schema.shapes import FINISHED_SHAPES, ShapeStore
+from .schema.training import TRAINING
+from .schema.validators import InvalidError
 from .spawning.entities import Spawner
 from .spawning.warnings import warnings_of
 from .yaml.problems import KeyPath, LevelError, Problem
@@ -106,6 +108,7 @@ class Level:
         """Spawn the level into `app`, and return its errors, or if it has none, its warnings."""
         try:
             entities = self.spawn(app)
+            training_of(self)
         except LevelError as error:
             return list(error.problems)
         return warnings_of(self._outline, app.world, entities)
@@ -139,6 +142,14 @@ def load_level(level: str | os.PathLike[str], *, overrides: Mapping[str, Any] | 
         overrides or {},
     )
     return loaded
+
+
+def training_of(level: Level) -> dict[str, Any]:
+    """Its `training` section, checked. Raises `LevelError`."""
+    try:
+        return TRAINING.read(level._outline.data.get("training"))
+    except InvalidError as error:
+        raise LevelError(map(level._outline.placed, error.under("training"))) from None
 
 
 def spelling(level: Level, path: KeyPath) -> str | None:

@@ -16,7 +16,7 @@ import numpy as np
 
 from polhode.ecs.fields.declaration import MISSING, Declared, Field
 
-PACKAGES = ("ecs", "geometry", "systems", "levels", "game", "systems.render", "game.cli")
+PACKAGES = ("ecs", "geometry", "systems", "levels", "game", "systems.render", "game.cli", "game.training")
 PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__", "__bool__", "__enter__")
 # Users are handed these and never make them, so their constructors are no promise.
 HANDED_OUT = {

@@ -12,6 +12,7 @@ from .expect import EXPECTATION
 from .flat import flat_forms
 from .outline import FORMAT, REPEAT
 from .shapes import ShapeStore
+from .training import TRAINING
 
 _TEXT = {"type": ["string", "number", "boolean"]}
 
@@ -39,6 +40,7 @@ def level_schema(app: App) -> dict[str, Any]:
             "name": _TEXT,
             "description": _TEXT,
             **sections[True],
+            "training": TRAINING.schema(),
             "expect": {"type": ["array", "null"], "items": EXPECTATION},
         },
         # The short forms are for two dimensions only.

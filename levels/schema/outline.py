@@ -19,7 +19,17 @@ from .validators import VECTOR, Either, Fault, InvalidError, Key, Number, Record
 FORMAT = 1
 MAX_ENTITIES = 1_000_000  # a few gigabytes with their contacts
 
-SECTIONS = ("format", "name", "description", "settings", "materials", "prefabs", "entities", "expect")
+SECTIONS = (
+    "format",
+    "name",
+    "description",
+    "settings",
+    "materials",
+    "prefabs",
+    "entities",
+    "expect",
+    "training",
+)
 OWN_KEYS = (
     "name",
     "prefab",

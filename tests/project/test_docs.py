@@ -91,7 +91,7 @@ def test_an_example_program_runs(program, tmp_path, request):
         request.getfixturevalue("gl")
         done = python("-c", DRIVER, program, cwd=tmp_path)
     else:
-        done = python(program, cwd=tmp_path)
+        done = python(program, *["1"] * program.name.startswith("train"), cwd=tmp_path)  # one round
     assert done.returncode == 0, done.stdout
 
 

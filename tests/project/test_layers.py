@@ -14,7 +14,16 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = ["kernels", "geometry", "ecs", "systems", "levels", "game", "pytest_plugin"]
 DRAWING = {"pygame", "OpenGL", "pyrr"}
-OPTIONAL = DRAWING | {"av", "matplotlib", "dask", "distributed", "pytest", "PyInstaller"}
+OPTIONAL = DRAWING | {
+    "av",
+    "matplotlib",
+    "dask",
+    "distributed",
+    "pytest",
+    "PyInstaller",
+    "gymnasium",
+    "pettingzoo",
+}
 
 
 def imports_of(layer):
