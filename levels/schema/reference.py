@@ -11,6 +11,7 @@ from .colliders import PART_KEYS
 from .components import settings_validator, summary, validator_of
 from .outline import REPEAT
 from .shapes import SHAPE_KEYS
+from .training import TRAINING
 from .validators import Either, Key, Many, Record, Validator
 
 
@@ -26,7 +27,9 @@ def level_reference(app: App) -> str:
         if kind is Collider:
             keys = {f"{shape}: {key}": it for shape, keys in SHAPE_KEYS.items() for key, it in keys.items()}
             sections.append(_section("Keys of each shape", "A `plane` has none.", keys))
-    return "\n".join(sections)
+    own = {key: it for key, it in TRAINING.keys.items() if key != "players"}
+    players = TRAINING.keys["players"]._replace(validator=Many(Record({})))
+    return "\n".join([*sections, _section("`training`", TRAINING.doc, own | {"players": players})])
 
 
 def _section(title: str, doc: str, keys: Mapping[str, Key]) -> str:
