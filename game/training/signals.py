@@ -65,6 +65,11 @@ class Selection:
         setattr(view, field, values[0] if len(self.names) == 1 and self.present[0] else values[self.present])
 
 
+def _squeezed(rows: Floats) -> Floats:
+    """Python's own arithmetic is far quicker than NumPy's on one vector."""
+    return rows[0] if len(rows) == 1 else rows
+
+
 class Signal:
     """A vector is measured from the entity named `origin`, and in the axes of the one named `frame`."""
 
@@ -98,13 +103,14 @@ class Signal:
     def read(self) -> Floats:
         values = self._entities.read(self._field)
         if self._up:
-            values = as_array(rotate(quat(values), _UP))
+            values = as_array(rotate(quat(_squeezed(values)), _UP)).reshape(-1, 3)
         if self._origin:
             values = values - self._origin.read("position")
         if self._frame:
-            values = as_array(unrotate(quat(self._frame.read("rotation")), vec(values)))
+            rotation = quat(_squeezed(self._frame.read("rotation")))
+            values = as_array(unrotate(rotation, vec(_squeezed(values)))).reshape(-1, 3)
         if self._part == "length":
-            return np.asarray(length(vec(values)))
+            return np.array(length(vec(_squeezed(values))), ndmin=1)
         return values.ravel() if self._index is None else values[:, self._index]
 
     def write(self, flat: Floats) -> None:
