@@ -281,6 +281,12 @@ def _load(at: Any, layout: Layout) -> Any:
             value = builder.load(_typed(at, llvm_type(stored, wide)), align=layout.dtype.base.itemsize)
             number = convert(Num(value, stored, wide), kind, wide)
             return number if wide else _scalar(number)
+        case Grouped(group, Leaf("f64", False) as leaf) if isinstance(at, list):
+            count = math.prod(group.dimensions)
+            leaves = [number for i in range(0, count - 1, 2) for number in _gather_pair(_step(at, 8 * i))]
+            return assemble(
+                group, leaves + [_load(_step(at, 8 * i), leaf) for i in range(len(leaves), count)]
+            )
         case Grouped(group, leaf):
             size = leaf.dtype.itemsize
             return assemble(
@@ -308,6 +314,12 @@ def _store(at: Any, layout: Layout, value: Any) -> None:
                     builder.store(builder.extract_element(bits, _i32(lane)), _typed(address, TYPES[stored]))
             else:
                 builder.store(bits, _typed(at, bits.type), align=layout.dtype.base.itemsize)
+        case Grouped(group, Leaf("f64", False) as leaf) if isinstance(value, group) and isinstance(at, list):
+            leaves = flatten(value)
+            for i in range(0, len(leaves) - 1, 2):
+                _scatter_pair(_step(at, 8 * i), leaves[i], leaves[i + 1])
+            if len(leaves) % 2:
+                _store(_step(at, 8 * (len(leaves) - 1)), leaf, leaves[-1])
         case Grouped(group, leaf) if isinstance(value, group):
             for i, number in enumerate(flatten(value)):
                 _store(_step(at, leaf.dtype.itemsize * i), leaf, number)
@@ -359,6 +371,28 @@ def call_at(address: Num, tables: Num, number: Num) -> Num:
 
 def _shuffle(a: Any, b: Any, order: list[int]) -> Any:
     return _now.builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_i32, len(order)), order))
+
+
+_PAIR = ir.VectorType(TYPES["f64"], 2)
+_FIRSTS, _SECONDS = (
+    [k + half + WIDTH * side for k in range(0, WIDTH, 2) for side in (0, 1)] for half in (0, 1)
+)
+
+
+def _gather_pair(at: list[Any]) -> list[Num]:
+    """Two neighbouring float64s from each lane's address, with half the loads that each alone would take."""
+    pairs, sides = [_now.builder.load(_typed(address, _PAIR), align=8) for address in at], []
+    for a, b, c, d in (pairs[0::2], pairs[1::2]):
+        sides.append(_shuffle(_shuffle(a, b, [0, 1, 2, 3]), _shuffle(c, d, [0, 1, 2, 3]), list(range(WIDTH))))
+    return [Num(_shuffle(sides[0], sides[1], order), "f64", True) for order in (_FIRSTS, _SECONDS)]
+
+
+def _scatter_pair(at: list[Any], first: Any, second: Any) -> None:
+    one, other = (convert(number, "f64", True).value for number in (first, second))
+    sides = [_shuffle(one, other, order) for order in (_FIRSTS, _SECONDS)]
+    for lane, address in enumerate(at):
+        side, start = sides[lane & 1], lane & ~1
+        _now.builder.store(_shuffle(side, side, [start, start + 1]), _typed(address, _PAIR), 8)
 
 
 def _transpose_halves(rows: list[Any]) -> list[Any]:

@@ -48,7 +48,7 @@ class Integrator:
         if simulation(world).bodies.moving_count:
             if self._room != (room := len(world.storage.slots.ids)):
                 self._room = room
-                self._trial.reserve(room, "rotation")
+                self._trial.reserve(room, "rotation", "drifted")
             restore_bodies(self._trial, self._drifted)
         self._drifted, world.storage.time_offset = False, 0.0
 

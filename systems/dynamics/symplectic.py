@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...ecs.body.dynamics import angular_momentum_of, free_axes, locked_inverse_inertia
+from ...ecs.body.dynamics import angular_momentum_of, free_axes, locked_inverse_inertia, spin_of
 from ...kernels import Tables, any_lane, formula, inline, kernel, local, select
 from ...kernels.thread_pool import WorkRange, claim_work, start_work
-from ...kernels.vectors import Quat, Vec, conjugate, imaginary
+from ...kernels.vectors import Quat, Vec, conjugate, imaginary, rotation_rate
 from ..state.bodies import Bodies, angular_velocity_of, batches, eight, move
 from .coasting import is_turn_locked, keep_locked_spin, turned_freely
 from .trial_pose import TrialPoses
@@ -29,6 +29,22 @@ def _read_turning(trial: TrialPoses, rows: Any) -> Vec:
     spin = imaginary(bodies.rate_of_rotation[rows] * conjugate(rotation)) * 2.0
     momentum = angular_momentum_of(rotation * bodies.axes[rows], bodies.inverse_moments[rows], spin)
     return select(is_turn_locked(bodies, rows), spin, momentum)
+
+
+@formula
+def _is_as_drifted(trial: TrialPoses, rows: Any) -> Any:
+    """Whether q̇ is the body's own, so that the first drift ends at the trial pose."""
+    bodies, rotation = trial.bodies, trial.rotation[rows]
+    spin = spin_of(rotation * bodies.axes[rows], bodies.inverse_moments[rows], bodies.angular_momentum[rows])
+    x, y, z, w = (
+        a == b for a, b in zip(rotation_rate(rotation, spin), bodies.rate_of_rotation[rows], strict=True)
+    )
+    return x & y & z & w & trial.drifted[rows] & ~is_turn_locked(bodies, rows)
+
+
+@formula
+def _either(mask: Any, one: tuple[Quat, Vec], other: tuple[Quat, Vec]) -> tuple[Quat, Vec]:
+    return select(mask, one, other)
 
 
 @formula
@@ -60,14 +76,14 @@ def _allowed_spin(bodies: Bodies, rows: Any, gain: Vec) -> Vec:
 
 @inline
 def _leap(step: Leap, rows: Any) -> None:
-    bodies, conserved = step.trial.bodies, _read_turning(step.trial, rows)
-    rotation, gain, second_drift = (
-        bodies.rotation[rows],
-        _angular_impulse(bodies, rows),
-        bodies.dt - step.first_drift,
-    )
-    if step.first_drift > 0.0:
-        rotation = turned_freely(bodies, rows, rotation, conserved, step.first_drift)
+    bodies, plain = step.trial.bodies, _is_as_drifted(step.trial, rows)
+    rotation, conserved = step.trial.rotation[rows], bodies.angular_momentum[rows]
+    if any_lane(~plain):
+        turned, read = bodies.rotation[rows], _read_turning(step.trial, rows)
+        if step.first_drift > 0.0:
+            turned = turned_freely(bodies, rows, turned, read, step.first_drift)
+        rotation, conserved = _either(plain, (rotation, conserved), (turned, read))
+    gain, second_drift = _angular_impulse(bodies, rows), bodies.dt - step.first_drift
     locked, spin = is_turn_locked(bodies, rows), gain
     if any_lane(locked):
         gain = _spin_gain(bodies, rows, rotation, gain)

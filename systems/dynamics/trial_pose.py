@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...kernels import Column, Tables, any_lane, formula, inline, kernel, local, select
+from ...kernels import WIDTH, Column, Tables, any_lane, formula, inline, kernel, local, select
 from ...kernels.thread_pool import WorkRange, claim_work, start_work
-from ...kernels.vectors import Quat, Vec
+from ...kernels.vectors import ZERO, Quat, Vec, dot, imaginary
 from ..state.bodies import (
     Bodies,
     angular_velocity_of,
@@ -19,7 +19,6 @@ from ..state.bodies import (
     eight,
     in_solver,
     move,
-    start_pose,
     velocity_of,
 )
 from .coasting import is_turn_locked, keep_locked_spin, turned_freely
@@ -30,6 +29,7 @@ class TrialPoses(Tables):
     solver_only: bool  # the free bodies stay where the integrator has them
     h: float  # s into the tick
     rotation: Column[Quat]  # by row: at which the derivative was taken
+    drifted: Column[bool]  # by row: that was half a tick of free turning from where it now is
 
 
 @formula
@@ -39,11 +39,12 @@ def _is_chosen(trial: TrialPoses, rows: Any) -> Any:
 
 @formula
 def _move_chosen(bodies: Bodies, rows: Any, chosen: Any, h: float, rotation: Quat) -> None:
-    now = bodies.position[rows], bodies.rotation[rows]
-    bodies.previous_position[rows], bodies.previous_rotation[rows] = select(
-        chosen, now, start_pose(bodies, rows)
+    move(
+        bodies,
+        rows,
+        velocity_of(bodies, rows) * select(chosen, h, 0.0),
+        select(chosen, rotation, bodies.rotation[rows]),
     )
-    move(bodies, rows, velocity_of(bodies, rows) * select(chosen, h, 0.0), select(chosen, rotation, now[1]))
 
 
 @formula
@@ -70,26 +71,29 @@ def drift_bodies(trial: TrialPoses, worker: int) -> None:
     start_work(work, worker)
     while claim_work(bodies.thread_pool, work, batches(bodies.moving_count), 8):
         for batch in range(work.start, work.stop):
+            for i in range(batch * WIDTH, (batch + 1) * WIDTH):
+                row = bodies.moving[i]
+                if _is_chosen(trial, row):
+                    bodies.previous_position[row] = bodies.position[row]
+                    bodies.previous_rotation[row] = bodies.rotation[row]
             _drift(trial, eight(bodies.moving, batch))
-
-
-@formula
-def _restore(trial: TrialPoses, rows: Any, drifted: bool) -> Any:
-    """A pose that the game has set since has no start pose, so it stays."""
-    bodies, chosen = trial.bodies, _is_chosen(trial, rows) & drifted
-    now = bodies.position[rows], bodies.rotation[rows]
-    trial.rotation[rows] = now[1]
-    bodies.position[rows], bodies.rotation[rows] = select(chosen, start_pose(bodies, rows), now)
-    return chosen
 
 
 @kernel
 def restore_bodies(trial: TrialPoses, drifted: bool) -> None:
     bodies = trial.bodies
-    for batch in range(batches(bodies.moving_count)):
-        rows = eight(bodies.moving, batch)
-        if any_lane(is_turn_locked(bodies, rows)):
-            spin = _spin_if_locked(bodies, rows)
-            keep_locked_spin(bodies, rows, spin, _restore(trial, rows, drifted))
-        else:
-            _restore(trial, rows, drifted)
+    for i in range(bodies.moving_count):
+        row = bodies.moving[i]
+        trial.rotation[row], start = bodies.rotation[row], bodies.previous_rotation[row]
+        # A pose that the game has set since has no start pose, so it stays.
+        undone = (
+            drifted
+            and _is_chosen(trial, row)
+            and (start.w != 0.0 or dot(imaginary(start), imaginary(start)) > 0.0)
+        )
+        trial.drifted[row] = undone
+        if undone:
+            spin = angular_velocity_of(bodies, row) if is_turn_locked(bodies, row) else ZERO
+            bodies.position[row], bodies.rotation[row] = bodies.previous_position[row], start
+            if is_turn_locked(bodies, row):
+                keep_locked_spin(bodies, row, spin, undone)
