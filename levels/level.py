@@ -166,6 +166,11 @@ def finish_shapes(level: Level, app: App, overrides: Mapping[str, Any]) -> None:
             library_of(outline, level._shapes, app.world, app.components)
 
 
+def import_warnings(level: Level) -> list[Problem]:
+    """What its imported files hold that is not honoured, once it has been spawned."""
+    return list(dict.fromkeys(level._outline.warnings))
+
+
 def files_of(level: Level) -> list[Path]:
     """Its own file, and those that it has opened so far."""
     return [*([level.path] if level.path else []), *level._shapes.opened]

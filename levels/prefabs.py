@@ -14,6 +14,7 @@ from ..ecs import Component, Entity, Resource, World
 from ..ecs.batch import at_once
 from ..geometry import Shape
 from ..geometry.values.value import Value
+from .importers.formats import ExtraKey
 from .schema.flat import flat_forms
 from .schema.outline import OWN_KEYS, Outline
 from .schema.overrides import as_data
@@ -55,13 +56,25 @@ class _UsedShapes(dict[int, Shape]):
         return self.used.setdefault(key, super().__getitem__(key))
 
 
+def _known(keys: Any, kinds: Any) -> Any:
+    """Without the imported keys that are another program's."""
+    if not isinstance(keys, dict):
+        return keys
+    kept = {k: it for k, it in keys.items() if not isinstance(k, ExtraKey) or k in kinds or k in OWN_KEYS}
+    members = kept.get("entities")
+    return (
+        kept | {"entities": [_known(each, kinds) for each in members]} if isinstance(members, list) else kept
+    )
+
+
 def library_of(outline: Outline, shapes: ShapeStore, world: World, kinds: Any) -> PrefabLibrary:
     text = json.dumps(
         {
             "settings": {"dimensions": 2 if outline.flat else 3},
             "materials": outline.materials,
             "prefabs": {
-                name: outline.with_files(keys, ("prefabs", name)) for name, keys in outline.prefabs.items()
+                name: _known(outline.with_files(keys, ("prefabs", name)), kinds)
+                for name, keys in outline.prefabs.items()
             },
         },
         ensure_ascii=False,

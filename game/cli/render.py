@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from ...levels import bundled_levels
+from ...levels.level import import_warnings
 from ...systems.render import DebugOverlay, Renderer
 from .. import Controls, InputScript, Replay, ReplayPlayer, load_app
 from ..gameplay.runner import tick_count
@@ -82,6 +83,8 @@ def command(
     else:
         level = open_level(source, sets)
         app, name, left = load_app(level, *load_plugins(plugins)), level.name, None
+        for problem in import_warnings(level):
+            tell(str(problem))
         if inputs:
             Controls.of(app).play(InputScript.read(inputs))
     app.threads, world = threads, app.world

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ...ecs import App
+from ...levels.level import import_warnings
 from ..gameplay.loading import load_app
 from ..gameplay.runner import EventLog, report_of, run_ticks, tick_count
 from ..input.actions import Controls
@@ -69,6 +70,8 @@ def command(
         check_plot_path(plot)
     loaded = open_level(level, sets)
     app = load_app(loaded, *load_plugins(plugins), threads=threads)
+    for problem in import_warnings(loaded):
+        tell(str(problem))
     _check_outputs({"--record": record, "--save": save}, {"the level": loaded.path, "--inputs": inputs})
     _check_outputs({"--record": record}, {"--resume": resume, "--save": save})
     if resume:

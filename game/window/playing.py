@@ -13,7 +13,7 @@ import pygame
 
 from ...ecs import App
 from ...levels import Level, load_level
-from ...levels.level import files_of
+from ...levels.level import files_of, import_warnings
 from ...systems.render import OrbitCamera
 from ...systems.render.scene.art import Art
 from ..gameplay.briefing import count_players
@@ -65,7 +65,7 @@ class Playing(Stage):
         shell.wait_for(lambda: app.prepare())
         super().__init__(shell, app, options)
         self._leave, self._onward = leave, onward
-        self._stamps = {path: _stamp(path) for path in files_of(level)}
+        self._stamps: dict[Path, tuple[int, int] | None] = {}
         self._since_look = 0.0
         self._broken_file = self._fault = ""
         self._rewinding = self._rewind_owed = self._card_age = 0.0
@@ -75,9 +75,12 @@ class Playing(Stage):
     def _begin(self, level: Level) -> None:
         app = self.app
         self._level, self._start = level, app.snapshot()
+        self._stamps = {path: _stamp(path) for path in files_of(level)} | self._stamps
         self._controls, self._rewind = Controls.of(app), None if self.ticker else Rewind(app)
         self._hand = Hand(app.world, self._controls)
         self._first_view = OrbitCamera(app.world).view(app.world)
+        for problem in import_warnings(level):
+            print(problem, file=sys.stderr)
         declared = [entity[Action] for entity in app.world.query(Action)]
         players = len(self.seats) if self.ticker else count_players(app.world)
         self._bindings = self.shell.devices.bindings = Bindings(declared, players)
@@ -207,7 +210,7 @@ class Playing(Stage):
         if self._since_look < _LOOK_FOR_CHANGES or self._level.path is None or self.ticker:
             return
         self._since_look, path = 0.0, self._level.path
-        files = [*self._stamps, *files_of(self._level), *self.app.world.storage.scratch(Art).files]
+        files = [*self._stamps, *self.app.world.storage.scratch(Art).files]
         before, self._stamps = self._stamps, {file: _stamp(file) for file in files}
         if all(self._stamps[file] == stamp for file, stamp in before.items()):
             return

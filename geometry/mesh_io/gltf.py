@@ -116,16 +116,16 @@ class GltfScene:
     def parts(self) -> Iterator[Placed]:
         if not self._nodes:  # a library of meshes
             for mesh in range(len(self._data.tree.get("meshes", ()))):
-                yield from self._placed({"mesh": mesh}, np.eye(4), None)
+                yield from self.mesh_at({"mesh": mesh}, np.eye(4), None)
         for index in self.shown():
             yield from self.placed(index)
 
     def placed(self, index: int, frame: Floats | None = None) -> Iterator[Placed]:
         """A node's own mesh: in the scene, or where `frame` takes it from there."""
         if "mesh" in (node := self._data.item("nodes", index)):
-            yield from self._placed(node, self.matrices[index], frame)
+            yield from self.mesh_at(node, self.matrices[index], frame)
 
-    def _placed(self, node: dict[str, Any], matrix: Floats, frame: Floats | None) -> Iterator[Placed]:
+    def mesh_at(self, node: dict[str, Any], matrix: Floats, frame: Floats | None) -> Iterator[Placed]:
         data, mesh = self._data, self._data.item("meshes", node["mesh"])
         if node["mesh"] not in self._meshes:
             drawn = (each for each in mesh["primitives"] if "POSITION" in each["attributes"])

@@ -6,8 +6,12 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-_MODULES = {".urdf": ".urdf"}
+_MODULES = {".urdf": ".urdf", ".gltf": ".gltf", ".glb": ".gltf"}
 SUFFIXES = tuple(_MODULES)
+
+
+class ExtraKey(str):
+    """An entity's key that may be another program's, so that an unknown one is only a warning."""
 
 
 class Imported(NamedTuple):

@@ -271,7 +271,8 @@ class Outline:
         for key in list(waiting) if name else ():
             if (short := key.removeprefix("entities.")).startswith(f"{name}."):
                 steps = short.removeprefix(f"{name}.")
-                keys = self._override(keys, path, key, steps, waiting.pop(key))
+                if not steps.partition(".")[0].isdecimal():  # or it is for one of Blender's, as "Cube.001"
+                    keys = self._override(keys, path, key, steps, waiting.pop(key))
         return keys
 
     def _inherit(
@@ -333,7 +334,11 @@ class Outline:
         path = (*(holder.path if holder else ()), "entities", place)
 
         def full(local: str | None) -> str | None:
-            return local if holder is None else local and holder.name and f"{holder.name}_{local}"
+            return (
+                local
+                if holder is None or keeps_names(holder)
+                else local and holder.name and f"{holder.name}_{local}"
+            )
 
         name = full(self._text(keys, (*path, "name"))) if isinstance(keys, dict) else None
         if waiting and (key := f"{name}.prefab") in waiting:
@@ -410,6 +415,11 @@ class Outline:
                 message = f"the name {describe(entry.name)} is already used on line {line}; names must differ"
                 self.problems.append(self.problem((*entry.path, "name"), message))
         return named
+
+
+def keeps_names(holder: Entry) -> bool:
+    """Whether its members have their own names in the world: those of a `file` with no name do."""
+    return holder.name is None and holder.copy is None and holder.holder is None and "file" in holder.keys
 
 
 def _cells(count: tuple[int, ...]) -> Iterator[tuple[int, int, int]]:

@@ -12,6 +12,7 @@ from ...systems import Collider
 from ...systems.hierarchy.component import link_as_built
 from ...systems.hierarchy.tree import Pose
 from ...systems.hierarchy.upkeep import upkeep_of
+from ..importers.formats import ExtraKey
 from ..schema.colliders import MATERIAL, PART_KEYS, Body, ColliderValidator
 from ..schema.components import Reference, maker, settings_validator, validator_of
 from ..schema.outline import OWN_KEYS, Entry, Outline
@@ -66,6 +67,7 @@ class Spawner:
         self.materials = {name: self._material(name) for name in outline.materials}
         self.colliders = {body: ColliderValidator(self.materials, shapes, body) for body in get_args(Body)}
         self._known: dict[tuple[str, Body, int | str], tuple[_Read, Any]] = {}
+        self._told = set(outline.warnings)
         self._unsound: set[int] = set()  # the items of entities that are left bare
         self._names = Names(outline.entries)
         self._entities: list[Entity] = []  # for each entry
@@ -221,6 +223,14 @@ class Spawner:
             if key in OWN_KEYS or value is False:
                 continue
             if key == "appearance" and key not in self.kinds and self.outline.importing(entry.path):
+                continue
+            if isinstance(key, ExtraKey) and key not in self.kinds:
+                message = f"the custom property {describe(key)} is ignored; {self._hint(key)}"
+                if (
+                    problem := self.outline.problem((*entry.path, key), message, warning=True)
+                ) not in self._told:
+                    self._told.add(problem)
+                    self.outline.warnings.append(problem)
                 continue
             if key in _INDIVIDUAL and type(value) is dict and _kind_of(value) != "static":
                 value = self._take_own_values(key, value, draft)

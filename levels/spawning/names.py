@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..schema.outline import Entry
+from ..schema.outline import Entry, keeps_names
 
 HOLDER = ".."
 COPY_NUMBER = re.compile(r"\{ *i *(?:([-+]) *([0-9]{1,9}) *)?\}")
@@ -22,7 +22,9 @@ class Names:
                 if holder is None:
                     break
                 name, holder = (
-                    entries[holder].local and f"{entries[holder].local}_{name}",
+                    name
+                    if keeps_names(entries[holder])
+                    else entries[holder].local and f"{entries[holder].local}_{name}",
                     entries[holder].holder,
                 )
 

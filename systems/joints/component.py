@@ -71,6 +71,11 @@ def _set_frame(world: World, rows: Rows, frame: np.ndarray | None) -> None:
     _placement(world, rows).set_frame(IDENTITY if frame is None else quat(frame))
 
 
+def _set_frame_b(world: World, rows: Rows, frame: np.ndarray | None) -> None:
+    if frame is not None:
+        _placement(world, rows).set_frame(quat(frame), "b")
+
+
 def _effort(name: str, default: Any, doc: str) -> Any:
     """It is written in every tick, so it skips `validate`, and wakes only where it has changed."""
 
@@ -183,6 +188,12 @@ class Joint(Component):
     )
     effort: float = _effort("effort", 0.0, "A force or torque along `position`, in N or N·m, until changed.")
     efforts: _Six = _effort("efforts", _SIX_ZEROS, "The same along each of `positions`.")
+    frame_b: Quaternion | None = special(
+        None,
+        get=lambda world, rows: as_array(_placement(world, rows).frame("b")),
+        set=_set_frame_b,
+        doc="How they lie on `b`, if that does not start at their zero. Default: `frame`.",
+    )
 
     # Fixed in each entity's frame.
     _anchor_a: Vec3 = (0.0, 0.0, 0.0)
@@ -262,7 +273,7 @@ class Joint(Component):
         for name, kinds in _TAKEN_BY.items():
             if (
                 kind not in kinds
-                and (given.get(name) if name == "frame" else getattr(self, name)) is not None
+                and (given.get(name) if name.startswith("frame") else getattr(self, name)) is not None
             ):
                 reason = f"is for a {' or '.join(kinds)} joint, not a {kind} joint"
                 raise InvalidValueError(reason, "Joint", name)
@@ -316,6 +327,7 @@ class Joint(Component):
         copy.ecs_values |= {"anchor": anchor, "anchor_b": anchor if given_b is None else given_b}
         if self.kind != "six_axis":
             copy.ecs_values.pop("frame", None)
+            copy.ecs_values.pop("frame_b", None)
         elif values.get("frame") is None:
             copy.ecs_values["frame"] = np.array(tuple(IDENTITY))
         return copy
@@ -323,7 +335,8 @@ class Joint(Component):
     @classmethod
     def _level_turned(cls, keys: dict[str, Any], rotation: Quat) -> dict[str, Any]:
         if keys.get("kind") == "six_axis":
-            return keys | {"frame": tuple(rotation * quat(keys.get("frame", tuple(IDENTITY))))}
+            frames = {"frame": tuple(IDENTITY)} | {k: keys[k] for k in ("frame", "frame_b") if k in keys}
+            return keys | {name: tuple(rotation * quat(frame)) for name, frame in frames.items()}
         return keys | {"axis": tuple(rotate(rotation, vec(keys.get("axis", cls.ecs_fields["axis"].default))))}
 
     @classmethod

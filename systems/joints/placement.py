@@ -139,9 +139,9 @@ class Placement:
         x = unit(vec(axis / np.abs(axis).max(-1, keepdims=True)))
         self.set_frame(quaternion(transposed(Mat(x, *tangents(x)))))
 
-    def set_frame(self, frame: Quat) -> None:
-        """The pose of now becomes that of angle 0."""
-        for side in "ab":
+    def set_frame(self, frame: Quat, sides: str = "ab") -> None:
+        """The pose of now becomes that of angle 0, if both sides are set."""
+        for side in sides:
             self._put(f"_frame_{side}", conjugate(self._pose(side)[1]) * frame)
         self._columns["_position"][self._rows] = self._columns["_positions"][self._rows] = 0.0
 

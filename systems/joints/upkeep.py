@@ -19,7 +19,7 @@ from .derived import derive
 from .kinds import GEAR, HINGE, KINDS, SLIDER
 
 _RELINKING = (ADDED, REMOVED, "collide", "broken")
-_DERIVED_FROM = {option for kind in KINDS for option in kind.options} - {"frame"}
+_DERIVED_FROM = {option for kind in KINDS for option in kind.options} - {"frame", "frame_b"}
 _CLEARED_BY_BREAKING = ("_loads", "_squared_frequency", "_force", "_torque", "_substep", "_has_run")
 
 

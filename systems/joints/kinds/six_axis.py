@@ -16,7 +16,7 @@ def _settings(joint: Any) -> tuple[AxisSettings, ...]:
     return tuple(LOCK if axis is None else axis_settings(axis.limits, axis.motor) for axis in axes)
 
 
-KIND = Kind("six_axis", (*NAMES, "frame"), _settings, spatial=True)
+KIND = Kind("six_axis", (*NAMES, "frame", "frame_b"), _settings, spatial=True)
 
 
 @formula

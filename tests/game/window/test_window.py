@@ -244,3 +244,14 @@ def test_two_gamepads_a_declared_action_and_a_rebinding_that_lasts(shell, game, 
     key("h")
     frames(shell, seconds=1 / 60)
     assert game.app.world.resource(Input).of(2) == {"fire": 1}
+
+
+def test_saving_a_scene_that_the_level_places_reloads_it(shell, game, path):
+    scene = path.with_name("a.gltf")
+    scene.write_text('{"nodes": [{"name": "Old"}]}')
+    path.write_text(LEVEL + "  - file: a.gltf\n")
+    frames(shell, 4, 0.25)
+    assert "Old" in game.app.world
+    scene.write_text('{"nodes": [{"name": "Newer"}]}')
+    frames(shell, 2, 0.25)
+    assert "Newer" in game.app.world
