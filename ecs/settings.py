@@ -29,3 +29,8 @@ class Settings(Resource):
     max_substeps: int = field(
         8192, at_least=1, doc="The most sub-steps that an island takes, for a frame with a budget."
     )
+    min_bounce_speed: float = field(
+        0.0,
+        at_least=0,
+        doc="In m/s. A slower approach does not bounce, nor one that gravity gives in a tick.",
+    )

@@ -3,9 +3,13 @@
 from .characters.component import Character
 from .characters.platforms import Platform
 from .colliders.collider import Collider
+from .colliders.disabled import Disabled
+from .colliders.filters import CollisionGroup, IgnoreCollision
+from .colliders.materials import Material
 from .colliders.parts import Part
 from .collision.events import ContactBegin, ContactEnd, SensorEnter, SensorExit
 from .collision.touching import Contact, contacts_of
+from .contact_rules.editing import TickContacts, edit_contacts
 from .dynamics.custom_integrators import add_integrator
 from .dynamics.evaluation import evaluate_derivative
 from .forces.attractor import Attractor
@@ -22,6 +26,7 @@ from .queries.api import (
     Hits,
     Overlap,
     cast_ray,
+    cast_ray_all,
     cast_rays,
     cast_shape,
     closest_point,
@@ -29,6 +34,7 @@ from .queries.api import (
     explode,
     overlapping,
 )
+from .state.sleep_events import BodySleep, BodyWake
 from .state.totals import Totals, totals
 from .vehicles.component import Vehicle, WheelState
 from .vehicles.parts import Engine, Gearbox, Tire, Wheel
@@ -36,18 +42,24 @@ from .vehicles.parts import Engine, Gearbox, Tire, Wheel
 __all__ = [
     "Attractor",
     "Axis",
+    "BodySleep",
+    "BodyWake",
     "Character",
     "Collider",
+    "CollisionGroup",
     "ConstantForce",
     "Contact",
     "ContactBegin",
     "ContactEnd",
+    "Disabled",
     "Engine",
     "Gearbox",
     "Hit",
     "Hits",
+    "IgnoreCollision",
     "Joint",
     "JointBreak",
+    "Material",
     "Motor",
     "Overlap",
     "Parent",
@@ -56,6 +68,7 @@ __all__ = [
     "Platform",
     "SensorEnter",
     "SensorExit",
+    "TickContacts",
     "Tire",
     "Totals",
     "Vehicle",
@@ -65,12 +78,14 @@ __all__ = [
     "Wind",
     "add_integrator",
     "cast_ray",
+    "cast_ray_all",
     "cast_rays",
     "cast_shape",
     "children_of",
     "closest_point",
     "contacts_of",
     "deep_overlaps",
+    "edit_contacts",
     "evaluate_derivative",
     "explode",
     "overlapping",

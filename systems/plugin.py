@@ -8,12 +8,14 @@ from ..kernels import POOL_KERNELS
 from .characters.platforms import PlatformPlugin
 from .characters.plugin import CharacterPlugin
 from .colliders.collider import Collider
+from .collision.asked_sleep import choose_movers, sleep_as_asked
 from .collision.broad_phase import pair_search
 from .collision.broad_phase.pair_search import find_pairs
 from .collision.contacts import update
-from .collision.contacts.update import choose_movers, find_contacts
+from .collision.contacts.update import find_contacts
 from .collision.continuous.system import ContinuousCollision, solve_continuous, stop_tunnelling
 from .collision.reports import Outbox, find_crossings, find_touches, report_contacts, sort_reports
+from .contact_rules.plugin import ContactRulesPlugin
 from .dynamics.derivative import derivative, differentiate
 from .dynamics.integrators import Integrator
 from .dynamics.runge_kutta import begin_stages, take_stage
@@ -78,6 +80,7 @@ class PhysicsPlugin(Plugin):
         app.add_plugin(VehiclePlugin())
         app.add_plugin(HierarchyPlugin())
         app.add_plugin(FlatPlugin())
+        app.add_plugin(ContactRulesPlugin())
 
         app.on_prepare.append(_make_tables)
         app.use_kernels(
@@ -91,6 +94,7 @@ class PhysicsPlugin(Plugin):
         app.use_kernels(*pair_search.KERNELS, *update.KERNELS, *solver.KERNELS, find_touches, settle)
         app.use_kernels(*joint_solver.KERNELS, when=Joint)
         app.use_kernels(solve_continuous, sort_reports)
+        app.use_kernels(sleep_as_asked, when=lambda world: simulation_of(world).look().sleep_is_asked.any())
         app.use_kernels(find_crossings, when=_has_sensors)
         app.use_kernels(*POOL_KERNELS, when=lambda _: app.threads > 1)
 

@@ -225,6 +225,19 @@ def _check_speed(world: World, rows: Rows, name: str, momentum: Any) -> None:
         raise RowError(f"would give a speed above {_FASTEST:g} {unit}", int(np.argmin(allowed)))
 
 
+def _asleep(world: World, rows: Rows) -> Any:
+    asleep = world.storage.asleep(rows) | _cell(world, rows, "_sleep_is_asked")
+    return bool(asleep) if isinstance(rows, int) else asleep
+
+
+def _set_asleep(world: World, rows: Rows, asleep: Any) -> None:
+    columns, rows = world.storage.columns(RigidBody), np.atleast_1d(rows)
+    asked = columns["_sleep_is_asked"][rows] = asleep & (columns["kind"][rows] == DYNAMIC)
+    for name in ("momentum", "angular_momentum", "_asked_spin", "_spin_is_asked"):
+        columns[name][rows[asked]] = 0
+    world.storage.store(RigidBody).notify(rows, "_sleep_is_asked")
+
+
 def _momentum_field(name: str, doc: str) -> Any:
     def write(world: World, rows: Rows, momentum: Any) -> None:
         world.storage.columns(RigidBody)[name][rows] = momentum
@@ -296,6 +309,12 @@ class RigidBody(Component):
     magnus: float = field(0.0, doc="How much lift spin gives in air.")
     momentum: Vec3 = _momentum_field("momentum", "P, in kg·m/s. A kinematic body counts as 1 kg.")
     angular_momentum: Vec3 = _momentum_field("angular_momentum", "L about the centre of mass, in kg·m²/s.")
+    asleep: bool = special(
+        False,
+        get=_asleep,
+        set=_set_asleep,
+        doc="Whether it is at rest and left out of the ticks. Setting it stops the body.",
+    )
 
     _shape_mass: MassProperties | None = None
     _given_mass: tuple[float, ...] | None = None
@@ -309,6 +328,7 @@ class RigidBody(Component):
     _locks: int = special(0, dtype=np.int8)
     _asked_spin: Vec3 = (0.0, 0.0, 0.0)
     _spin_is_asked: bool = False  # until the body next moves
+    _sleep_is_asked: bool = False  # until the next tick has found its contacts
 
     def _validate(self) -> None:
         """Only a plain value can contradict itself, so writes to the world are spared this."""
@@ -317,13 +337,15 @@ class RigidBody(Component):
             moving = sum(name in given and any(given[name].tolist()) for name in names)  # whole numbers
             if moving and given.get("kind") == "static":
                 raise InvalidValueError(f"a static body has no {names[0]}: make it kinematic", "RigidBody")
+            if moving and given.get("asleep"):
+                raise InvalidValueError(f"a body that is asleep has no {names[0]}", "RigidBody")
             if moving == 2:
                 raise InvalidValueError(f"give {names[0]} or {names[1]}, not both", "RigidBody")
 
     def ecs_copy(self) -> Component:
         copy = super().ecs_copy()
         if self.ecs_view is not None:  # its velocities say the same
-            del copy.ecs_values["momentum"], copy.ecs_values["angular_momentum"]
+            del copy.ecs_values["momentum"], copy.ecs_values["angular_momentum"], copy.ecs_values["asleep"]
         return copy
 
     @classmethod
@@ -371,16 +393,10 @@ class RigidBody(Component):
         _respect_locks(world, rows)
         view.store.notify(rows, "momentum")
 
-    @property
-    def asleep(self) -> Any:
-        """Whether it has come to rest and is left out of the ticks. A static body is never asleep."""
-        view = self.ecs_bound_view()
-        asleep = view.world.storage.asleep(view.rows)
-        return bool(asleep) if isinstance(view.rows, int) else asleep
-
     def wake(self) -> None:
         """Wake it, and with the next tick its whole island. Doing so in every tick keeps it awake."""
         view = self.ecs_bound_view()
+        view.store.columns["_sleep_is_asked"][view.index] = False
         view.store.notify(view.rows, "asleep")
 
     def _pose(self) -> tuple[Vec, Quat]:

@@ -26,6 +26,7 @@ _LEGEND = {
     "contacts": "contact",
     "wheels": "wheel",
     "parents": "parent",
+    "rules": "contact rule",
     "sleep": "asleep",
 }
 

@@ -29,7 +29,7 @@ _WHEEL_ZOOM = 0.88
 _OVERLAYS = (
     (),
     ("centers", "forces", "torques", "momentum", "spin", "polhodes", "trails"),
-    ("centers", "contacts", "sleep"),
+    ("centers", "contacts", "sleep", "rules"),
 )
 _SOFTEST_HIT, _HARDEST_HIT = 0.6, 9.0  # m/s
 _HITS_A_FRAME = 3

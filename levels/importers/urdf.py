@@ -17,7 +17,7 @@ from .urdf_bodies import Solid, lowest_point, mass_of, pose_keys, solid_of
 from .urdf_reading import Joint, Link, read_robot, within
 
 _Z_TO_Y = Quat(-math.sqrt(0.5), 0.0, 0.0, math.sqrt(0.5))
-_FLAGS = ("fixed", "hold", "on_floor")
+_FLAGS = ("fixed", "hold", "on_floor", "self_collision")
 _OPTIONS = (*_FLAGS, "positions")
 _KINDS = {"revolute": "hinge", "continuous": "hinge", "prismatic": "slider", "spherical": "ball"}
 _MASSLESS = 1e-4  # of the robot's mass: what a massless link between two joints is given,
@@ -150,6 +150,8 @@ class _Robot:
         ]
         if parts:
             keys["collider"] = parts
+            if self.moving and not self.options.get("self_collision"):
+                keys["collision_group"] = {"owner": ".."}
             if color := next((link.color for link, _, solids in links if link.color and solids), None):
                 keys["appearance"] = {"color": "#" + bytes(round(255 * c) for c in color).hex()}
         return keys

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from ...systems import Collider, Part
-from ..yaml.problems import describe, suggest
+from ...systems import Collider, Material, Part
+from ...systems.colliders.materials import MIXES
+from ..yaml.problems import KeyPath, describe, suggest
 from ..yaml.typed import as_one_of
 from .poses import pose_keys
 from .shapes import SHAPE_KEYS, ShapeStore
 from .validators import (
     VECTOR,
     Choice,
+    Either,
     Fault,
     Flag,
     InvalidError,
@@ -27,11 +29,18 @@ from .validators import (
     omission,
 )
 
+_INDEX = Number(whole=True, at_least=0)
 MATERIAL = Record(
     {
         "density": Key(Number(above=0), "In kg/m³.", Part.density),
-        "friction": Key(Number(at_least=0), "Two surfaces mix it by the geometric mean.", Part.friction),
-        "restitution": Key(Number(at_least=0, at_most=1), "Two surfaces use the larger.", Part.restitution),
+        "friction": Key(Number(at_least=0), "Coulomb's coefficient.", Part.friction),
+        "restitution": Key(
+            Number(at_least=0, at_most=1), "The share of its speed that a bounce returns.", Part.restitution
+        ),
+        "friction_mix": Key(
+            Choice(MIXES), "The later of two surfaces' rules is used; with none, geometric_mean."
+        ),
+        "restitution_mix": Key(Choice(MIXES), "Likewise; with none, max."),
         "rolling_friction": Key(
             Number(at_least=0),
             "The c of the torque c·N·r; two surfaces use the larger.",
@@ -39,7 +48,9 @@ MATERIAL = Record(
         ),
         "surface_velocity": Key(VECTOR, "Makes a conveyor; in the world, m/s.", [0, 0, 0]),
         "sensor": Key(Flag(), "Reports what overlaps it, and pushes nothing.", Part.sensor),
-        "layer": Key(Text(), "Any name.", Part.layer),
+        "sees_sensors": Key(Flag(), "As a sensor, it reports other sensors too.", Part.sees_sensors),
+        "one_way": Key(Flag(), "It is solid only from its own +y side.", Part.one_way),
+        "layer": Key(Many(Text()), "Any name, or several.", Part.layer),
         "collides_with": Key(Many(Text()), "The layers that it meets, if they meet its own; by default all."),
     },
     doc="Keys that colliders share by naming the material.",
@@ -49,6 +60,11 @@ PART_KEYS = {
     **pose_keys("the entity's frame"),
     "material": Key(Text(), "The name of one of the level's materials; the collider's own keys override it."),
     **MATERIAL.keys,
+    "materials": Key(Many(Text()), "The names of the materials of a mesh's or a heightfield's triangles."),
+    "triangle_materials": Key(
+        Either(Many(_INDEX), Many(Many(_INDEX))),
+        "A place in materials, counted from 0, for each triangle; or rows of a heightfield's cells.",
+    ),
 }
 _PARTS = {shape: Record(PART_KEYS | keys) for shape, keys in SHAPE_KEYS.items()}
 _ANY_SHAPE_KEYS = {
@@ -94,17 +110,31 @@ class ColliderValidator(Validator):
         except InvalidError as error:
             keys, faults = {}, [_of_another_shape(fault, kind) for fault in error.faults]
         material = as_one_of(value.get("material"), self.materials)
-        if isinstance(material, str | int) and str(material) not in self.materials:
-            message = f"unknown material {describe(material)}; {suggest(str(material), self.materials)}"
-            faults.append(Fault(("material",), message))
+        named: dict[KeyPath, Any] = {
+            ("materials", k): name for k, name in enumerate(keys.get("materials", ()))
+        }
+        for path, name in ({("material",): material} | named).items():
+            if isinstance(name, str | int) and str(name) not in self.materials:
+                message = f"unknown material {describe(name)}; {suggest(str(name), self.materials)}"
+                faults.append(Fault(path, message))
         if faults:
             raise InvalidError(faults)
         del keys["shape"]
-        surface = self.materials[str(material)] if keys.pop("material", None) is not None else {}
+        surface: dict[str, Any] = {}
+        if keys.pop("material", None) is not None:
+            surface = self.materials[str(material)] | {"material": str(material)}
+        if named:
+            keys["materials"] = [self._material(name, surface | keys) for name in named.values()]
         sizes = {name: keys.pop(name) for name in SHAPE_KEYS[kind] if name in keys}
         weighs = self.body != "not dynamic" and not (surface | keys).get("sensor")
         shape = self.shapes.shape(kind, sizes, dynamic=weighs, mass_given=self.body == "given a mass")
         return built(lambda **given: Part(shape, **surface | given), keys)
+
+    def _material(self, name: str, part: dict[str, Any]) -> Material:
+        """What the level's material leaves unsaid is as the part has it."""
+        keys = part | self.materials[name]
+        surface = {key: keys[key] for key in Material.__dataclass_fields__ if key in keys}
+        return built(lambda **given: Material(name, **given), surface)
 
     def schema(self) -> Schema:
         part = Record(PART_KEYS).schema()

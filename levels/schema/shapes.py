@@ -62,6 +62,10 @@ SHAPE_KEYS: dict[str, dict[str, Key]] = {
         "file": Key(Text(), "A greyscale image, relative to the level; its top row has the lowest z."),
         "height": Key(_LENGTH, "That of white in the image, m.", 1),
         "size": Key(Either(Row([_LENGTH] * 2), _LENGTH), "Full lengths along x and z, m.", required=True),
+        "holes": Key(
+            Many(Row([Number(whole=True, at_least=0)] * 2)),
+            "The [row, column] of each cell that is left out.",
+        ),
     },
     "circle": {
         "radius": Key(_LENGTH, "It collides as a sphere, and weighs as a disc 1 m deep; m.", required=True)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ...ecs import World
 from ...ecs.body.dynamics import free_axes
-from ...kernels import formula, inline, kernel, local, subroutine
+from ...kernels import inline, kernel, local, subroutine
 from ...kernels.vectors import ZERO, Vec, dot, length
+from ..colliders.surfaces import material_of, triangle_number
 from ..queries.scene import present_scene
 from ..queries.search import Best
 from ..state.bodies import DISTURBED, Bodies, angular_velocity_of, velocity_of
@@ -32,9 +33,11 @@ _AT_REST = 1e-3  # skins a second: a slower move is rounding, and would keep the
 _WEDGED = 0.01  # of a tick's fall: getting no farther than this is being stuck
 
 
-@formula
+@inline
 def _belt_velocity(bodies: Bodies, mover: Mover) -> Vec:
-    belt, normal = bodies.shape_table.children[mover.ground.child].surface_velocity, mover.ground.normal
+    table, ground = bodies.shape_table, mover.ground
+    material = material_of(table, ground.child, triangle_number(table, ground.child, ground.triangle))
+    belt, normal = material.surface_velocity, ground.normal
     return belt - normal * dot(belt, normal)
 
 

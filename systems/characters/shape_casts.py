@@ -17,6 +17,7 @@ from ..collision.narrow_phase.convex_proxy import triangle_normal
 from ..collision.narrow_phase.distance import closest
 from ..collision.narrow_phase.gjk import Gap
 from ..collision.narrow_phase.ground import in_column
+from ..collision.narrow_phase.one_way import lets_through
 from ..queries.search import (
     UNTURNED,
     enter_body,
@@ -30,6 +31,7 @@ from ..queries.search import (
 )
 from ..queries.shape_casts import cast_proxy
 from ..state.bodies import Bodies, angular_velocity_of, center_of, is_dynamic, kind_of, velocity_of
+from ..state.exclusions import is_ignored
 from .tables import GRAZE, STILL, Characters, Mover, is_gentle, is_loose, level
 
 _FASTEST_OBSTACLE = 30.0  # m/s: a faster one is noticed only once it is near
@@ -37,6 +39,7 @@ _UNDERFOOT = 2.0  # skins: how far below a falling character the ground catches 
 _SMALL_BALL = 0.1  # of the skin: the radius of the small ball that is cast to find the top of a ledge
 _LEDGE_OFFSETS = (0.01, 0.25, 0.5)  # of the radius, beyond the edge: the later ones reach past a bevel
 _PRESSED = 1.5  # skins: how deep a character that is pressed against something may lie
+_THROUGH = 2.0  # skins: deeper in a one-way surface, a character is on its way through
 _FLOOR_FIRST = 0.2  # of the skin: ground that can be stood on wins over steep ground that is this much nearer
 
 
@@ -68,6 +71,14 @@ def travel_with(bodies: Bodies, mover: Mover, row: int, position: Vec, rotation:
 
 
 @inline
+def _passes(bodies: Bodies, mover: Mover, gap: Gap) -> bool:
+    """Whether the search's proxy is a one-way surface that lets it through."""
+    return lets_through(
+        bodies.shape_table, mover.search.proxy, gap.normal, gap.distance < -_THROUGH * mover.skin
+    )
+
+
+@inline
 def _begin(mover: Mover, start: Vec, travel: Vec) -> None:
     search = mover.search
     search.origin, search.direction = start, travel
@@ -83,7 +94,7 @@ def _enter_next(characters: Characters, mover: Mover) -> bool:
         lifted = (
             is_loose(characters, row) and bodies.mass[row] * length(characters.gravity) <= mover.lifted_weight
         )
-        if row != mover.row and row != mover.ignored and not lifted:
+        if row != mover.row and row != mover.ignored and not (lifted or is_ignored(bodies, mover.row, row)):
             position, rotation = expected_pose(characters, mover, row)
             enter_body(bodies.shape_table, search, bodies.collider[row], position, rotation)
             return True
@@ -104,7 +115,7 @@ def _cast_probe(characters: Characters, mover: Mover, start: Vec, travel: Vec, h
             if search.proxy.kind & ROUNDED:  # two characters keep the thicker of their skins apart
                 search.proxy.rounding += max(bodies.state[search.row].skin - mover.skin, 0.0)
             share = cast_proxy(bodies.shape_table, search, travel, GRAZE * mover.skin, gap)
-            if share != MISS:
+            if share != MISS and not _passes(bodies, mover, gap):
                 floor = is_gentle(mover, gap.normal) and not characters.present[search.row]
                 free, rank = min(free, share), share + (0.0 if floor else handicap)
                 if improves(mover.hit, search, rank):
@@ -137,7 +148,7 @@ def cast_relative(characters: Characters, mover: Mover, travel: Vec) -> float:
     start_best(mover.hit, 2.0)
     _begin(mover, mover.position, travel)
     while next_body(characters.scene, search):
-        if is_dynamic(bodies, search.row):
+        if is_dynamic(bodies, search.row) or is_ignored(bodies, mover.row, search.row):
             continue
         position, rotation = expected_pose(characters, mover, search.row)
         moved = ZERO
@@ -150,7 +161,11 @@ def cast_relative(characters: Characters, mover: Mover, travel: Vec) -> float:
         while next_child(bodies.shape_table, search):
             share = cast_proxy(bodies.shape_table, search, relative, GRAZE * mover.skin, gap)
             beyond = 0.0 if share == MISS else -dot(relative, gap.normal) * (1.0 - share)
-            if beyond > GRAZE * mover.skin and improves(mover.hit, search, share):
+            if (
+                beyond > GRAZE * mover.skin
+                and not _passes(bodies, mover, gap)
+                and improves(mover.hit, search, share)
+            ):
                 keep(mover.hit, search, share, gap.point + moved, gap.normal)
                 depth = beyond
     return depth
@@ -187,6 +202,8 @@ def find_penetration(characters: Characters, mover: Mover) -> float:
             allowed = _PRESSED * mover.skin
         while next_child(bodies.shape_table, search):
             closest(bodies.shape_table, search.proxy, search.probe, ZERO, 0.0, gap)
+            if _passes(bodies, mover, gap):
+                continue
             if search.proxy.kind == TRIANGLE and gap.distance < -mover.skin:
                 rise = max(rise, _burial(mover))
             # The solver parts it from a loose body, unless that is underfoot.
@@ -208,7 +225,11 @@ def find_nearest(characters: Characters, mover: Mover, row: int, reach: float) -
     enter_body(bodies.shape_table, search, bodies.collider[row], bodies.position[row], bodies.rotation[row])
     while next_child(bodies.shape_table, search):
         closest(bodies.shape_table, search.proxy, search.probe, ZERO, reach, gap)
-        if improves(mover.hit, search, gap.distance):
+        rising = (
+            dot(characters.free_velocity[mover.row], gap.normal) > 0.0 and not characters.grounded[mover.row]
+        )
+        leaving = lets_through(bodies.shape_table, search.proxy, gap.normal, rising)
+        if not (leaving or _passes(bodies, mover, gap)) and improves(mover.hit, search, gap.distance):
             keep(mover.hit, search, gap.distance, gap.point, gap.normal)
     return mover.hit.row >= 0
 
@@ -246,7 +267,7 @@ def _look_down(characters: Characters, mover: Mover, reach: float) -> float:
     ground, hit, handicap = mover.ground, mover.hit, _FLOOR_FIRST * mover.skin / reach
     _use_capsule(mover)
     share = _cast_probe(characters, mover, mover.position, mover.up * -reach, handicap)
-    ground.row, ground.child, ground.normal = hit.row, hit.child, hit.normal
+    ground.row, ground.child, ground.triangle, ground.normal = hit.row, hit.child, hit.triangle, hit.normal
     ground.point = ground.top = hit.point
     steep = hit.row >= 0 and not is_gentle(mover, hit.normal)
     if steep and not _is_ledge(characters, mover, unit(level(mover, hit.normal))):

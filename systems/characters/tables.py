@@ -89,6 +89,7 @@ class Characters(Tables):
 class Ground(Struct):
     row: int  # -1 for none
     child: int
+    triangle: int
     point: Vec  # where the capsule touches
     normal: Vec  # of the surface, which at an edge is not that of the touch
     top: Vec  # a point of that surface

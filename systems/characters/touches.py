@@ -9,11 +9,14 @@ from __future__ import annotations
 from ...ecs import World
 from ...kernels import inline, kernel, local
 from ...kernels.vectors import IDENTITY, ZERO, dot, length
+from ..colliders.surfaces import triangle_number
+from ..collision.reports import name_surfaces
 from ..state.bodies import center_of
 from ..state.pairs import (
     CONTACT_BEGIN,
     CONTACT_END,
     NO_POINT,
+    Contact,
     Pair,
     Pairs,
     lengthen_chain,
@@ -89,11 +92,26 @@ def _begin(characters: Characters, mover: Mover, edge: int, touch: Touch) -> Non
     entry.point, entry.normal = touch.point, touch.normal * (2.0 * (edge & 1) - 1.0) + ZERO
     entry.speed = max(dot(closing, touch.normal), 0.0)
     entry.impulse = entry.speed / inverse_mass
+    name_surfaces(bodies, pair, pairs.contacts[pair.first], entry)
+
+
+@inline
+def _note_surface(characters: Characters, mover: Mover, edge: int, contact: Contact) -> None:
+    """The other's part and triangle, which only a collider of several has to be searched for."""
+    bodies, other, part, triangle = characters.pairs.bodies, other_row(characters.pairs, edge), 0, -1
+    table, reach = bodies.shape_table, _PARTED * mover.skin
+    several = not table.colliders[bodies.collider[other]].simple
+    if several and (mover.hit.row == other or find_nearest(characters, mover, other, reach)):
+        part = table.children[mover.hit.child].part
+        triangle = triangle_number(table, mover.hit.child, mover.hit.triangle)
+    contact.part_a, contact.triangle_a = (part, triangle + 1) if edge & 1 else (0, 0)
+    contact.part_b, contact.triangle_b = (0, 0) if edge & 1 else (part, triangle + 1)
 
 
 @inline
 def _review(characters: Characters, mover: Mover, edge: int) -> None:
     pairs, bodies, pair = characters.pairs, characters.pairs.bodies, characters.pairs.pairs[edge >> 1]
+    mover.hit.row = -1
     other, touch, pushed = other_row(pairs, edge), local(Touch), _has_pushed(pairs, pair)
     loose, found = bodies.state[other].dynamic, _find_touch(characters, mover, other, pair.touching, touch)
     characters.loaded[mover.row] |= pushed and loose
@@ -106,6 +124,7 @@ def _review(characters: Characters, mover: Mover, edge: int) -> None:
         contact = pairs.contacts[pair.first]
         contact.frame, contact.normal, contact.count = IDENTITY, touch.normal * (2.0 * (edge & 1) - 1.0), 0
         contact.arm_b = touch.point - center_of(bodies, pair.rows[1])
+        _note_surface(characters, mover, edge, contact)
     if found and not (pushed or pair.touching):  # `report_contacts` begins those that the solver pushed
         _begin(characters, mover, edge, touch)
     elif pair.touching and not (found or pushed or first_of_two):

@@ -69,6 +69,11 @@ class Collider(Component):
     sensor = _of_every_part("sensor")
     layer = _of_every_part("layer")
     collides_with = _of_every_part("collides_with")
+    material = _of_every_part("material")
+    friction_mix = _of_every_part("friction_mix")
+    restitution_mix = _of_every_part("restitution_mix")
+    one_way = _of_every_part("one_way")
+    sees_sensors = _of_every_part("sees_sensors")
 
     @property
     def mass_properties(self) -> MassProperties:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...ecs import Component, World
 from .collider import Collider
+from .disabled import Disabled
 from .parts import Compound
 
 
@@ -17,8 +18,9 @@ class MergedCollider(Component):
 
 def compound_keys(world: World) -> np.ndarray:
     """By row, the key of the compound that it collides as, or 0."""
-    own = world.storage.columns(Collider)["_compound"]
-    if not world.storage.has_any(MergedCollider):
-        return own
-    merged = world.storage.store(MergedCollider)
-    return np.where(merged.present, merged.columns["_compound"], own)
+    storage = world.storage
+    keys = storage.columns(Collider)["_compound"]
+    if storage.has_any(MergedCollider):
+        merged = storage.store(MergedCollider)
+        keys = np.where(merged.present, merged.columns["_compound"], keys)
+    return np.where(storage.store(Disabled).present, 0, keys) if storage.has_any(Disabled) else keys

@@ -9,18 +9,29 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ...geometry import MassProperties, Mesh, Shape
+from ...geometry import Heightfield, MassProperties, Mesh, Shape
 from ...geometry.mass.properties import DEFAULT_DENSITY
+from ...geometry.shapes.heightfield import solid_cells
 from ...geometry.shapes.mesh import in_pieces
 from ...geometry.shapes.primitive import primitive_of
-from ...geometry.values.validation import LONGEST, Bounds, Floats, number, positive, unit_quaternion, vector
+from ...geometry.values.validation import Floats, frozen, numeric_array, positive, unit_quaternion, vector
 from ...geometry.values.value import Value
+from .materials import STILL, Material, Mix, checked_surface, material_name
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
-_COEFFICIENT = Bounds(at_least=0, at_most=LONGEST)
-_FRACTION = Bounds(at_least=0, at_most=1)
+# Most parts leave these alone. They are then not stored, which keeps a spawn's hash short.
+_RARE = (
+    "material",
+    "friction_mix",
+    "restitution_mix",
+    "one_way",
+    "sees_sensors",
+    "materials",
+    "triangle_materials",
+)
 _REMEMBERED = 256
 _recent: dict[tuple[Any, ...], Compound] = {}
 
@@ -31,8 +42,8 @@ class Part(Value):
 
     `position` and `rotation` (a quaternion [x, y, z, w]) place it in the entity's frame. `density` is in
     kg/m³. `rolling_friction` is c of the resisting torque c·N·r. `surface_velocity`, in world space, makes
-    a conveyor. A `sensor` reports what overlaps it and pushes nothing. Two parts meet when each one's `layer`
-    is among the other's `collides_with`, None being every layer.
+    a conveyor. A `sensor` reports what overlaps it and pushes nothing. Two parts meet when each has a `layer`
+    among the other's `collides_with`, None being every layer.
     """
 
     shape: Shape
@@ -50,32 +61,53 @@ class Part(Value):
     """The share of the approach speed that a bounce returns, from 0 to 1."""
     rolling_friction: float = 0.0
     """c of the resisting torque c·N·r."""
-    surface_velocity: Sequence[float] | Floats = _ORIGIN
+    surface_velocity: Sequence[float] | Floats = STILL
     """Of a conveyor's surface, in world space, in m/s."""
     sensor: bool = False
     """Whether it only reports overlaps."""
-    layer: str = "default"
-    """The name of its collision layer."""
+    layer: str | Iterable[str] = "default"
+    """The name of its collision layer, or of several."""
     collides_with: Iterable[str] | None = None
     """The layers that it meets; None for all."""
+    material: str | None = None
+    """A name for its surface, which hits and events give."""
+    friction_mix: Mix | None = None
+    """How its friction mixes with another surface's. If neither says, by the geometric mean."""
+    restitution_mix: Mix | None = None
+    """How its restitution does. If neither says, the larger is used."""
+    one_way: bool = False
+    """Whether it is solid only from its own +y side."""
+    sees_sensors: bool = False
+    """Whether, as a sensor, it reports other sensors too."""
+    materials: Iterable[Material] = ()
+    """Of a mesh's or a heightfield's triangles, in place of its own surface."""
+    triangle_materials: ArrayLike | None = None
+    """An index into `materials` for each of the shape's `triangles`, or rows of a heightfield's cells."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.shape, Shape):
             raise ValueError(f"shape must be a shape, such as Sphere(0.5), not {reprlib.repr(self.shape)}")
-        if not isinstance(self.sensor, bool | np.bool_):
-            raise ValueError(f"sensor must be true or false, not {reprlib.repr(self.sensor)}")
+        if self.materials != () or self.triangle_materials is not None:
+            vars(self).update(_checked_triangles(self))
         vars(self).update(
+            checked_surface(self),
             position=_vector("position", self.position),
             rotation=_UNTURNED if self.rotation is _UNTURNED else unit_quaternion(self.rotation),
             density=positive("density", self.density),
-            friction=number("friction", self.friction, _COEFFICIENT),
-            restitution=number("restitution", self.restitution, _FRACTION),
-            rolling_friction=number("rolling_friction", self.rolling_friction, _COEFFICIENT),
-            surface_velocity=_vector("surface_velocity", self.surface_velocity),
-            sensor=bool(self.sensor),
-            layer=_layer("layer", self.layer),
-            collides_with=_layers(self.collides_with),
+            sensor=_flag("sensor", self.sensor),
+            one_way=_flag("one_way", self.one_way),
+            sees_sensors=_flag("sees_sensors", self.sees_sensors),
+            layer=_own_layers(self.layer),
+            collides_with=_layers("each of collides_with", self.collides_with),
+            material=None if self.material is None else material_name("material", self.material),
         )
+
+    def _to_data(self) -> dict[str, Any]:
+        data = super()._to_data()
+        for name in _RARE:
+            if not (isinstance(data[name], np.ndarray) or data[name]):
+                del data[name]
+        return data
 
     def mass_properties(self) -> MassProperties:
         """In the entity's frame."""
@@ -112,7 +144,9 @@ class Compound(Value):
     @cached_property
     def layer_names(self) -> frozenset[str]:
         """The layers that its parts are on or collide with."""
-        return frozenset(name for part in self.parts for name in (part.layer, *(part.collides_with or ())))
+        return frozenset(
+            name for part in self.parts for name in (*layers_of(part), *(part.collides_with or ()))
+        )
 
     @cached_property
     def for_dynamic_body(self) -> Compound:
@@ -141,6 +175,41 @@ def compound_of(parts: list[Part]) -> Compound:
     return _recent.get(key) or _recent.setdefault(key, Compound(parts))
 
 
+def layers_of(part: Part) -> Iterable[str]:
+    return (part.layer,) if isinstance(part.layer, str) else part.layer
+
+
+def _checked_triangles(part: Part) -> dict[str, Any]:
+    shape = part.shape
+    if not isinstance(shape, Mesh | Heightfield):
+        raise ValueError("materials and triangle_materials are for a mesh or a heightfield")
+    materials = tuple(part.materials) if isinstance(part.materials, Iterable) else (None,)
+    if not all(isinstance(material, Material) for material in materials):
+        raise ValueError(f"materials must be a list of Material, not {reprlib.repr(part.materials)}")
+    if not materials or part.triangle_materials is None:
+        raise ValueError("materials and triangle_materials go together: give both")
+    chosen = numeric_array("triangle_materials", part.triangle_materials, "whole numbers", "iub")
+    wanted = f"one number for each of the shape's {len(shape.triangles)} triangles"
+    if isinstance(shape, Heightfield):
+        cells = solid_cells(shape)
+        wanted += f", or {len(cells)} rows of {cells.shape[1]}, one for each cell"
+        chosen = np.repeat(chosen[cells], 2) if chosen.shape == cells.shape else chosen
+    if chosen.shape != (len(shape.triangles),):
+        raise ValueError(f"triangle_materials must be {wanted}, not {'×'.join(map(str, chosen.shape)) or 1}")
+    for index in (int(chosen.min()), int(chosen.max())):
+        if not 0 <= index < len(materials):
+            raise ValueError(
+                f"triangle_materials must count from 0 to {len(materials) - 1}, but holds {index}"
+            )
+    return {"materials": materials, "triangle_materials": frozen(chosen.astype(np.int32))}
+
+
+def _flag(field: str, value: Any) -> bool:
+    if value is not False and not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{field} must be true or false, not {reprlib.repr(value)}")
+    return bool(value)
+
+
 def _vector(field: str, value: Any) -> tuple[float, ...]:
     return _ORIGIN if value is _ORIGIN else vector(field, value)
 
@@ -151,8 +220,16 @@ def _layer(field: str, value: Any) -> str:
     return str(value)
 
 
-def _layers(value: Any) -> tuple[str, ...] | None:
+def _own_layers(value: Any) -> str | tuple[str, ...]:
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return _layer("layer", value)
+    if not (names := _layers("layer", value)):
+        raise ValueError("layer must name at least one layer")
+    return names if len(names) > 1 else min(names)
+
+
+def _layers(field: str, value: Any) -> tuple[str, ...] | None:
     if value is None:
         return None
     names = value if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    return tuple(sorted({_layer("each of collides_with", name) for name in names}))
+    return tuple(sorted({_layer(field, name) for name in names}))

@@ -12,14 +12,16 @@ import numpy as np
 from ...geometry import Heightfield, Hull, Mesh, Shape
 from ...geometry.mass.triangles import area_vectors
 from ...geometry.shapes.primitive import primitive_of
-from ...kernels import I32, WIDTH, Column, Struct, Tables, Wide, WideInt, allocate
+from ...geometry.values.value import digest
+from ...kernels import I8, I32, WIDTH, Column, Struct, Tables, Wide, WideInt, allocate
 from ...kernels.vectors import Quat, Vec, WideVec, as_array, cross, dot, length, matrix, rotate, unit, vec
 from .aabb_tree import FAR, Node
 from .aabb_tree_building import tree_nodes
 from .free_runs import FreeRuns
 from .kinds import HEIGHTFIELD, HULL, KIND_OF, MESH, PLANE
 from .layers import EVERY_LAYER, MAX_LAYERS, too_many
-from .parts import Compound, Part
+from .materials import Material, rule_number
+from .parts import Compound, Part, layers_of
 
 _SLACK = 2**18  # bytes that may be packed before the table is first collected
 _MAX_EDGES = 256  # past this many, trying every edge of a hull is slower than GJK
@@ -40,7 +42,18 @@ class PackedCollider(Struct):
     unbounded: bool  # it holds a plane
     solid: bool  # it has parts that are not sensors
     sensor: bool  # it has parts that are
-    simple: bool  # it is one convex child, or one plane
+    sees_sensors: bool  # and some of those report sensors
+    simple: bool  # it is one convex child, or one plane, and is not one-way
+
+
+class PackedMaterial(Struct):
+    friction: float
+    restitution: float
+    rolling_friction: float
+    surface_velocity: Vec
+    name: int  # its digest, or 0
+    friction_mix: I8
+    restitution_mix: I8
 
 
 class ChildShape(Struct):
@@ -57,12 +70,12 @@ class ChildShape(Struct):
     part: I32  # its part's place in the collider
     sensor: bool
     placed: bool  # it is moved or turned from the entity's origin
-    layer: int  # one bit
+    one_way: bool
+    sees_sensors: bool
+    layer: int  # a bit for each
     collides_with: int
-    friction: float
-    restitution: float
-    rolling_friction: float
-    surface_velocity: Vec
+    first_material: I32  # of its run of `triangle_materials`, or -1
+    material: PackedMaterial
 
 
 class PackedHull(Struct):
@@ -111,6 +124,7 @@ class PackedMesh(Struct):
     root: I32  # of a tree whose items count from `first_triangle`
     first_triangle: I32
     first_point: I32
+    count: I32  # of the shape's `triangles`
 
 
 class Triangle(Struct):
@@ -119,6 +133,7 @@ class Triangle(Struct):
     a: I32
     b: I32
     c: I32
+    number: I32  # its place in the shape's `triangles`, of which those with no area are not packed
 
 
 class _Geometry(NamedTuple):
@@ -146,6 +161,7 @@ class _Packed(NamedTuple):
     runs: _Runs
     shapes: list[int]  # digests
     layers: frozenset[str]
+    material_names: dict[int, str]
 
 
 class ShapeTable(Tables):
@@ -163,6 +179,8 @@ class ShapeTable(Tables):
     triangles: Column[Triangle]
     points: Column[Vec]
     nodes: Column[Node]
+    materials: Column[PackedMaterial]
+    triangle_materials: Column[I32]  # rows of `materials`, by a triangle's number
 
     def __init__(self) -> None:
         super().__init__()
@@ -170,6 +188,7 @@ class ShapeTable(Tables):
         self._packed: dict[int, _Packed] = {}
         self._geometries: dict[int, tuple[_Geometry, _Runs]] = {}
         self._layer_bits: dict[str, int] = {}
+        self.material_names: dict[int, str] = {}  # by digest
         self._taken: _Runs = []  # by what is being packed
         self._bytes, self._collect_at = 0, _SLACK
         self.crowded = False  # it has doubled since it was last collected
@@ -188,7 +207,10 @@ class ShapeTable(Tables):
                 (shape for part in compound.parts for shape in _children(part)),
             )
             digests = [shape.digest for shape in shapes if isinstance(shape, Hull | Mesh | Heightfield)]
-            self._packed[compound.digest] = _Packed(row, self._taken, digests, compound.layer_names)
+            named = (name for p in compound.parts for name in (p.material, *(m.name for m in p.materials)))
+            names = {digest(name): name for name in named if name}
+            self.material_names |= names
+            self._packed[compound.digest] = _Packed(row, self._taken, digests, compound.layer_names, names)
         return self._packed[compound.digest].row
 
     def has_layers_for(self, compounds: Iterable[Compound]) -> bool:
@@ -202,6 +224,7 @@ class ShapeTable(Tables):
         freed += [self._geometries.pop(key)[1] for key in list(self._geometries) if key not in shapes]
         layers = {name for packed in self._packed.values() for name in packed.layers}
         self._layer_bits = {name: bit for name, bit in self._layer_bits.items() if name in layers}
+        self.material_names = {k: name for p in self._packed.values() for k, name in p.material_names.items()}
         for runs in freed:
             for column, first, count in runs:
                 self._free[column].release(first, count)
@@ -241,15 +264,16 @@ class ShapeTable(Tables):
         radius, thickness, layers, collides_with, kinds = 0.0, FAR, 0, 0, set()
         solid = not all(part.sensor for part in compound.parts)
         for number, part in enumerate(compound.parts):
-            layer, mask = self._layer_bits[part.layer], self.layer_mask(part.collides_with)
+            layer, mask = self.layer_mask(layers_of(part)), self.layer_mask(part.collides_with)
             layers, collides_with = layers | layer, collides_with | mask
-            material = (part.friction, part.restitution, part.rolling_friction, part.surface_velocity)
+            material = (self._pack_triangle_materials(part), _material_row(part, part.material))
             for shape in _children(part):
                 geometry = self.geometry(shape)
                 position, low, high = _placed(geometry, part)
                 placed = any(position) or part.rotation[3] != 1.0 or any(part.rotation[:3])
                 core = (geometry.half, geometry.rounding, geometry.inner, geometry.outer)
-                identity = (geometry.kind, geometry.row, number, part.sensor, placed, layer, mask)
+                flags = (part.sensor, placed, part.one_way, part.sees_sensors)
+                identity = (geometry.kind, geometry.row, number, *flags, layer, mask)
                 children.append((position, part.rotation, *core, *identity, *material))
                 lows.append(low)
                 highs.append(high)
@@ -267,10 +291,18 @@ class ShapeTable(Tables):
         half = tuple((b - a) / 2 for a, b in zip(low, high, strict=True))
         run = (self._append("children", children), len(children), root)
         sensor = any(part.sensor for part in compound.parts)
-        flags = (PLANE in kinds, solid, sensor, len(children) == 1 and not kinds & {MESH, HEIGHTFIELD})
+        sees_sensors = sensor and any(part.sensor and part.sees_sensors for part in compound.parts)
+        simple = len(children) == 1 and not kinds & {MESH, HEIGHTFIELD} and not compound.parts[0].one_way
+        flags = (PLANE in kinds, solid, sensor, sees_sensors, simple)
         return self._append(
             "colliders", [(center, half, radius, thickness, layers, collides_with, *run, *flags)]
         )
+
+    def _pack_triangle_materials(self, part: Part) -> int:
+        if part.triangle_materials is None or getattr(part.shape, "pieces", ()):
+            return -1
+        first = self._append("materials", [_material_row(each, each.name) for each in part.materials])
+        return self._append("triangle_materials", first + np.asarray(part.triangle_materials))
 
     def geometry(self, shape: Shape) -> _Geometry:
         if not isinstance(shape, Hull | Mesh | Heightfield):
@@ -316,14 +348,24 @@ class ShapeTable(Tables):
     def _pack_mesh(self, mesh: Mesh | Heightfield) -> _Geometry:
         points = mesh.vertices
         areas = vec(area_vectors(points, mesh.triangles))
-        triangles = np.ascontiguousarray(mesh.triangles[dot(areas, areas) > 0.0])
-        a, b, c = (points[corner] for corner in triangles.T)
+        numbers = np.flatnonzero(dot(areas, areas) > 0.0).astype(np.int32)
+        triangles = np.column_stack([mesh.triangles[numbers], numbers])
+        a, b, c = (points[corner] for corner in triangles.T[:3])
         nodes = tree_nodes(np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c))
         runs = ("nodes", nodes), ("triangles", triangles.view(Triangle.dtype())[:, 0]), ("points", points)
-        row = self._append("meshes", [tuple(self._append(name, rows) for name, rows in runs)])
-        kind = MESH if isinstance(mesh, Mesh) else HEIGHTFIELD
+        row = self._append(
+            "meshes", [(*(self._append(name, rows) for name, rows in runs), len(mesh.triangles))]
+        )
+        # A hole leads under the ground, so nothing there may be lifted out.
+        kind = MESH if isinstance(mesh, Mesh) or len(mesh.holes) else HEIGHTFIELD
         low, high = map(vec, mesh.bounds)
         return _Geometry(kind, (0.0, 0.0, 0.0), 0.0, FAR, float(length(vec(points)).max()), low, high, row)
+
+
+def _material_row(surface: Part | Material, name: str | None) -> tuple[Any, ...]:
+    numbers = (surface.friction, surface.restitution, surface.rolling_friction, surface.surface_velocity)
+    rules = rule_number(surface.friction_mix), rule_number(surface.restitution_mix)
+    return (*numbers, digest(name) if name else 0, *rules)
 
 
 def _children(part: Part) -> Iterable[Shape]:

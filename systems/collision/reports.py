@@ -2,22 +2,36 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ...ecs import World
-from ...kernels import Column, Tables, formula, inline, kernel, maximum
+from ...kernels import Column, Tables, formula, inline, kernel, maximum, subroutine
 from ...kernels.elementary_functions import rotation_vector
 from ...kernels.vectors import conjugate, rotate
+from ..colliders.surfaces import material_name
 from ..state.bodies import Bodies, center_of, start_pose
-from ..state.pairs import CONTACT_BEGIN, CONTACT_END, SENSOR_ENTER, SENSOR_EXIT, Pair, Pairs, Report, report
+from ..state.pairs import (
+    CONTACT_BEGIN,
+    CONTACT_END,
+    SENSOR_ENTER,
+    SENSOR_EXIT,
+    Contact,
+    Pair,
+    Pairs,
+    Report,
+    report,
+)
 from ..state.simulation import simulation, simulation_of
 from .broad_phase.bounds import speculative_margin
 from .contacts.collide import MovingCollider, sensed
 from .events import ContactBegin, ContactEnd, SensorEnter, SensorExit
+from .narrow_phase.sensors import sensed_parts
 
-_SOURCES = ("a", "b", "point", "normal", "impulse", "speed")  # of each event's fields, in order
+_SOURCES = {"sensor": "a", "other": "b", "sensor_part": "part_a", "other_part": "part_b", "_tick": "tick"}
 _EVENTS = [
-    (event, [*zip(event.ecs_fields, _SOURCES, strict=False), ("_tick", "tick")])
+    (event, [(name, _SOURCES.get(name, name)) for name in (*event.ecs_fields, "_tick")])
     for event in (ContactBegin, ContactEnd, SensorEnter, SensorExit)
 ]
 _FLUSH = 1e-6  # of the thinner body: surfaces this near touch even if neither pushes
@@ -32,7 +46,10 @@ class Outbox(Tables):
 
 
 def report_contacts(world: World) -> None:
-    pairs = simulation(world).pairs
+    sim = simulation(world)
+    pairs = sim.pairs
+    if sim.has_dropped:
+        sim.has_dropped, pairs.bodies.exclusions.dropped = False, np.zeros(0, np.int64)
     if find_touches(pairs):
         find_crossings(pairs)
     if count := pairs.report_count:
@@ -40,9 +57,13 @@ def report_contacts(world: World) -> None:
         if len(outbox.sorted) < count:
             outbox.reserve(count, "sorted")
         ends = sort_reports(outbox, world.tick)
+        if names := pairs.bodies.shape_table.material_names:
+            begun = outbox.sorted[: ends[0]]
+            for key in {*begun["material_a"].tolist(), *begun["material_b"].tolist()} - {0}:
+                world.storage.shared.keep(names[key])
         for (event, sources), end in zip(_EVENTS, ends, strict=True):
             if end > start:
-                rows = np.frombuffer(outbox.sorted[start:end].tobytes(), outbox.sorted.dtype)  # a fast copy
+                rows: Any = np.frombuffer(outbox.sorted[start:end].tobytes(), outbox.sorted.dtype)  # copies
                 world.storage.event_queue.post_batch(event, {name: rows[source] for name, source in sources})
             start = end
 
@@ -67,6 +88,15 @@ def sort_reports(outbox: Outbox, tick: int) -> tuple[int, int, int, int]:
     return begun, ended, entered, left
 
 
+@subroutine
+def name_surfaces(bodies: Bodies, pair: Pair, contact: Contact, entry: Report) -> None:
+    table, a, b = bodies.shape_table, bodies.collider[pair.rows[0]], bodies.collider[pair.rows[1]]
+    entry.part_a, entry.triangle_a = contact.part_a, contact.triangle_a - 1
+    entry.part_b, entry.triangle_b = contact.part_b, contact.triangle_b - 1
+    entry.material_a = material_name(table, a, entry.part_a, entry.triangle_a)
+    entry.material_b = material_name(table, b, entry.part_b, entry.triangle_b)
+
+
 @inline
 def _begin_if_touching(pairs: Pairs, pair: Pair) -> None:
     index, hardest, total, speed = pair.first, pairs.contacts[pair.first], 0.0, 0.0
@@ -81,6 +111,7 @@ def _begin_if_touching(pairs: Pairs, pair: Pair) -> None:
         point = center_of(pairs.bodies, pair.rows[1]) + rotate(hardest.frame, hardest.arm_b)
         entry.point, entry.normal = point, rotate(hardest.frame, hardest.normal)
         entry.impulse, entry.speed = total, speed
+        name_surfaces(pairs.bodies, pair, hardest, entry)
 
 
 @kernel
@@ -123,7 +154,9 @@ def find_crossings(pairs: Pairs) -> None:
         for side in range(2 if bits or pair.sensing else 0):
             was, during, now = pair.sensing >> side & 1, bits >> side & 1, bits >> side + 2 & 1
             if during and not was:
-                report(pairs, SENSOR_ENTER, pair.ids[side], pair.ids[1 - side])
+                entry = report(pairs, SENSOR_ENTER, pair.ids[side], pair.ids[1 - side])
+                zone, visitor = as_it_moved(bodies, pair.rows[side]), as_it_moved(bodies, pair.rows[1 - side])
+                entry.part_a, entry.part_b = sensed_parts(bodies.shape_table, zone, visitor)
             if (was or during) and not now:
                 report(pairs, SENSOR_EXIT, pair.ids[side], pair.ids[1 - side])
         pair.sensing = bits >> 2

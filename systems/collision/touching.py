@@ -10,6 +10,7 @@ from typing import Any
 from ...ecs import Entity
 from ...geometry.values.validation import Floats
 from ...kernels.vectors import as_array, quat, rotate, vec
+from ..colliders.merged import compound_keys
 from ..state.pairs import Pairs
 from ..state.simulation import simulation_of
 
@@ -26,6 +27,14 @@ class Contact:
     """The way that the other pushes this one: up, for a floor."""
     force: float
     """Along the normal as the last tick ended, in N. A sleeper keeps the one that it fell asleep with."""
+    part: int
+    """The index of this entity's part that is touched."""
+    other_part: int
+    """That of the other's."""
+    triangle: int
+    """The index of the other's triangle in that part, or −1."""
+    material: str | None
+    """The name of the other's material there, if it has one."""
 
 
 def contacts_of(entity: Entity) -> list[Contact]:
@@ -45,8 +54,22 @@ def contacts_of(entity: Entity) -> list[Contact]:
                 frame = quat(manifold["frame"])
                 point = center + rotate(frame, vec(manifold["arm_b"]))
                 normal = rotate(frame, vec(manifold["normal"])) * (1.0 if side else -1.0)
-                found.append(Contact(other, as_array(point), as_array(normal) + 0.0, force))
+                own, its = "ba" if side else "ab"
+                part, triangle = int(manifold[f"part_{its}"]), int(manifold[f"triangle_{its}"]) - 1
+                surfaces = int(manifold[f"part_{own}"]), part, triangle, _material(other, part, triangle)
+                found.append(Contact(other, as_array(point), as_array(normal) + 0.0, force, *surfaces))
     return sorted(found, key=lambda contact: contact.other.row)
+
+
+def _material(entity: Entity, index: int, triangle: int) -> str | None:
+    """Its collider may have been replaced since the tick."""
+    compound = entity.world.storage.shared[compound_keys(entity.world).item(entity.row)]
+    if compound is None or not 0 <= index < len(compound.parts):
+        return None
+    part = compound.parts[index]
+    if part.materials and 0 <= triangle < len(part.triangle_materials):
+        return part.materials[part.triangle_materials[triangle]].name
+    return part.material
 
 
 def _pairs_of(pairs: Pairs, row: int) -> Iterator[tuple[Any, int]]:

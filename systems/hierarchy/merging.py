@@ -16,6 +16,7 @@ from ...ecs.body.mass import mass_cells
 from ...geometry import MassProperties
 from ...kernels.vectors import Quat, Vec, quat, vec
 from ..colliders.collider import Collider
+from ..colliders.disabled import Disabled
 from ..colliders.parts import Compound, Part
 from .component import Parent, Root
 from .tree import Pose, compose, parent_rows, poses_within, relative
@@ -29,7 +30,7 @@ def own_compound(world: World, row: int) -> Compound | None:
 
 def takes_part(world: World, row: int) -> bool:
     """Whether it has a collider that is more than a look, which a sensor that meets nothing is."""
-    compound = own_compound(world, row)
+    compound = None if world.storage.store(Disabled).present[row] else own_compound(world, row)
     return compound is not None and not all(p.sensor and p.collides_with == () for p in compound.parts)
 
 

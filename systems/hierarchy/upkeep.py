@@ -13,6 +13,7 @@ from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...ecs.fields.entity import ROW_MASK
 from ...kernels.vectors import as_array
 from ..colliders.collider import Collider
+from ..colliders.disabled import Disabled
 from . import bodies
 from .component import Parent, Root
 from .merging import has_dynamic_body
@@ -41,6 +42,7 @@ class Upkeep:
             Parent: self._link,
             Transform: self._pose,
             Collider: self._collider,
+            Disabled: self._collider,
             RigidBody: self._body,
         }
         for kind, answer in watchers.items():

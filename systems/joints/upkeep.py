@@ -10,6 +10,7 @@ from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...ecs.fields.entity import ROW_MASK
 from ...kernels import kernel
 from ...kernels.vectors import dot
+from ..colliders.disabled import Disabled
 from ..hierarchy.carriers import carriers, poses_in_carriers, watch_carriers
 from ..state.bodies import AWAKE, DISTURBED, RESHAPED, is_dynamic, pair_key
 from ..state.simulation import simulation, simulation_of
@@ -38,6 +39,7 @@ class _Upkeep:
         self._store.watchers.append(self._changed)
         world.storage.store(Transform).watchers.append(self._pose_changed)
         world.storage.store(RigidBody).watchers.append(self._body_changed)
+        world.storage.store(Disabled).watchers.append(self._switched)
         watch_carriers(world, self._outdate)
         self._sim.after_restore.append(self._restored)
         world.storage.before_despawn.append(self._release)
@@ -95,6 +97,11 @@ class _Upkeep:
             if np.any(edges.jointed[rows[rows < len(edges.jointed)]]):
                 self._outdate()
 
+    def _switched(self, rows: Rows, _: str) -> None:
+        """The joints of a body that is switched off wait for it."""
+        self._pose_changed(rows, REMOVED)
+        self._outdate()
+
     def _pose_changed(self, rows: Rows, what: str) -> None:
         """An entity that loses its transform is no body, so its joints become orphans."""
         if what == REMOVED and self._store.count:
@@ -118,6 +125,8 @@ class _Upkeep:
         named = {"a": np.where(a == 0, -1, a & ROW_MASK), "b": b & ROW_MASK}
         body_a, body_b = (carriers(self._world, named[side]).copy() for side in "ab")
         live &= body_a != body_b  # two parts of one body
+        off = storage.store(Disabled).present
+        live &= ~(off[body_b] | (off[body_a] & (body_a >= 0)))
         on_children = {side: live & (named[side] != body) for side, body in (("a", body_a), ("b", body_b))}
         JointColumns.of(self._world).redirect(
             {

@@ -22,15 +22,15 @@ from ...kernels import select
 from ...kernels.vectors import IDENTITY, ZERO, Quat, Vec, as_array, rotate, unit, vec
 from ..colliders.aabb_tree_building import build_tree
 from ..colliders.kinds import SPHERE
-from ..state.bodies import pair_key
 from ..state.simulation import simulation_of
 from . import arguments as checked
 from .arguments import Excluded, Layers
-from .rays import trace_rays
+from .rays import trace_rays, trace_through
 from .scene import Scene, present_scene, refresh_scene
 from .shape_casts import AROUND, CAST, DEEP, NEAREST, ShapeQuery, run_shape_query
 
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
+_SAME_DISTANCE = 1e-9  # as a share of it
 _PROBES_AT_ONCE = 4  # few enough that a heap of bodies in one place is noticed after little work
 
 
@@ -48,6 +48,10 @@ class Hit:
     """The unit normal of the surface there."""
     distance: float
     """From the start of the query, in m."""
+    triangle: int = -1
+    """Its index in the `triangles` of that part's shape, or −1."""
+    material: str | None = None
+    """The name of the material there, if it has one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +73,17 @@ class Hits:
     """Along each ray, in m."""
     ids: NDArray[np.int64]
     """The `id` of the entity that each hit."""
+    triangle: NDArray[np.int64]
+    """The index of the triangle that each hit, or −1."""
     _world: World = field(repr=False)
+    _materials: NDArray[np.int64] = field(repr=False)
+    _material_names: dict[int, str] = field(repr=False)
+
+    @property
+    def material(self) -> NDArray[np.object_]:
+        """The name of the material that each hit, or None."""
+        keys, which = np.unique(self._materials, return_inverse=True)
+        return np.array([self._material_names.get(key) for key in keys.tolist()], object)[which]
 
     def __len__(self) -> int:
         """How many rays were cast."""
@@ -80,7 +94,10 @@ class Hits:
         if not self.hit[ray]:
             return None
         entity = Entity(self._world, self.ids.item(ray))
-        return Hit(entity, self.part.item(ray), self.point[ray], self.normal[ray], self.distance.item(ray))
+        surface = self.triangle.item(ray), self._material_names.get(self._materials.item(ray))
+        return Hit(
+            entity, self.part.item(ray), self.point[ray], self.normal[ray], self.distance.item(ray), *surface
+        )
 
 
 class Overlap(NamedTuple):
@@ -95,8 +112,11 @@ class Overlap(NamedTuple):
 
 
 def _hit(world: World, found: Any) -> Hit | None:
-    row, part, distance, point, normal, _ = found.item()
-    return None if row < 0 else Hit(world.storage.entity_at(row), part, point.copy(), normal.copy(), distance)
+    row, part, distance, point, normal, _, triangle, material = found.item()
+    if row < 0:
+        return None
+    name = simulation_of(world).bodies.shape_table.material_names[material] if material else None
+    return Hit(world.storage.entity_at(row), part, point.copy(), normal.copy(), distance, triangle, name)
 
 
 def _without(
@@ -133,6 +153,38 @@ def cast_ray(
     return _hit(world, scene.found[0])
 
 
+def cast_ray_all(
+    world: World,
+    origin: ArrayLike,
+    direction: ArrayLike,
+    *,
+    max_distance: float = math.inf,
+    layers: Layers = None,
+    exclude: Excluded = (),
+    sensors: bool = False,
+) -> list[Hit]:
+    """Every surface that a ray enters from outside, the nearest first."""
+    scene, exclude = present_scene(world), checked.reusable(exclude)
+    arguments = (
+        scene,
+        checked.point("origin", origin),
+        checked.unit_direction("direction", checked.point("direction", direction)),
+        checked.distance("max_distance", max_distance),
+        checked.layer_mask(scene, layers),
+        bool(sensors),
+    )
+    while (count := _without(world, scene, exclude, trace_through, *arguments)) > len(scene.found):
+        scene.reserve(count, "found")
+    found = np.sort(scene.found[:count], order=["distance", "row", "part", "triangle"])
+    hits, last = [], {}
+    for hit in filter(None, (_hit(world, each) for each in found)):
+        # A ray through an edge enters both of its triangles.
+        if hit.distance > last.get((hit.entity, hit.part), -1.0) * (1.0 + _SAME_DISTANCE):
+            hits.append(hit)
+        last[hit.entity, hit.part] = hit.distance
+    return hits
+
+
 def cast_rays(
     world: World,
     origins: ArrayLike,
@@ -164,9 +216,9 @@ def cast_rays(
     hit, ids = found["row"] >= 0, np.zeros(count, np.int64)
     ids[hit] = world.storage.slots.ids[found["row"][hit]]
     point, normal = (np.where(hit[:, None], found[name], np.nan) for name in ("point", "normal"))
-    return Hits(
-        hit, found["part"].copy(), point, normal, np.where(hit, found["distance"], np.inf), ids, world
-    )
+    part, triangle, material = (found[name].copy() for name in ("part", "triangle", "material"))
+    distance, names = np.where(hit, found["distance"], np.inf), scene.bodies.shape_table.material_names
+    return Hits(hit, part, point, normal, distance, ids, triangle, world, material, names)
 
 
 def _new_query(world: World) -> ShapeQuery:
@@ -202,8 +254,7 @@ def _run_query(
         query.kind, query.shape, query.half = geometry.kind, geometry.row, Vec(*geometry.half)
         query.rounding, query.inner, query.outer = geometry.rounding, geometry.inner, geometry.outer
     layers, exclude, sensors = filters
-    if not isinstance(exclude, Entity | tuple | list | str) and hasattr(exclude, "__iter__"):
-        exclude = list(exclude)  # it may be needed twice
+    exclude = checked.reusable(exclude)
     arguments = (
         query,
         how,
@@ -321,27 +372,24 @@ def deep_overlaps(world: World, *, share: float = 0.25, at_most: int = 1000) -> 
     scene, bodies = present_scene(world), world.storage.store(RigidBody)
     share, at_most = positive("share", share), int(positive("at_most", at_most))
     dynamic = bodies.present & (bodies.columns["kind"] == DYNAMIC) & (scene.seen["collider"] != 0)
-    probe_rows, jointed, depths = np.flatnonzero(dynamic).astype(np.int32), _jointed_pairs(world), {}
+    probe_rows, depths = np.flatnonzero(dynamic).astype(np.int32), {}
     for start in range(0, len(probe_rows), _PROBES_AT_ONCE):
         scene.probe_rows = probe_rows[start : start + _PROBES_AT_ONCE]
         found = _run_query(world, DEEP, ZERO, share)
         for a, b, gap in zip(
             *(found[name].tolist() for name in ("probe_row", "row", "distance")), strict=True
         ):
-            if pair_key(a, b) not in jointed:
-                pair = min(a, b), max(a, b)
-                depths[pair] = max(depths.get(pair, 0.0), -gap)
+            pair = min(a, b), max(a, b)
+            depths[pair] = max(depths.get(pair, 0.0), -gap)
         if len(depths) >= at_most:
             break
     pairs = sorted(depths)[:at_most]
     return [Overlap(world.storage.entity_at(a), world.storage.entity_at(b), depths[a, b]) for a, b in pairs]
 
 
-def _jointed_pairs(world: World) -> set[int]:
-    return set(simulation_of(world).bodies.joint_edges.excluded.tolist())
-
-
 class QueryPlugin(Plugin):
     def build(self, app: App) -> None:
         # Nothing tells in advance that a game will ask, so the first tick does not load these.
-        app.use_kernels(refresh_scene, build_tree, trace_rays, run_shape_query, when=lambda _: False)
+        app.use_kernels(
+            refresh_scene, build_tree, trace_rays, trace_through, run_shape_query, when=lambda _: False
+        )

@@ -74,6 +74,12 @@ def layer_mask(scene: Scene, layers: Layers) -> int:
     return scene.bodies.shape_table.layer_mask(names)  # type: ignore[arg-type]
 
 
+def reusable(exclude: Excluded) -> Excluded:
+    """For a query that may have to be run twice."""
+    once = not isinstance(exclude, Entity | tuple | list | str) and isinstance(exclude, Iterable)
+    return list(exclude) if once else exclude  # type: ignore[arg-type]
+
+
 def excluded_rows(world: World, exclude: Excluded) -> list[int]:
     """A despawned entity is left out, as its slot may have gone to another."""
     rows = []

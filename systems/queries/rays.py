@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...geometry.shapes.rays import MISS, RayInterval, clipped, entry, ray_triangle, whole_line
-from ...kernels import inline, kernel, local, subroutine
+from ...kernels import formula, inline, kernel, local, subroutine
 from ...kernels.vectors import ZERO, Vec, dot
 from ..colliders.kinds import HULL, TRIANGLE, primitive_ray_cast
 from ..colliders.shape_table import ShapeTable
@@ -22,6 +22,8 @@ from .search import (
     start_best,
     start_bodies,
 )
+
+_CUT_WIDTH = 1e-6  # of a hull's size: two pieces of a mesh that are this near are joined
 
 
 @subroutine
@@ -59,7 +61,7 @@ def _enter(shape_table: ShapeTable, search: Search) -> tuple[float, Vec]:
 
 
 @inline
-def _starts_in_same_part(shape_table: ShapeTable, search: Search) -> bool:
+def _in_same_part(shape_table: ShapeTable, search: Search, point: Vec) -> bool:
     """A mesh that was cut into hulls is still one shape: from inside it, the cuts are not surfaces."""
     packed, part = shape_table.colliders[search.packed], shape_table.children[search.proxy.child].part
     other = local(ConvexProxy)
@@ -68,11 +70,18 @@ def _starts_in_same_part(shape_table: ShapeTable, search: Search) -> bool:
         row = search.proxy.child + step
         while packed.first <= row < packed.first + packed.count and shape_table.children[row].part == part:
             load_child(shape_table, row, other)
-            interval = _through_hull(shape_table, other.shape, other.axes * -other.position, ZERO)
+            interval = _through_hull(shape_table, other.shape, other.axes * (point - other.position), ZERO)
             if interval.leave > 0.0:
                 return True
             row += step
     return False
+
+
+@formula
+def _aim(search: Search, origin: Vec, direction: Vec, limit: float, layers: int, sensors: bool) -> None:
+    set_round_probe(search.probe, UNTURNED, 0.0, 0.0, 1.0)
+    search.origin, search.direction, search.limit, search.margin = origin, direction, limit, 0.0
+    search.layers, search.own_layers, search.sensors, search.nearest = layers, 0, sensors, False
 
 
 @subroutine
@@ -80,9 +89,7 @@ def _trace(
     scene: Scene, place: int, origin: Vec, direction: Vec, limit: float, layers: int, sensors: bool
 ) -> None:
     shape_table, search, best = scene.bodies.shape_table, local(Search), local(Best)
-    set_round_probe(search.probe, UNTURNED, 0.0, 0.0, 1.0)
-    search.origin, search.direction, search.limit, search.margin = origin, direction, limit, 0.0
-    search.layers, search.own_layers, search.sensors, search.nearest = layers, 0, sensors, False
+    _aim(search, origin, direction, limit, layers, sensors)
     start_best(best, limit)
     start_bodies(search)
     while enter_next_body(scene, search):
@@ -90,7 +97,7 @@ def _trace(
             distance, normal = _enter(shape_table, search)
             if distance == MISS or not improves(best, search, distance):
                 continue
-            if search.proxy.kind != HULL or not _starts_in_same_part(shape_table, search):
+            if search.proxy.kind != HULL or not _in_same_part(shape_table, search, ZERO):
                 keep(best, search, distance, direction * distance, normal)
                 search.limit = distance
     report(scene, place, best)
@@ -104,3 +111,23 @@ def trace_rays(scene: Scene, origin: Vec, direction: Vec, limit: float, layers: 
         if many:
             origin, direction, limit = scene.origins[place], scene.directions[place], scene.limits[place]
         _trace(scene, place, origin, direction, limit, layers, sensors)
+
+
+@kernel
+def trace_through(scene: Scene, origin: Vec, direction: Vec, limit: float, layers: int, sensors: bool) -> int:
+    """List every surface that a ray enters, in any order. There may be more than there was room for."""
+    shape_table, search, hit, count = scene.bodies.shape_table, local(Search), local(Best), 0
+    _aim(search, origin, direction, limit, layers, sensors)
+    start_bodies(search)
+    while enter_next_body(scene, search):
+        while next_child(shape_table, search):
+            distance, normal = _enter(shape_table, search)
+            if distance == MISS or distance > limit:
+                continue
+            before = direction * (distance - _CUT_WIDTH * search.proxy.outer)
+            if search.proxy.kind != HULL or not _in_same_part(shape_table, search, before):
+                keep(hit, search, distance, direction * distance, normal)
+                if count < len(scene.found):
+                    report(scene, count, hit)
+                count += 1
+    return count

@@ -39,6 +39,8 @@ class Found(Struct):
     point: Vec
     normal: Vec
     probe_row: int  # the other entity's row, in a survey of the world against itself
+    triangle: int
+    material: int  # the digest of its name, or 0
 
 
 class Scene(Tables):

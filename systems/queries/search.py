@@ -18,6 +18,7 @@ from ...kernels.vectors import ONES, ZERO, Mat, Quat, Vec, conjugate, matrix, tr
 from ..colliders.aabb_tree import Cursor, Node, next_nearby, next_sweep, start_nearby, start_sweep
 from ..colliders.kinds import CAPSULE, SPHERE, TRIANGULATED
 from ..colliders.shape_table import ShapeTable
+from ..colliders.surfaces import material_of, triangle_number
 from ..collision.narrow_phase.convex_proxy import ConvexProxy, load_child, load_triangle
 from .scene import Scene
 
@@ -164,7 +165,7 @@ class Best(Struct):
 @formula
 def start_best(best: Best, distance: float) -> None:
     """Accept answers up to and including this distance."""
-    best.distance, best.row, best.child, best.triangle = distance, -1, 0, 0
+    best.distance, best.row, best.child, best.triangle = distance, -1, 0, -1
     best.point, best.normal = ZERO, ZERO
 
 
@@ -194,4 +195,9 @@ def report(scene: Scene, place: int, best: Best) -> None:
         best.point,
         best.normal + ZERO,
     )
-    found.part = scene.bodies.shape_table.children[best.child].part if best.row >= 0 else -1
+    found.part, found.triangle, found.material = -1, -1, 0
+    if best.row >= 0:
+        shape_table = scene.bodies.shape_table
+        found.part = shape_table.children[best.child].part
+        found.triangle = triangle_number(shape_table, best.child, best.triangle)
+        found.material = material_of(shape_table, best.child, found.triangle).name

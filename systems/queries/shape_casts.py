@@ -18,6 +18,7 @@ from ..collision.narrow_phase.gjk import Gap, stays_beyond
 from ..collision.narrow_phase.manifold import ContactPlane
 from ..collision.narrow_phase.time_of_impact import conservative_advance
 from ..state.bodies import kind_of
+from ..state.exclusions import is_excluded
 from .scene import Scene
 from .search import (
     Best,
@@ -185,7 +186,8 @@ def _approach(shape_table: ShapeTable, search: Search, best: Best, depth_in_widt
         closest(shape_table, proxy, probe, ZERO, max(best.distance, 0.0) + touching(proxy, probe), gap)
         if search.nearest and gap.distance < 0.0 and proxy.kind & (CYLINDER | CONE):
             _exit_cylinder_or_cone(proxy, gap)
-        if depth_in_widths > 0.0 and -gap.distance < 2.0 * depth_in_widths * min(proxy.inner, probe.inner):
+        shallow = -gap.distance < 2.0 * depth_in_widths * min(proxy.inner, probe.inner)
+        if depth_in_widths > 0.0 and (shallow or shape_table.children[proxy.child].one_way):
             continue
         if gap.witnessed and improves(best, search, gap.distance):
             keep(best, search, gap.distance, gap.point, gap.normal)
@@ -217,14 +219,14 @@ def _find_deep(scene: Scene, search: Search, best: Best, depth_in_widths: float)
         )
         for number in range(packed.first, packed.first + packed.count):
             child = shape_table.children[number]
-            if child.sensor or child.kind & (PLANE | TRIANGULATED):
+            if child.sensor or child.one_way or child.kind & (PLANE | TRIANGULATED):
                 continue
             load_child(shape_table, number, search.probe)
             search.layers, search.own_layers = child.collides_with, child.layer
             start_bodies(search)
             while enter_next_body(scene, search):
                 seen_from_there = search.row < row and kind_of(bodies, search.row) == DYNAMIC
-                if search.row != row and not seen_from_there:
+                if search.row != row and not (seen_from_there or is_excluded(bodies, row, search.row)):
                     start_best(best, 0.0)
                     _approach(shape_table, search, best, depth_in_widths)
                     count = _list(scene, count, best, row)

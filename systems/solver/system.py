@@ -37,7 +37,7 @@ def _grow_batches(solver: Solver) -> None:
 def solve(world: World) -> None:
     """Move the bodies that have contacts or joints, under the same forces as the rest."""
     sim, solver, substeps = simulation(world), world.storage.scratch(solver_of), world.settings.substeps
-    bodies = sim.bodies
+    bodies, sim.contacts_are_open = sim.bodies, False
     if bodies.free_count == bodies.moving_count:
         return
     _fit(solver)

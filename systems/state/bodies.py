@@ -42,6 +42,7 @@ class BodyState(Struct):
     dynamic: bool
     clamped: bool  # by continuous collision, in the last tick
     overlap: I8  # whether it was placed inside something, and is still on its way out
+    sleeper: I32  # 1 + its id's generation, from its `BodySleep` until its `BodyWake`; otherwise 0
 
 
 class Motion(Struct):
@@ -72,6 +73,14 @@ class JointEdges(Tables):
     excluded: Column[int]  # the sorted `pair_key`s of bodies that do not collide
 
 
+class Exclusions(Tables):
+    """The pairs that do not collide, besides those that layers and joints keep apart."""
+
+    groups: Column[int]  # by row: the id of its group's owner, or 0; empty in a world with no groups
+    ignored: Column[int]  # sorted `pair_key`s
+    dropped: Column[int]  # likewise, of those whose contacts a system has dropped in this tick
+
+
 class Bodies(Tables):
     # Columns of the ECS, by row.
     ids: Column[int]
@@ -80,6 +89,7 @@ class Bodies(Tables):
     previous_position: Column[Vec]
     previous_rotation: Column[Quat]
     has_body: Column[bool]
+    disabled: Column[bool]
     kind: Column[I8]
     momentum: Column[Vec]
     angular_momentum: Column[Vec]
@@ -91,6 +101,7 @@ class Bodies(Tables):
     locks: Column[I8]
     gravity_scale: Column[float]
     spin_is_asked: Column[bool]
+    sleep_is_asked: Column[bool]
     force: Column[Vec]
     torque: Column[Vec]
     turning: Column[bool]
@@ -124,8 +135,10 @@ class Bodies(Tables):
     rows: int  # how many have ever been used
     dt: float
     gravity: Vec
+    min_bounce_speed: float
     shape_table: ShapeTable
     joint_edges: JointEdges
+    exclusions: Exclusions
     thread_pool: ThreadPool
 
 
@@ -154,7 +167,7 @@ def pair_key(a: Any, b: Any) -> Any:
 
 @formula
 def kind_of(bodies: Bodies, row: int) -> int:
-    return select(bodies.has_body[row], bodies.kind[row], STATIC)
+    return select(bodies.has_body[row] & ~bodies.disabled[row], bodies.kind[row], STATIC)
 
 
 @formula

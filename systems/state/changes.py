@@ -6,6 +6,7 @@ from ...ecs.body.dynamics import DYNAMIC, STATIC
 from ...kernels import formula, inline, kernel, subroutine
 from ...kernels.vectors import ZERO, Mat, Quat, dot
 from .bodies import ASLEEP, AWAKE, FORCED, INERT, MOVED, RESHAPED, Bodies, clear_drag_factors, kind_of, pad
+from .exclusions import is_ignored
 from .pairs import Pairs, drop_pair, next_edge, other_row
 
 NO_ROTATION = Quat(0.0, 0.0, 0.0, 0.0)
@@ -56,9 +57,10 @@ def can_pair(bodies: Bodies, a: int, b: int) -> bool:
     if one.layers & other.collides_with == 0 or other.layers & one.collides_with == 0:
         return False
     liveliest = min(kind_of(bodies, a), kind_of(bodies, b))
-    if liveliest == STATIC:
+    if liveliest == STATIC or is_ignored(bodies, a, b):
         return False
     sensed = (one.sensor and other.solid) or (other.sensor and one.solid)
+    sensed |= (one.sees_sensors and other.sensor) or (other.sees_sensors and one.sensor)
     return sensed if liveliest != DYNAMIC else sensed or (one.solid and other.solid)
 
 

@@ -20,6 +20,10 @@ class Islands(Tables):
     marks: Column[I8]  # by root
     supports: Column[I32]  # pairs of rows that rest on each other with no contact, as a car on its ground
     support_count: int  # of rows; they count for sleep alone, and for one tick
+    woken: Column[int]  # the ids of this tick's events
+    woken_count: int
+    slept: Column[int]
+    slept_count: int
     energies: Column[Vec]  # by root: Σ m v² in this tick and the two before
 
     def __init__(self, world: World) -> None:
@@ -27,7 +31,7 @@ class Islands(Tables):
 
     def fit(self) -> Islands:
         if len(self.root) < len(self.pairs.bodies.ids):
-            self.reserve(len(self.pairs.bodies.ids), "root", "marks", "energies")
+            self.reserve(len(self.pairs.bodies.ids), "root", "marks", "energies", "woken", "slept")
         return self
 
 

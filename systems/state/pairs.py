@@ -77,7 +77,9 @@ class Contact(Struct):
     rolling_impulse: Vec32  # N·m, about tangent, normal × tangent and normal
     speed: F32  # m/s of approach
     load: F32  # m/s²: the lasting force per mass that it has to move
-    spare: Vec32
+    spare: F32
+    triangle_a: I32  # its place in the shape's `triangles` plus 1, so that 0 means none
+    triangle_b: I32
     next: I32
     part_a: I32
     part_b: I32
@@ -96,6 +98,12 @@ class Report(Struct):
     normal: Vec
     impulse: float
     speed: float
+    part_a: int
+    part_b: int
+    triangle_a: int
+    triangle_b: int
+    material_a: int  # digests of names
+    material_b: int
 
 
 class Pairs(Tables):

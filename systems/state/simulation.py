@@ -12,11 +12,14 @@ from ...ecs.fields.component import ADDED, REMOVED, Rows
 from ...kernels import WIDTH, allocate
 from ...kernels.vectors import vec
 from ..colliders.collider import Collider
+from ..colliders.disabled import Disabled
+from ..colliders.filters import CollisionGroup
 from ..colliders.merged import compound_keys
 from .bodies import ASLEEP, DISTURBED, FORCED, MOVED, RESHAPED, Bodies
 from .changes import sort_bodies, take_in_changes
 from .pairs import Pairs
 from .shrinking import SHRINK_PERIOD, shrink
+from .sleep_events import report_all_awake
 from .stored_state import load_state, save_state, verify_state
 
 MANY_BODIES = 400
@@ -28,7 +31,7 @@ ONE_PASS_INTEGRATORS = ("symplectic", "semi_implicit", "euler")
 _COLUMNS: dict[Any, str] = {
     Transform: "position rotation _previous_position _previous_rotation",
     RigidBody: "kind momentum angular_momentum _mass _center _inverse_mass _inverse_moments _axes _locks "
-    "gravity_scale _spin_is_asked",
+    "gravity_scale _spin_is_asked _sleep_is_asked",
     ForceAccumulator: "force torque _turning _body_force _body_torque _leverage",
 }
 _DERIVATIVE = {
@@ -62,17 +65,21 @@ class Simulation(Resource):
         self._has_drag_factors = False
         self.restores = 0
         self.relink: Callable[[], None] | None = None  # set while `links` are out of date
+        self.refilter: Callable[[], None] | None = None  # and while `exclusions` are
+        self.sleep_asked = True  # some body may have been told to sleep
+        self.contacts_are_open = False  # they have been found, and not yet solved
+        self.has_dropped = False  # `exclusions.dropped` has something in it
+        self._min_bounce_speed = 0.0
         self.after_restore: list[Callable[[], None]] = []
         watch = {
             kind: world.storage.store(kind).watchers
             for kind in (Transform, RigidBody, ForceAccumulator, Collider)
         }
         watch[Transform].append(lambda rows, _: self.touch(rows, MOVED))
-        watch[RigidBody].append(
-            lambda rows, what: self.touch(rows, RESHAPED if what in _RESHAPING else DISTURBED)
-        )
+        watch[RigidBody].append(self._body_changed)
         watch[ForceAccumulator].append(lambda rows, _: self.touch(rows, FORCED))
         watch[Collider].append(self._collider_changed)
+        world.storage.store(Disabled).watchers.append(self._collider_changed)
         world.storage.asleep = self._asleep
         existing = world.storage.store(Transform).rows
         self._collider_changed(existing, ADDED)
@@ -85,6 +92,11 @@ class Simulation(Resource):
             self._bind()
         self.bodies.changes[rows] |= change
         self.dirty = True
+
+    def _body_changed(self, rows: Rows, what: str) -> None:
+        self.touch(rows, RESHAPED if what in _RESHAPING else DISTURBED)
+        if what == "_sleep_is_asked":
+            self.sleep_asked = True
 
     def _collider_changed(self, rows: Rows, _: str) -> None:
         self._unpacked.append(rows)
@@ -106,6 +118,9 @@ class Simulation(Resource):
         if self.relink:
             relink, self.relink = self.relink, None
             relink()
+        if self.refilter:
+            refilter, self.refilter = self.refilter, None
+            refilter()
         return bodies
 
     def _pack(self) -> None:
@@ -136,6 +151,10 @@ class Simulation(Resource):
             settings.gravity = settings.gravity  # an edit in place has not been checked
             self._set_conditions(conditions)
             self.touch(np.flatnonzero(np.asarray(bodies.activity) == ASLEEP), DISTURBED)
+            if not settings.sleep:
+                report_all_awake(self._world, bodies)
+        if settings.min_bounce_speed != self._min_bounce_speed:
+            self._min_bounce_speed = bodies.min_bounce_speed = settings.min_bounce_speed
         self.use_drag_factors(False)
         self.update(sort=False)
         if not self._world.tick % SHRINK_PERIOD:
@@ -169,6 +188,9 @@ class Simulation(Resource):
         for name, alias in _DERIVATIVE.items():
             setattr(bodies, alias, world.storage.columns(StateDerivative)[name])
         bodies.ids, bodies.has_body = world.storage.slots.ids, world.storage.store(RigidBody).present
+        bodies.disabled = world.storage.store(Disabled).present
+        if len(bodies.exclusions.groups):
+            bodies.exclusions.groups = world.storage.columns(CollisionGroup)["owner"]
         capacity = len(bodies.ids)
         bodies.reserve(capacity, "state", "activity", "changes", "motion", "constrained", "drag_factors")
         bodies.reserve(capacity, "collider", fill=-1)
@@ -193,7 +215,8 @@ class Simulation(Resource):
             self._set_conditions(conditions)
         changed = (compound_keys(world) != self._packed).nonzero()[0]
         self._unpacked = [changed] if len(changed) else []
-        self.dirty = self.boxes_wanted = self.bodies.lists_are_stale = True
+        self.dirty = self.boxes_wanted = self.sleep_asked = self.bodies.lists_are_stale = True
+        self.contacts_are_open, self.bodies.exclusions.dropped = False, np.zeros(0, np.int64)
         self.restores += 1
         for watcher in self.after_restore:
             watcher()

@@ -9,6 +9,7 @@ from .bodies import ASLEEP, Bodies, angular_velocity_of, start_pose, velocity_of
 from .changes import stop
 from .islands import ANCHORED, DRIVEN, Islands, join_supports, label_islands
 from .simulation import simulation
+from .sleep_events import BodySleep, BodyWake, post, sleeper_mark
 
 _PATIENCE = 0.5  # s
 _SLOW = 0.02  # m/s at any point of a body 1 m across or more; it goes as the square root of smaller sizes
@@ -21,7 +22,15 @@ _RESTLESS = 4  # a bit of an island's marks
 def fall_asleep(world: World) -> None:
     if world.settings.sleep:
         simulation(world)
-        settle(world.storage.scratch(Islands).fit())
+        islands = world.storage.scratch(Islands).fit()
+        if settle(islands):
+            post_sleep_events(world, islands)
+
+
+def post_sleep_events(world: World, islands: Islands) -> None:
+    post(world, BodyWake, islands.woken[: islands.woken_count])
+    post(world, BodySleep, islands.slept[: islands.slept_count])
+    islands.woken_count = islands.slept_count = 0
 
 
 @inline
@@ -35,7 +44,12 @@ def _speed_and_size(bodies: Bodies, row: int) -> tuple[float, float]:
 
 
 @inline
-def _put_to_sleep(bodies: Bodies, row: int, root: int) -> None:
+def put_to_sleep(islands: Islands, row: int, root: int) -> None:
+    bodies = islands.pairs.bodies
+    mark = sleeper_mark(bodies.ids[row])
+    if bodies.state[row].dynamic and bodies.state[row].sleeper != mark:
+        islands.slept[islands.slept_count], bodies.state[row].sleeper = bodies.ids[row], mark
+        islands.slept_count += 1
     bodies.activity[row], bodies.lists_are_stale = ASLEEP, True
     bodies.momentum[row], bodies.angular_momentum[row] = ZERO, ZERO
     bodies.state[row].next_sleeper = row if row == root else bodies.state[root].next_sleeper
@@ -75,13 +89,18 @@ def _is_gathering_speed(energies: Vec) -> bool:
 
 
 @kernel
-def settle(islands: Islands) -> None:
+def settle(islands: Islands) -> bool:
+    """Returns whether there are events to post."""
     bodies, candidates = islands.pairs.bodies, False
     supports, islands.support_count = islands.support_count, 0
     for i in range(bodies.moving_count):
         row = bodies.moving[i]
         state = bodies.state[row]
         if state.dynamic:
+            if state.sleeper:
+                islands.woken[islands.woken_count] = bodies.ids[row]
+                islands.woken_count += state.sleeper == sleeper_mark(bodies.ids[row])
+                state.sleeper = 0
             speed, size = _speed_and_size(bodies, row)
             slow = _SLOW * sqrt(minimum(size, 1.0))
             _note_speed(islands, row, _mean_speed(bodies, row) if speed < slow else speed)
@@ -91,9 +110,9 @@ def settle(islands: Islands) -> None:
         else:
             linear, angular = bodies.momentum[row], bodies.angular_momentum[row]
             if dot(linear, linear) + dot(angular, angular) == 0.0:
-                _put_to_sleep(bodies, row, row)
+                put_to_sleep(islands, row, row)
     if not candidates:
-        return
+        return islands.woken_count > 0
     label_islands(islands)
     join_supports(islands, supports)
     for i in range(bodies.awake_count):
@@ -108,4 +127,5 @@ def settle(islands: Islands) -> None:
         row = bodies.awake[i]
         root = islands.root[row]
         if not (islands.marks[root] & (_RESTLESS | DRIVEN) or _is_gathering_speed(islands.energies[root])):
-            _put_to_sleep(bodies, row, root)
+            put_to_sleep(islands, row, root)
+    return islands.woken_count + islands.slept_count > 0

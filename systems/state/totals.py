@@ -10,6 +10,7 @@ import numpy as np
 from ...ecs import RigidBody, World
 from ...geometry.values.validation import Floats
 from ...kernels.vectors import Vec, cross, dot, vec
+from ..colliders.disabled import Disabled
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -33,7 +34,7 @@ class Totals:
 
 def totals(world: World) -> Totals:
     """The sums over all dynamic bodies. They are rounded once, so they are the same on every machine."""
-    bodies = world.query(RigidBody)
+    bodies = world.query(RigidBody, without=Disabled)
     body = bodies.where(np.asarray(bodies[RigidBody].kind) == "dynamic")[RigidBody]
     center, momentum = vec(body.world_center), vec(body.momentum)
     weight = np.asarray(body.mass) * np.asarray(body.gravity_scale)

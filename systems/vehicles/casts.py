@@ -9,10 +9,12 @@ from ...geometry.shapes.rays import MISS
 from ...kernels import clamp, formula, inline, local, maximum, select, sqrt
 from ...kernels.vectors import ZERO, Vec, cross, dot, reciprocal, rotate, unit
 from ..colliders.kinds import TRIANGLE
+from ..colliders.materials import GEOMETRIC_MEAN, mix
 from ..colliders.shape_table import EVERY_LAYER, ShapeTable
-from ..collision.contacts.contact_cache import is_excluded
+from ..colliders.surfaces import material_of, triangle_number
 from ..collision.narrow_phase.convex_proxy import ConvexProxy, triangle_normal
 from ..collision.narrow_phase.gjk import Gap
+from ..collision.narrow_phase.one_way import lets_through
 from ..queries.scene import Scene
 from ..queries.search import (
     UNTURNED,
@@ -28,7 +30,7 @@ from ..queries.search import (
     start_bodies,
 )
 from ..queries.shape_casts import cast_proxy
-from ..state.bodies import pair_key
+from ..state.exclusions import is_excluded
 from .component import UP
 from .state import WheelRecord
 from .tables import WheelSpec, WheelWork
@@ -39,15 +41,16 @@ _NEVER = 1e30  # m
 _TIE = 1e-3  # radii that the search looks beyond its best hit, so that its order decides nothing
 
 
-@formula
+@inline
 def _take_material(
     shape_table: ShapeTable, hit: Best, wheel: WheelSpec, record: WheelRecord, work: WheelWork
 ) -> None:
     """The only place where a wheel reads the material of what it has hit."""
-    child = shape_table.children[hit.child]
-    record.part, record.friction = child.part, sqrt(wheel.friction * child.friction)
-    work.rolling_friction = maximum(wheel.rolling_friction, child.rolling_friction)
-    work.belt = child.surface_velocity
+    material = material_of(shape_table, hit.child, triangle_number(shape_table, hit.child, hit.triangle))
+    record.part = shape_table.children[hit.child].part
+    record.friction = mix(wheel.friction, material.friction, material.friction_mix, GEOMETRIC_MEAN)
+    work.rolling_friction = maximum(wheel.rolling_friction, material.rolling_friction)
+    work.belt = material.surface_velocity
 
 
 @formula
@@ -111,6 +114,8 @@ def _meet(shape_table: ShapeTable, search: Search, up: Vec, reach: float, hit: B
             return
         # A cast stops just short. Going the rest of the way keeps a seam's edge from winning a tie.
         distance = share * reach + gap.distance / maximum(dot(gap.normal, up), _STEEPEST)
+    if lets_through(shape_table, proxy, gap.normal, distance < 0.0):
+        return
     if dot(gap.normal, up) >= _STEEPEST and improves(hit, search, distance):
         keep(hit, search, distance, gap.point, gap.normal)
         search.limit = maximum(distance, 0.0) + _TIE * radius
@@ -123,7 +128,7 @@ def _lower_ball(scene: Scene, search: Search, row: int, up: Vec, hit: Best) -> N
     start_bodies(search)
     while next_body(scene, search):
         other = search.row
-        if other != row and not is_excluded(bodies, pair_key(row, other)):
+        if other != row and not is_excluded(bodies, row, other):
             enter_body(
                 bodies.shape_table,
                 search,

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ....kernels import formula, inline, local, maximum, minimum, select, subroutine
 from ....kernels.vectors import Vec, dot
+from ...colliders.aabb_tree import FAR
 from ...colliders.kinds import TRIANGLE
-from ...colliders.shape_table import ShapeTable
+from ...colliders.shape_table import ChildShape, ShapeTable
 from ..internal_edges.filtering import filter_internal_edges
 from ..narrow_phase.convex_proxy import (
     TOUCH,
@@ -23,11 +24,13 @@ from ..narrow_phase.manifold import (
     SAME_NORMAL,
     Manifold,
     Manifolds,
+    PairContext,
     ProxyManifold,
     merge,
     nearest_point,
 )
 from ..narrow_phase.midphase import ProxyPairs, next_pair, on_meeting_layers, sensors_among, start_pairs
+from ..narrow_phase.one_way import LANDING_DEPTH, RESTING_DEPTH, lets_through
 from ..narrow_phase.sensors import sensed
 from ..narrow_phase.time_of_impact import collide_convex
 
@@ -60,16 +63,37 @@ def _name_proxies(found: ProxyManifold, a: ConvexProxy, b: ConvexProxy) -> None:
     )
 
 
+@formula
+def _half_width(child: ChildShape, other: ChildShape) -> float:
+    """A surface has none, so it takes the other's."""
+    return select(child.inner < FAR, child.inner, other.inner)
+
+
+@inline
+def _passes(
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, found: ProxyManifold, context: PairContext
+) -> bool:
+    """Whether a one-way surface lets it through. This comes after filtering, which may turn the normal."""
+    of_a, of_b = shape_table.children[found.children[0]], shape_table.children[found.children[1]]
+    if not (of_a.one_way | of_b.one_way):
+        return False
+    manifold, a.child, b.child = found.manifold, found.children[0], found.children[1]
+    depth = -manifold.separations[found.nearest] / (RESTING_DEPTH if context.resting else LANDING_DEPTH)
+    return lets_through(shape_table, a, manifold.normal, depth > _half_width(of_b, of_a)) or lets_through(
+        shape_table, b, -manifold.normal, depth > _half_width(of_a, of_b)
+    )
+
+
 @subroutine
 def _report(shape_table: ShapeTable, pairs: ProxyPairs, out: Manifolds) -> None:
+    a, b = local(ConvexProxy), local(ConvexProxy)
     if out.found_count:
-        a, b = local(ConvexProxy), local(ConvexProxy)
         pose_at(pairs.a, 0.0, a)
         pose_at(pairs.b, 0.0, b)
         filter_internal_edges(shape_table, a, b, out)
     for k in range(out.found_count):
         out.dropped |= out.found[k].manifold.count == 0
-        if out.found[k].manifold.count > 0:
+        if out.found[k].manifold.count > 0 and not _passes(shape_table, a, b, out.found[k], out.context):
             merge(out.found[k].manifold, out.context.tolerance, out)
     out.found_count = 0
 

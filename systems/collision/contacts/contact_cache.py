@@ -26,7 +26,8 @@ from ....kernels.vectors import (
 from ...colliders.aabb_tree import FAR
 from ...colliders.kinds import BOX, CURVED, MESH, PLANE, ROUNDED
 from ...colliders.shape_table import ShapeTable
-from ...state.bodies import AWAKE, CLEAR, EMBEDDED, Bodies, center_of, pair_key, up_of
+from ...state.bodies import AWAKE, CLEAR, EMBEDDED, Bodies, center_of, up_of
+from ...state.exclusions import is_excluded
 from ...state.pairs import Pair, Pairs, lengthen_chain
 from ..broad_phase.bounds import speculative_margin
 from ..narrow_phase.manifold import PairContext, drop_farthest
@@ -124,15 +125,6 @@ def slack_of(bodies: Bodies, pair: Pair, place: Vec, used: bool, margin: float, 
 
 
 @inline
-def is_excluded(bodies: Bodies, key: int) -> bool:
-    keys, low, high = bodies.joint_edges.excluded, 0, len(bodies.joint_edges.excluded)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low < len(keys) and keys[low] == key
-
-
-@inline
 def _is_curved(shape_table: ShapeTable, collider: int) -> bool:
     packed = shape_table.colliders[collider]
     for i in range(packed.first, packed.first + packed.count):
@@ -147,7 +139,8 @@ def _plain_kind(bodies: Bodies, row: int) -> int:
     """The kind of a body that is one child about its centre of mass, with no belt or rolling friction."""
     packed = bodies.shape_table.colliders[bodies.collider[row]]
     child = bodies.shape_table.children[packed.first]
-    extras = dot(abs(bodies.center[row]) + abs(child.surface_velocity), ONES) + child.rolling_friction
+    material = child.material
+    extras = dot(abs(bodies.center[row]) + abs(material.surface_velocity), ONES) + material.rolling_friction
     return select(packed.simple & ~child.placed & (extras == 0.0), child.kind, MESH)
 
 
@@ -165,7 +158,7 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
     )
     responds = one.solid and other.solid and (bodies.state[a].dynamic or bodies.state[b].dynamic)
     characters = bodies.state[a].skin > 0.0 and bodies.state[b].skin > 0.0  # they keep clear of each other
-    pair.solid = responds and not characters and not is_excluded(bodies, pair_key(a, b))
+    pair.solid = responds and not characters and not is_excluded(bodies, a, b)
     kind = _plain_kind(bodies, a)
     pair.is_round = pair.solid & (_plain_kind(bodies, b) & ROUNDED != 0)
     pair.is_round &= kind & (ROUNDED | BOX | PLANE) != 0
@@ -177,6 +170,9 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
 def _set_context(bodies: Bodies, pair: Pair, margin: float, context: PairContext) -> None:
     a, b = (select(bodies.state[row].dynamic, bodies.locks[row], ~0) for row in (pair.rows[0], pair.rows[1]))
     context.margin, context.locked = margin, ONES - free_axes(a & b)
+    context.resting = (
+        (pair.used > 0) | bodies.state[pair.rows[0]].clamped | bodies.state[pair.rows[1]].clamped
+    )
     overlap = bodies.state[pair.rows[pair.grounded >> 1]].overlap
     context.up = select(overlap == CLEAR, ZERO, up_of(bodies))
     context.least_depth = select(

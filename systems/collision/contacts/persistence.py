@@ -170,6 +170,7 @@ def _fill(
     contact.belt_along = dot(manifold.surface_velocity, world_tangent)
     contact.belt_across = dot(manifold.surface_velocity, world_across)
     contact.part_a, contact.part_b, contact.count = manifold.part_a, manifold.part_b, manifold.count
+    contact.triangle_a, contact.triangle_b = manifold.triangle_a + 1, manifold.triangle_b + 1
     return middle.separation
 
 

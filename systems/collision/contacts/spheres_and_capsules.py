@@ -41,10 +41,10 @@ from .contact_cache import gravity_drop, slack_of
 from .persistence import SAME_SIDE, ContactPoint, inherit, lay_out, load_reach
 
 _UP = Vec(0.0, 1.0, 0.0)
-_WRITTEN = tuple(
+_WRITTEN = tuple(  # all but two whole blocks
     name
     for name in Contact.__annotations__
-    if name not in ("load", "spare", "next", "part_a", "part_b", "count")  # two whole blocks
+    if name not in ("load", "spare", "triangle_a", "triangle_b", "next", "part_a", "part_b", "count")
 )
 
 

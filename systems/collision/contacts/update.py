@@ -103,11 +103,6 @@ def find_contacts(world: World) -> None:
     world.storage.scratch(InitialOverlaps).plan()
 
 
-def choose_movers(world: World) -> None:
-    """Bodies with contacts or joints go to the solver, and the rest to the integrator."""
-    sort_bodies(simulation_of(world).pairs, True)
-
-
 @inline
 def _note_contacts(narrow: NarrowPhase, pair: Pair, fresh: bool, run: _Run) -> None:
     activity = narrow.pairs.bodies.activity

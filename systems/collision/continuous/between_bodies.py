@@ -33,12 +33,11 @@ from ...state.bodies import (
     EMBEDDED,
     Bodies,
     displace,
-    pair_key,
     start_pose,
 )
 from ...state.changes import wake
+from ...state.exclusions import is_excluded
 from ..broad_phase.pair_search import BroadPhase
-from ..contacts.contact_cache import is_excluded
 from ..contacts.update import SAFE_FRACTION
 from ..narrow_phase.convex_proxy import (
     ConvexProxy,
@@ -50,6 +49,7 @@ from ..narrow_phase.convex_proxy import (
 from ..narrow_phase.distance import separation_along
 from ..narrow_phase.gjk import Gap
 from ..narrow_phase.midphase import ProxyPairs, next_pair, sensors_among, start_pairs
+from ..narrow_phase.one_way import pass_each_other
 from ..narrow_phase.time_of_impact import NEVER, time_of_impact
 from ..reports import as_it_moved
 from .obstacles import cast_shrunken, clamp_to_obstacles, path_bounds
@@ -131,7 +131,7 @@ def _cast_pair(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, crossing
     normal, crossing.apart = gap.normal, crossing.time > 0.0
     depth = -separation_along(shape_table, end_a, end_b, normal)
     crossing.offset = normal * (depth + near)
-    if depth < _HARMLESS * minimum(a.inner, b.inner):
+    if depth < _HARMLESS * minimum(a.inner, b.inner) or pass_each_other(shape_table, a, b, normal, False):
         crossing.time = NEVER
         return
     by_a = support(shape_table, end_a, normal) - support(shape_table, a, normal)
@@ -155,7 +155,7 @@ def _first_crossing(fast: FastBodies, row: int, first: _Crossing) -> None:
         if not _pass_near(bodies, row, crossing.row):
             continue
         other = as_it_moved(bodies, crossing.row)
-        if not _may_cross(bodies, other, body) or is_excluded(bodies, pair_key(row, crossing.row)):
+        if not _may_cross(bodies, other, body) or is_excluded(bodies, row, crossing.row):
             continue
         if state.overlap == EMBEDDED and bodies.state[row].overlap == EMBEDDED:
             continue

@@ -20,18 +20,18 @@ from ...state.bodies import (
     displace,
     is_dynamic,
     kind_of,
-    pair_key,
     start_pose,
     up_of,
     velocity_of,
 )
+from ...state.exclusions import is_excluded
 from ..broad_phase.pair_search import BroadPhase
-from ..contacts.contact_cache import is_excluded
 from ..narrow_phase.convex_proxy import ConvexProxy, MovingCollider, pose_at, touching, triangle_normal
 from ..narrow_phase.distance import closest, separation_along
 from ..narrow_phase.gjk import Gap
 from ..narrow_phase.ground import UPWARD
 from ..narrow_phase.midphase import ProxyPairs, next_pair, sensors_among, start_pairs
+from ..narrow_phase.one_way import pass_each_other
 from ..narrow_phase.time_of_impact import NEVER, time_of_impact
 from ..reports import as_it_moved
 
@@ -76,7 +76,7 @@ def cast_shrunken(
     `rising` is up for a body on its way out of a mesh, and otherwise zero.
     """
     small, gap, near = local(ConvexProxy), local(Gap), touching(wall, proxy)
-    gap.approximate, allowed = False, 0.0
+    gap.approximate, allowed, entered = False, 0.0, False
     for attempt in range(0 if whole else 1, 2):
         pose_at(proxy, 0.0, small)
         if attempt == 0:
@@ -86,11 +86,12 @@ def cast_shrunken(
         closest(shape_table, wall, small, ZERO, near, gap)
         if gap.distance > near:
             break
+        entered = True
     if gap.distance > near:
         time = time_of_impact(shape_table, wall, small, near, gap)
     else:
         time, allowed = 0.0, gap.distance - near  # it is in there already, and must only go no deeper
-    if time > 1.0:
+    if time > 1.0 or pass_each_other(shape_table, wall, proxy, gap.normal, entered):
         return NEVER, ZERO
     if wall.kind == TRIANGLE:  # nothing is kept under the ground
         front = triangle_normal(wall)
@@ -143,7 +144,7 @@ def _first_hit(
             other = cursor.item
             if is_dynamic(bodies, other) or bodies.collider[other] < 0:
                 continue
-            if not is_excluded(bodies, pair_key(row, other)):
+            if not is_excluded(bodies, row, other):
                 _cast_against(bodies, other, body, whole, rising, hit)
 
 

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ....kernels import Number, clamp, formula, inline, local, maximum, minimum, select, sqrt, subroutine
+from ....kernels import Number, clamp, formula, inline, local, maximum, minimum, select, subroutine
 from ....kernels.vectors import Vec, cross, dot, length, reciprocal
 from ...colliders.aabb_tree import FAR
 from ...colliders.kinds import CONE, CURVED, CYLINDER, PLANE, ROUNDED, SPHERE
+from ...colliders.materials import GEOMETRIC_MEAN, MAX, mix
 from ...colliders.shape_table import ShapeTable
+from ...colliders.surfaces import material_of, triangle_number
 from .convex_proxy import ConvexProxy, touching
 from .distance import separation_along
 from .gjk import Gap
@@ -148,10 +150,15 @@ def _rolling_radius(proxy: ConvexProxy) -> tuple[int, float]:
 
 @inline
 def _mix_materials(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, manifold: Manifold) -> None:
-    of_a, of_b = shape_table.children[a.child], shape_table.children[b.child]
-    manifold.part_a, manifold.part_b = of_a.part, of_b.part
-    manifold.friction = sqrt(of_a.friction * of_b.friction)
-    manifold.restitution = maximum(of_a.restitution, of_b.restitution)
+    manifold.part_a, manifold.part_b = shape_table.children[a.child].part, shape_table.children[b.child].part
+    manifold.triangle_a = triangle_number(shape_table, a.child, a.triangle)
+    manifold.triangle_b = triangle_number(shape_table, b.child, b.triangle)
+    of_a = material_of(shape_table, a.child, manifold.triangle_a)
+    of_b = material_of(shape_table, b.child, manifold.triangle_b)
+    rule = maximum(of_a.friction_mix, of_b.friction_mix)
+    manifold.friction = mix(of_a.friction, of_b.friction, rule, GEOMETRIC_MEAN)
+    rule = maximum(of_a.restitution_mix, of_b.restitution_mix)
+    manifold.restitution = mix(of_a.restitution, of_b.restitution, rule, MAX)
     manifold.surface_velocity = of_b.surface_velocity - of_a.surface_velocity
     manifold.rolling = maximum(of_a.rolling_friction, of_b.rolling_friction)
     if manifold.rolling > 0.0:

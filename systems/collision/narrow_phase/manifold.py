@@ -30,6 +30,8 @@ class Manifold(Struct):
     time: float  # the share of the tick after which the proxies touch; above 1 if they are not expected to
     part_a: int
     part_b: int
+    triangle_a: int  # its place in the shape's `triangles`, or -1
+    triangle_b: int
     friction: float
     restitution: float
     rolling: float  # m: the resisting torque per newton of normal force
@@ -73,6 +75,7 @@ class PairContext(Struct):
     locked: Vec  # 1 for each world axis along which neither body can move
     up: Vec  # against gravity, if a body may be embedded in a mesh; otherwise zero
     least_depth: float  # m at which it counts as embedded, or FAR
+    resting: bool  # the pair had contacts in the last tick, which a one-way surface goes by
     # For internal-edge filtering between bodies: the dynamic side, and what else it touches.
     mover: int
     earliest: Vec  # the normal of its first contact, which is no ghost
@@ -186,6 +189,11 @@ def _least_separation(manifold: Manifold) -> float:
     return manifold.separations[nearest_point(manifold)]
 
 
+@inline
+def _is_nearer(manifold: Manifold, other: Manifold, tolerance: float) -> bool:
+    return manifold.time < other.time or _least_separation(manifold) < _least_separation(other) - tolerance
+
+
 @subroutine
 def _farthest(out: Manifolds) -> int:
     place = 0
@@ -202,6 +210,9 @@ def merge(manifold: Manifold, tolerance: float, out: Manifolds) -> None:
     for k in range(out.count):
         known = out.manifolds[k]
         if _alike(known, manifold):
+            if _is_nearer(manifold, known, tolerance):  # events name what is really touched
+                known.part_a, known.triangle_a = manifold.part_a, manifold.triangle_a
+                known.part_b, known.triangle_b = manifold.part_b, manifold.triangle_b
             candidates = local(ContactPoints)
             candidates.count = 0
             for i in range(known.count):

@@ -18,6 +18,15 @@ _OFF_THE_GRID = Vec(0.0, 1.2345e-9, 2.7183e-9)  # of a mesh's size: keeps a line
 
 
 @inline
+def _watchers(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy) -> int:
+    """Bit 0 says that A is a sensor that reports B, and bit 1 the reverse."""
+    sensors = sensors_among(shape_table, a, b)
+    if sensors == 3:
+        return shape_table.children[a.child].sees_sensors + 2 * shape_table.children[b.child].sees_sensors
+    return sensors
+
+
+@subroutine
 def _overlaps(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy) -> tuple[bool, bool]:
     """During the tick, and at its end."""
     later_a, later_b, gap, near = local(ConvexProxy), local(ConvexProxy), local(Gap), _INSIDE * touching(a, b)
@@ -53,8 +62,13 @@ def _encloses(shape_table: ShapeTable, mesh: ConvexProxy, point: Vec) -> bool:
 
 
 @subroutine
-def _ends_inside_mesh(shape_table: ShapeTable, zone: MovingCollider, visitor: MovingCollider) -> bool:
-    """Triangles notice only what touches them, but a closed mesh that is a sensor stands for its volume."""
+def _ends_inside_mesh(
+    shape_table: ShapeTable, zone: MovingCollider, visitor: MovingCollider
+) -> tuple[int, int]:
+    """Triangles notice only what touches them, but a closed mesh that is a sensor stands for its volume.
+
+    Returns the parts of the two, or -1.
+    """
     mesh, proxy, later_mesh, later = (
         local(ConvexProxy),
         local(ConvexProxy),
@@ -70,30 +84,46 @@ def _ends_inside_mesh(shape_table: ShapeTable, zone: MovingCollider, visitor: Mo
             pose_at(mesh, 1.0, later_mesh)
             for other in range(of_visitor.first, of_visitor.first + of_visitor.count):
                 load_child(shape_table, other, proxy)
-                if not proxy.kind & (PLANE | TRIANGULATED) and sensors_among(shape_table, mesh, proxy) == 1:
+                if not proxy.kind & (PLANE | TRIANGULATED) and _watchers(shape_table, mesh, proxy) & 1:
                     pose_at(proxy, 1.0, later)
                     if on_meeting_layers(shape_table, mesh, proxy) and _encloses(
                         shape_table, later_mesh, later.position
                     ):
-                        return True
-    return False
+                        return shape_table.children[row].part, shape_table.children[other].part
+    return -1, -1
 
 
 @subroutine
 def sensed(shape_table: ShapeTable, a: MovingCollider, b: MovingCollider) -> int:
-    """Bit 0: a sensor of A overlaps a solid part of B at some time in the motion. Bit 1: the reverse.
+    """Bit 0: a sensor of A finds a part of B at some time in the motion. Bit 1: the reverse.
 
     Bits 2 and 3 say the same of the motion's end.
     """
     pairs, bits = local(ProxyPairs), 0
     start_pairs(shape_table, a, b, 0.0, pairs)
     while next_pair(shape_table, pairs):
-        sensor = sensors_among(shape_table, pairs.a, pairs.b)
-        if 0 < sensor < 3 and not bits & sensor << 2:
+        sensor = _watchers(shape_table, pairs.a, pairs.b)
+        if sensor << 2 & ~bits:
             during, after = _overlaps(shape_table, pairs.a, pairs.b)
             bits |= sensor * during | (sensor << 2) * after
     for side in range(2):
         zone, visitor = (b, a) if side else (a, b)
-        if not shape_table.colliders[zone.collider].simple and _ends_inside_mesh(shape_table, zone, visitor):
+        if (
+            not shape_table.colliders[zone.collider].simple
+            and _ends_inside_mesh(shape_table, zone, visitor)[0] >= 0
+        ):
             bits |= 0b0101 << side
     return bits
+
+
+@subroutine
+def sensed_parts(shape_table: ShapeTable, zone: MovingCollider, visitor: MovingCollider) -> tuple[int, int]:
+    """A sensor of the zone and the part that it finds, given that there is one."""
+    if shape_table.colliders[zone.collider].count + shape_table.colliders[visitor.collider].count == 2:
+        return 0, 0
+    pairs = local(ProxyPairs)
+    start_pairs(shape_table, zone, visitor, 0.0, pairs)
+    while next_pair(shape_table, pairs):
+        if _watchers(shape_table, pairs.a, pairs.b) & 1 and _overlaps(shape_table, pairs.a, pairs.b)[0]:
+            return shape_table.children[pairs.a.child].part, shape_table.children[pairs.b.child].part
+    return _ends_inside_mesh(shape_table, zone, visitor)

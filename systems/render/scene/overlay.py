@@ -13,6 +13,7 @@ from ...hierarchy.tree import parent_rows
 from ...state.bodies import ASLEEP
 from ...state.simulation import Simulation, simulation_of
 from .components import Annotation
+from .contact_rules import rule_lines, solid_sides
 from .contacts import contact_points
 from .frame import Lines, joined, lines
 from .outlines import outline_lines
@@ -51,6 +52,7 @@ class DebugOverlay:
         "contacts": "lime",
         "wheels": "amber",
         "parents": "teal",
+        "rules": "white",
         "outlines": "sand",
         "sleep": "blue",
         "trails": "white",
@@ -143,6 +145,9 @@ class DebugOverlay:
             links = world.storage.store(Parent)
             ends = poses.position[links.rows], poses.position[parent_rows(links, links.rows)]
             drawn += [lines(*ends, colors["parents"], 2.0), lines(ends[0], ends[0], colors["parents"], dot)]
+        if "rules" in layers:
+            drawn += rule_lines(world, poses, colors["rules"], dot)
+            drawn += arrows(*solid_sides(world, poses), colors["rules"], 2.2)
         if "outlines" in layers and world.settings.dimensions == 2:
             drawn += outline_lines(world, poses, colors["outlines"])
         if "wheels" in layers:

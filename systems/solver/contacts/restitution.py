@@ -61,7 +61,7 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
         closing.append(c.separations[i] + speeds[i] * latest < 0.0)
         hit = (
             closing[i]
-            & (speeds[i] < -slowest)
+            & (speeds[i] < -maximum(slowest, solver.bodies.min_bounce_speed))
             & (c.impulses.normal_impulses[i] < -0.5 * speeds[i] * c.normal_masses[i])
         )
         delay = minimum(select(hit, maximum(c.separations[i] / -speeds[i], 0.0), latest), delay)

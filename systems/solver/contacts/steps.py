@@ -229,5 +229,6 @@ def store_contacts(solver: Solver, c: ContactBatch, indices: BatchIndices) -> No
         impulse=c.total + 0.0,
         rolling_impulse=impulses.rolling_impulse * rate + ZERO,
         speed=c.speed + 0.0,
-        load=load * minimum(c.steady_load / maximum(total(normals), 1e-30), 1.0) + 0.0,
     )
+    steady = minimum(c.steady_load / maximum(total(normals), 1e-30), 1.0)
+    solver.pairs.contacts[lanes_of(indices.sources)].load = load * steady + 0.0  # the rest of its block stays
