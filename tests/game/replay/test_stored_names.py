@@ -29,6 +29,7 @@ RETIRED = {
         (_JOINT, "work imposed", "of the energy audit"),
         (_BODY, "surplus:4 recent_energy:4", "of the energy audit"),
         ("state.resources.simulation.contacts.layout.", "spare:12", "padding"),
+        ("state.resources.simulation.pairs.layout.", "padding:20", "padding"),
     )
     for name in (prefix + each for each in names.split())
 }

@@ -160,6 +160,7 @@ def test_a_character_carries_a_crate_and_drops_it(physics):
     hero = world.spawn(Transform((0, 0.91, 0)), Character(velocity=(2, 0, 0)))
     crate = world.spawn(Transform((3, 0.2, 3)), RigidBody(), Collider(Box(0.4)))
     app.tick(60)
+    crate[RigidBody].velocity = (2, 0, 0)  # or picking it up would slow the character for a moment
     crate.add(Parent(hero, (0, 1.5, 0)))
     app.tick(60)
     assert crate[Transform].position == pytest.approx((4, 2.41, 0), abs=0.01)
