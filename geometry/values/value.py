@@ -17,6 +17,9 @@ import xxhash
 _COPIED = 16384  # bytes: copying a smaller array costs less than making a view of it
 _SEQUENCES, _CONSTANTS = (list, tuple), (int, bytes, type(None))
 
+RARELY_SET = {"rarely_set": True}
+"""Metadata for a field that is neither stored nor hashed while it has its default."""
+
 
 class Value:
     """Base of shapes and other immutable things that a component can hold.
@@ -35,7 +38,11 @@ class Value:
 
     def _to_data(self) -> dict[str, Any]:
         """Everything that decides results, as plain data."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]
+        return {
+            field.name: value
+            for field in dataclasses.fields(self)  # type: ignore[arg-type]
+            if (value := getattr(self, field.name)) is not field.default or "rarely_set" not in field.metadata
+        }
 
     @classmethod
     def _from_data(cls, data: dict[str, Any]) -> Self:

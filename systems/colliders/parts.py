@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,21 +17,11 @@ from ...geometry.shapes.heightfield import solid_cells
 from ...geometry.shapes.mesh import in_pieces
 from ...geometry.shapes.primitive import primitive_of
 from ...geometry.values.validation import Floats, frozen, numeric_array, positive, unit_quaternion, vector
-from ...geometry.values.value import Value
+from ...geometry.values.value import RARELY_SET, Value
 from .materials import STILL, Material, Mix, checked_surface, material_name
 
 _ORIGIN = (0.0, 0.0, 0.0)
 _UNTURNED = (0.0, 0.0, 0.0, 1.0)
-# Most parts leave these alone. They are then not stored, which keeps a spawn's hash short.
-_RARE = (
-    "material",
-    "friction_mix",
-    "restitution_mix",
-    "one_way",
-    "sees_sensors",
-    "materials",
-    "triangle_materials",
-)
 _REMEMBERED = 256
 _recent: dict[tuple[Any, ...], Compound] = {}
 
@@ -69,19 +59,19 @@ class Part(Value):
     """The name of its collision layer, or of several."""
     collides_with: Iterable[str] | None = None
     """The layers that it meets; None for all."""
-    material: str | None = None
+    material: str | None = field(default=None, metadata=RARELY_SET)
     """A name for its surface, which hits and events give."""
-    friction_mix: Mix | None = None
+    friction_mix: Mix | None = field(default=None, metadata=RARELY_SET)
     """How its friction mixes with another surface's. If neither says, by the geometric mean."""
-    restitution_mix: Mix | None = None
+    restitution_mix: Mix | None = field(default=None, metadata=RARELY_SET)
     """How its restitution does. If neither says, the larger is used."""
-    one_way: bool = False
+    one_way: bool = field(default=False, metadata=RARELY_SET)
     """Whether it is solid only from its own +y side."""
-    sees_sensors: bool = False
+    sees_sensors: bool = field(default=False, metadata=RARELY_SET)
     """Whether, as a sensor, it reports other sensors too."""
-    materials: Iterable[Material] = ()
+    materials: Iterable[Material] = field(default=(), metadata=RARELY_SET)
     """Of a mesh's or a heightfield's triangles, in place of its own surface."""
-    triangle_materials: ArrayLike | None = None
+    triangle_materials: ArrayLike | None = field(default=None, metadata=RARELY_SET)
     """An index into `materials` for each of the shape's `triangles`, or rows of a heightfield's cells."""
 
     def __post_init__(self) -> None:
@@ -101,13 +91,6 @@ class Part(Value):
             collides_with=_layers("each of collides_with", self.collides_with),
             material=None if self.material is None else material_name("material", self.material),
         )
-
-    def _to_data(self) -> dict[str, Any]:
-        data = super()._to_data()
-        for name in _RARE:
-            if not (isinstance(data[name], np.ndarray) or data[name]):
-                del data[name]
-        return data
 
     def mass_properties(self) -> MassProperties:
         """In the entity's frame."""
@@ -204,19 +187,19 @@ def _checked_triangles(part: Part) -> dict[str, Any]:
     return {"materials": materials, "triangle_materials": frozen(chosen.astype(np.int32))}
 
 
-def _flag(field: str, value: Any) -> bool:
+def _flag(key: str, value: Any) -> bool:
     if value is not False and not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{field} must be true or false, not {reprlib.repr(value)}")
+        raise ValueError(f"{key} must be true or false, not {reprlib.repr(value)}")
     return bool(value)
 
 
-def _vector(field: str, value: Any) -> tuple[float, ...]:
-    return _ORIGIN if value is _ORIGIN else vector(field, value)
+def _vector(key: str, value: Any) -> tuple[float, ...]:
+    return _ORIGIN if value is _ORIGIN else vector(key, value)
 
 
-def _layer(field: str, value: Any) -> str:
+def _layer(key: str, value: Any) -> str:
     if not isinstance(value, str) or not value:
-        raise ValueError(f"{field} must be a layer's name, not {reprlib.repr(value)}")
+        raise ValueError(f"{key} must be a layer's name, not {reprlib.repr(value)}")
     return str(value)
 
 
@@ -228,8 +211,8 @@ def _own_layers(value: Any) -> str | tuple[str, ...]:
     return names if len(names) > 1 else min(names)
 
 
-def _layers(field: str, value: Any) -> tuple[str, ...] | None:
+def _layers(key: str, value: Any) -> tuple[str, ...] | None:
     if value is None:
         return None
     names = value if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
-    return tuple(sorted({_layer(field, name) for name in names}))
+    return tuple(sorted({_layer(key, name) for name in names}))
