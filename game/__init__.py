@@ -10,6 +10,7 @@ from .gameplay.game_plugin import GamePlugin
 from .gameplay.goal import Goal, Target
 from .gameplay.loading import load_app
 from .gameplay.outcome import Outcome
+from .gameplay.race import Gate, Racer
 from .gameplay.roller import Roller
 from .gameplay.rules import Checkpoint, Hazard, Pickup, TimeLimit
 from .gameplay.walker import Walker
@@ -41,6 +42,7 @@ __all__ = [
     "Fact",
     "Flyer",
     "GamePlugin",
+    "Gate",
     "Goal",
     "Gyro",
     "Hazard",
@@ -50,6 +52,7 @@ __all__ = [
     "Notice",
     "Outcome",
     "Pickup",
+    "Racer",
     "Recorder",
     "Replay",
     "ReplayDrift",

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline
 
 from polhode.ecs import App, Entity, RigidBody, Transform, World
-from polhode.game import Cannon, Controls, Gyro, Outcome, Target
+from polhode.game import Cannon, Controls, Gate, Gyro, Outcome, Target
 from polhode.systems import Character
 
 Keys = dict[str, int]
@@ -221,6 +222,26 @@ def playground(world: World) -> Pilot:
     yield from walk(0, -87)
 
 
+def rally(world: World) -> Pilot:
+    """Pure pursuit of a curve through the gates, at the speed that its bends allow."""
+    car = world["red"]
+    gates = [place(gate)[::2] for gate in sorted(world.query(Gate), key=lambda gate: gate[Gate].order)]
+    curve = CubicSpline(range(len(gates) + 1), [*gates, gates[0]], bc_type="periodic")
+    along = np.linspace(0, len(gates), 600, endpoint=False)  # about a metre apart
+    line, (dx, dz), (ddx, ddz) = curve(along), curve(along, 1).T, curve(along, 2).T
+    radius = np.hypot(dx, dz) ** 3 / np.abs(dx * ddz - dz * ddx)
+    grip = np.where((along > 5.5) & (along < 9), 4.5, 7.5)  # m/s², with less on the snow
+    limit, ahead = np.minimum(np.sqrt(grip * radius), 27), np.arange(50)
+    while True:
+        here, speed = place(car)[::2], math.hypot(*motion(car))
+        nearest = int(np.hypot(*(line - here).T).argmin())
+        aim = line[(nearest + 7 + int(0.45 * speed)) % len(line)] - here
+        right, _, back = np.array(car[Transform].matrix)[::2].T @ aim
+        error = math.atan2(right, -back) + 0.22 * car[RigidBody].angular_velocity[1]
+        wanted = np.sqrt(limit[(nearest + ahead) % len(line)] ** 2 + 2 * 4.5 * ahead).min()
+        yield {"move_x": key(error, 0.04), "move_y": 1 if speed < wanted else key(wanted - speed, 1.5)}
+
+
 PILOTS: dict[str, Callable[[World], Pilot]] = {
-    pilot.__name__: pilot for pilot in (marble, lander, siege, tumble, playground)
+    pilot.__name__: pilot for pilot in (marble, lander, siege, tumble, playground, rally)
 }

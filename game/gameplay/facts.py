@@ -9,8 +9,10 @@ from typing import NamedTuple
 from ...ecs import Entity, RigidBody, World
 from .avatar import Avatar
 from .cannon import Cannon
+from .driver import Driver
 from .flyer import Flyer, Gyro, is_tumbling
 from .goal import Goal, Target, objection, pickups_left, share_down, visitors
+from .race import Racer, is_racing
 from .rules import TimeLimit
 from .steering import playing, size
 
@@ -35,6 +37,9 @@ def facts(world: World) -> list[Fact]:
     found = [fact for place in world.query(Goal) for fact in _of_goal(place)]
     for entity in world.query(Avatar):
         found += _of_avatar(entity)
+    racers = [entity for entity in world.query(Racer) if is_racing(entity)]
+    for entity in racers:
+        found += _of_racer(entity, len(racers) == 1)
     for entity in world.query(Cannon):
         if (shots := entity[Cannon].shots) is not None:
             found.append(Fact("Shots", str(shots), warning=shots <= 1))
@@ -59,6 +64,17 @@ def _of_goal(place: Entity) -> Iterator[Fact]:
         yield Fact(
             "Down", f"{math.floor(100 * share)}% of {goal.targets:.0%}", min(share / goal.targets, 1.0)
         )
+
+
+def _of_racer(entity: Entity, alone: bool) -> Iterator[Fact]:
+    world, racer = entity.world, entity[Racer]
+    whose = "" if alone else f"P{entity[Driver].player} "
+    yield Fact(f"{whose}km/h", f"{3.6 * size(entity[RigidBody].velocity):.0f}")
+    yield Fact(f"{whose}Lap", f"{min(max(racer.lap, 1), racer.laps)} of {racer.laps}")
+    if alone and racer.lap and playing(world):
+        yield Fact("This lap", f"{(world.tick - racer.lap_start) * world.dt:.1f}")
+    if racer.best is not None:
+        yield Fact(f"{whose}Best", f"{racer.best:.2f}")
 
 
 def _of_avatar(entity: Entity) -> Iterator[Fact]:

@@ -13,6 +13,7 @@ from .flyer import Flyer, Gyro, Thruster, fire_thrusters, fly, gyro_impulse, tur
 from .goal import Goal, Target, judge_goals, watch_targets
 from .grab import grab
 from .outcome import Outcome
+from .race import Gate, Racer, join_racers, judge_racers
 from .roller import Roller, nudge, roll, steer_spin
 from .rules import Checkpoint, Hazard, Pickup, TimeLimit, count_down, meet_avatars
 from .walker import Walker, walk
@@ -26,7 +27,7 @@ class GameplayPlugin(Plugin):
             app.world.add_resource(Outcome())
         for kind in (Avatar, Roller, Walker, Driver, Flyer, Thruster, Gyro, Cannon):
             app.register(kind)
-        for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit, Briefing, Action):
+        for kind in (Goal, Target, Pickup, Hazard, Checkpoint, TimeLimit, Briefing, Action, Gate, Racer):
             app.register(kind)
 
         app.add_system(Stage.GAMEPLAY, note_homes, when=Avatar)
@@ -34,6 +35,7 @@ class GameplayPlugin(Plugin):
         app.add_system(Stage.GAMEPLAY, roll, when=Roller)
         app.add_system(Stage.GAMEPLAY, walk, when=Walker)
         app.add_system(Stage.GAMEPLAY, drive, when=Driver)
+        app.add_system(Stage.GAMEPLAY, join_racers, when=Racer)
         app.add_system(Stage.GAMEPLAY, fly, when=Flyer)
         app.add_system(Stage.GAMEPLAY, fire_thrusters, when=Thruster)
         app.add_system(Stage.GAMEPLAY, turn_gyros, when=Gyro)
@@ -47,5 +49,6 @@ class GameplayPlugin(Plugin):
         # Trouble is judged before goals, so that a crash onto the pad is no landing.
         app.add_system(Stage.EVENTS, burst_shells, when=CannonShell)
         app.add_system(Stage.EVENTS, meet_avatars, when=Avatar)
+        app.add_system(Stage.EVENTS, judge_racers, when=Racer)
         app.add_system(Stage.EVENTS, judge_goals, when=Goal)
         app.add_system(Stage.EVENTS, count_down, when=TimeLimit)

@@ -22,7 +22,7 @@ from .playing import Playing
 from .shell import Closed, Screen, Shell
 from .widgets import ACCENT, MUTED, Area
 
-_CAMPAIGN = ("marble", "lander", "siege", "tumble", "playground")  # the other bundled levels follow these
+_CAMPAIGN = ("marble", "lander", "siege", "tumble", "playground", "rally")  # the others follow these
 _LEFT, _WIDTH = 64, 340
 _LIST_TOP, _LIST_BOTTOM, _ROW = 216, 150, 50
 _SHIFT = 0.24  # of the camera's distance: how far it looks to the left, to keep the level clear of the list

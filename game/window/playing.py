@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from ...systems.render import OrbitCamera
 from ...systems.render.scene.art import Art
 from ..gameplay.briefing import count_players
 from ..gameplay.outcome import Outcome
+from ..gameplay.race import Racer
 from ..input.actions import Controls
 from ..input.bindings import WINDOW_ACTIONS, Action, Bindings, saved_at
 from ..replay.recorder import Recorder
@@ -25,6 +27,7 @@ from ..replay.rewind import Rewind
 from ..support.errors import place_in_game, summary
 from . import hud
 from .devices import source_of
+from .ghost import LapGhost
 from .mouse_grab import Hand
 from .options import Options
 from .rebinding import Rebinding
@@ -38,6 +41,7 @@ _REWIND_GAIN = 1.6  # of that speed, for each second that the key is held
 _AFTERMATH = 2.5  # s for which a lost game runs on; then it waits, so that there is little to rewind
 _CARD_DELAY, _CARD_SLIDE = 0.5, 0.35  # s
 _LOOK_FOR_CHANGES = 0.3  # s between looks at the level's file
+_GHOST_SHARE, _GHOST_SECONDS = 0.25, 0.02  # of a frame, and at most, for simulating a ghost's replay
 _YAW_STEP = 1 / 512  # rad; finer turns of the camera would only swell recordings
 _SHARED_HINTS: list[Hint] = [("Z", "hold to rewind"), ("R", "restart"), ("P", "help")]
 _HELP: list[Hint] = [
@@ -89,6 +93,11 @@ class Playing(Stage):
             self._bindings.load(saved_at(level.name))
         except ValueError as error:
             print(f"warning: {error}", file=sys.stderr)
+        self.ghost = ghost = LapGhost() if len(app.world.query(Racer)) else None
+        if ghost and (path := level.path):
+            self.shell.wait_for(lambda: ghost.open(path.with_suffix(".replay"), self.options.plugins()))
+        if ghost:
+            app.after_tick.append(ghost.watch)
         record = self.options.record
         self._recorder = Recorder(app, record, level=level) if record else None
 
@@ -178,6 +187,10 @@ class Playing(Stage):
             self._controls.flush()
         else:
             self._run(lambda: self.advance(seconds))
+        if self.ghost:
+            started = time.perf_counter()
+            self.ghost.simulate(min(_GHOST_SHARE * seconds, _GHOST_SECONDS))
+            self.simulating += time.perf_counter() - started
         self._card_age = self._card_age + seconds if result and not self._rewinding else 0.0
         self.draw_world(seconds, self._hand.lines())
         self._draw_hud()

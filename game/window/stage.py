@@ -17,6 +17,7 @@ from ...systems.render import Lines, OrbitCamera
 from ..gameplay.avatar import Notice
 from ..gameplay.outcome import Outcome
 from . import hud
+from .ghost import LapGhost
 from .options import Options
 from .shell import Screen, Shell
 from .split_screen import SplitScreen
@@ -59,6 +60,7 @@ class Stage(Screen):
         self.view = self.camera.view(app.world)
         self.paused = self.slow = False
         self.alpha = 1.0
+        self.ghost: LapGhost | None = None
         self.hud_shown = True
         self.decided_at: float | None = None
         """The world's time when the game was seen to be won or lost."""
@@ -156,7 +158,8 @@ class Stage(Screen):
             self.screens.camera_of(player).orbit(*turn)
         views = self.screens.views(world, seconds, self.alpha)
         self.view = views[0]
-        self.shell.renderer.draw(world, views, alpha=self.alpha, lines=lines)
+        ghosts = self.ghost.shown(world, self.alpha) if self.ghost else ()
+        self.shell.renderer.draw(world, views, alpha=self.alpha, lines=lines, ghosts=ghosts)
 
     @property
     def seats(self) -> Sequence[int]:

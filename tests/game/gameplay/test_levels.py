@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from polhode.ecs import RigidBody
-from polhode.game import Avatar, Controls, Goal, InputScript, Outcome, Replay, Target, load_app
+from polhode.game import Avatar, Controls, Goal, InputScript, Outcome, Racer, Replay, Target, load_app
 from polhode.levels import bundled_levels
 
 ROOT = Path(__file__).parents[3]
@@ -19,7 +19,9 @@ MOST_BYTES = 300_000
 
 
 def test_every_level_that_can_be_won_has_a_pilot():
-    winnable = {name for name in bundled_levels() if len(load_app(name).world.query(Goal))}
+    winnable = {
+        name for name in bundled_levels() if any(map(len, map(load_app(name).world.query, (Goal, Racer))))
+    }
     assert winnable == set(TOOL["PILOTS"])
 
 

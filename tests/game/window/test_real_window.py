@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from polhode.game import Input, Replay, ReplayPlayer
+from polhode.game import Input, Racer, Replay, ReplayPlayer
 
 PATIENCE = 600  # s; with a cold cache, the window first compiles the physics
 EXAMPLE = Path(__file__).parents[3] / "examples" / "own_loop.py"
@@ -113,6 +113,28 @@ def test_keys_start_a_level_steer_rewind_and_quit_and_the_recording_verifies(env
     replay = Replay.read(path)
     assert replay.complete and replay.verify().exact
     assert recorded_actions(path) == {"move_y"}
+
+
+def test_two_players_drive_rally_over_the_start_line_from_one_keyboard(environment, tmp_path):
+    path = tmp_path / "race.replay"
+
+    def both_started():
+        try:
+            player = ReplayPlayer(Replay.read(path))
+        except (ValueError, OSError):
+            return False
+        player.seek(player.replay.last_tick)
+        time.sleep(1)  # which leaves the processor to the game
+        return all(player.app.world.query(Racer)[Racer].lap)
+
+    words = ["-m", "polhode.game.cli", "play", "rally", "--size", "160x90", "--quality", "low"]
+    with running(environment, *words, "--record", str(path)) as game:
+        game.titled("Rally - Polhode")
+        game.xdotool("keydown w keydown Up")
+        game.until(both_started, "both cars to cross the line")
+        game.xdotool("keyup w keyup Up key Escape")
+        game.ends_well()
+    assert Replay.read(path).verify().exact
 
 
 def test_the_example_runs_in_its_own_loop(environment):

@@ -1,0 +1,340 @@
+# Key presses that win rally.yaml. Written by tools/record.py.
+- {tick: 0, move_x: 1, move_y: 1}
+- {tick: 24, move_x: -1}
+- {tick: 48, move_x: 0}
+- {tick: 54, move_x: 1}
+- {tick: 60, move_x: 0}
+- {tick: 72, move_x: -1}
+- {tick: 78, move_x: 0}
+- {tick: 90, move_x: -1}
+- {tick: 96, move_x: 0}
+- {tick: 102, move_x: 1}
+- {tick: 108, move_x: -1}
+- {tick: 120, move_x: 0}
+- {tick: 162, move_x: -1}
+- {tick: 168, move_x: 0}
+- {tick: 270, move_y: 0}
+- {tick: 282, move_x: -1}
+- {tick: 288, move_x: 0, move_y: -1}
+- {tick: 294, move_x: -1, move_y: 0}
+- {tick: 300, move_x: 0}
+- {tick: 306, move_x: -1}
+- {tick: 312, move_y: -1}
+- {tick: 318, move_y: 0}
+- {tick: 324, move_x: 0}
+- {tick: 330, move_x: -1}
+- {tick: 336, move_x: 0}
+- {tick: 342, move_x: -1}
+- {tick: 354, move_x: 0}
+- {tick: 360, move_x: -1}
+- {tick: 372, move_x: 0}
+- {tick: 378, move_x: -1, move_y: -1}
+- {tick: 384, move_y: 0}
+- {tick: 390, move_x: 0}
+- {tick: 396, move_x: -1, move_y: -1}
+- {tick: 402, move_y: 0}
+- {tick: 414, move_y: -1}
+- {tick: 420, move_y: 0}
+- {tick: 426, move_y: -1}
+- {tick: 432, move_y: 0}
+- {tick: 444, move_y: -1}
+- {tick: 456, move_y: 0}
+- {tick: 462, move_y: -1}
+- {tick: 468, move_y: 0}
+- {tick: 516, move_x: 0, move_y: 1}
+- {tick: 528, move_x: -1}
+- {tick: 540, move_x: 0}
+- {tick: 558, move_y: 0}
+- {tick: 582, move_x: 1, move_y: -1}
+- {tick: 588, move_x: 0, move_y: 0}
+- {tick: 594, move_x: 1, move_y: -1}
+- {tick: 600, move_x: 0, move_y: 0}
+- {tick: 606, move_x: 1}
+- {tick: 612, move_y: -1}
+- {tick: 618, move_x: 0}
+- {tick: 624, move_x: 1, move_y: 0}
+- {tick: 636, move_x: 0, move_y: -1}
+- {tick: 642, move_y: 0}
+- {tick: 648, move_x: 1}
+- {tick: 660, move_x: 0, move_y: 1}
+- {tick: 672, move_x: 1}
+- {tick: 696, move_x: 0}
+- {tick: 714, move_x: 1}
+- {tick: 720, move_x: 0}
+- {tick: 750, move_x: -1}
+- {tick: 756, move_y: 0}
+- {tick: 762, move_x: 0}
+- {tick: 768, move_x: -1, move_y: -1}
+- {tick: 774, move_x: 0}
+- {tick: 780, move_x: -1, move_y: 0}
+- {tick: 792, move_x: 0}
+- {tick: 798, move_x: -1}
+- {tick: 888, move_y: 1}
+- {tick: 894, move_x: 0}
+- {tick: 906, move_x: -1, move_y: 0}
+- {tick: 912, move_y: 1}
+- {tick: 930, move_x: 0}
+- {tick: 942, move_x: -1}
+- {tick: 972, move_x: 0}
+- {tick: 978, move_y: 0}
+- {tick: 984, move_x: -1}
+- {tick: 990, move_y: 1}
+- {tick: 996, move_x: 0}
+- {tick: 1002, move_y: 0}
+- {tick: 1008, move_x: -1}
+- {tick: 1020, move_x: 0}
+- {tick: 1032, move_x: -1, move_y: 1}
+- {tick: 1038, move_x: 0}
+- {tick: 1044, move_x: -1}
+- {tick: 1050, move_x: 0}
+- {tick: 1056, move_x: -1}
+- {tick: 1068, move_x: 0}
+- {tick: 1080, move_x: -1}
+- {tick: 1086, move_x: 0}
+- {tick: 1098, move_x: -1}
+- {tick: 1104, move_x: 0}
+- {tick: 1170, move_y: 0}
+- {tick: 1182, move_x: 1}
+- {tick: 1188, move_x: 0}
+- {tick: 1194, move_y: 1}
+- {tick: 1218, move_y: 0}
+- {tick: 1260, move_x: 1, move_y: -1}
+- {tick: 1266, move_x: -1, move_y: 1}
+- {tick: 1272, move_x: 0}
+- {tick: 1278, move_x: -1}
+- {tick: 1290, move_x: 0}
+- {tick: 1296, move_x: -1, move_y: 0}
+- {tick: 1320, move_x: 0, move_y: -1}
+- {tick: 1326, move_x: -1, move_y: 0}
+- {tick: 1338, move_y: -1}
+- {tick: 1344, move_y: 0}
+- {tick: 1350, move_y: -1}
+- {tick: 1356, move_y: 0}
+- {tick: 1362, move_y: -1}
+- {tick: 1368, move_y: 0}
+- {tick: 1374, move_y: -1}
+- {tick: 1392, move_y: 0}
+- {tick: 1398, move_y: -1}
+- {tick: 1410, move_y: 0}
+- {tick: 1416, move_y: -1}
+- {tick: 1428, move_y: 0}
+- {tick: 1446, move_x: 0}
+- {tick: 1452, move_x: -1}
+- {tick: 1470, move_x: 0}
+- {tick: 1476, move_x: -1}
+- {tick: 1488, move_x: 0}
+- {tick: 1494, move_x: -1, move_y: 1}
+- {tick: 1500, move_x: 0}
+- {tick: 1506, move_x: -1}
+- {tick: 1512, move_x: 0}
+- {tick: 1518, move_x: -1}
+- {tick: 1524, move_x: 0}
+- {tick: 1530, move_x: -1}
+- {tick: 1536, move_x: 0}
+- {tick: 1548, move_x: -1}
+- {tick: 1554, move_x: 0}
+- {tick: 1590, move_y: 0}
+- {tick: 1602, move_x: -1, move_y: -1}
+- {tick: 1608, move_x: 0, move_y: 0}
+- {tick: 1614, move_x: -1}
+- {tick: 1620, move_x: 0, move_y: -1}
+- {tick: 1626, move_y: 0}
+- {tick: 1632, move_x: -1}
+- {tick: 1638, move_x: 0, move_y: -1}
+- {tick: 1644, move_x: -1, move_y: 0}
+- {tick: 1650, move_y: -1}
+- {tick: 1656, move_y: 0}
+- {tick: 1662, move_x: 0}
+- {tick: 1668, move_x: -1}
+- {tick: 1686, move_x: 0}
+- {tick: 1692, move_x: -1}
+- {tick: 1704, move_x: 0}
+- {tick: 1710, move_x: -1}
+- {tick: 1722, move_x: 0}
+- {tick: 1728, move_x: -1}
+- {tick: 1734, move_y: 1}
+- {tick: 1740, move_x: 0}
+- {tick: 1746, move_x: -1}
+- {tick: 1758, move_x: 0}
+- {tick: 1764, move_x: -1}
+- {tick: 1776, move_x: 0}
+- {tick: 1782, move_x: -1}
+- {tick: 1800, move_x: 0}
+- {tick: 1806, move_x: -1, move_y: 0}
+- {tick: 1818, move_x: 0, move_y: 1}
+- {tick: 1824, move_x: -1}
+- {tick: 1830, move_x: 0}
+- {tick: 1836, move_x: -1}
+- {tick: 1854, move_x: 0}
+- {tick: 1860, move_x: -1}
+- {tick: 1872, move_x: 0}
+- {tick: 1878, move_x: -1, move_y: 0}
+- {tick: 1884, move_x: 0}
+- {tick: 1944, move_y: 1}
+- {tick: 1956, move_y: 0}
+- {tick: 1974, move_x: 1}
+- {tick: 1980, move_x: 0}
+- {tick: 1998, move_y: 1}
+- {tick: 2010, move_y: 0}
+- {tick: 2034, move_x: -1}
+- {tick: 2040, move_x: 0}
+- {tick: 2052, move_x: -1, move_y: -1}
+- {tick: 2058, move_y: 0}
+- {tick: 2064, move_x: 0}
+- {tick: 2076, move_x: -1, move_y: -1}
+- {tick: 2082, move_y: 0}
+- {tick: 2088, move_x: 0}
+- {tick: 2094, move_x: -1, move_y: -1}
+- {tick: 2100, move_y: 0}
+- {tick: 2106, move_x: 0}
+- {tick: 2118, move_x: -1, move_y: 1}
+- {tick: 2130, move_x: 0, move_y: 0}
+- {tick: 2136, move_x: -1}
+- {tick: 2148, move_x: 0, move_y: -1}
+- {tick: 2154, move_x: -1, move_y: 0}
+- {tick: 2160, move_x: 0}
+- {tick: 2166, move_x: -1}
+- {tick: 2178, move_y: -1}
+- {tick: 2184, move_y: 0}
+- {tick: 2196, move_y: -1}
+- {tick: 2208, move_y: 0}
+- {tick: 2220, move_y: -1}
+- {tick: 2232, move_y: 0}
+- {tick: 2238, move_y: -1}
+- {tick: 2244, move_y: 0}
+- {tick: 2292, move_x: 0}
+- {tick: 2298, move_x: -1, move_y: 1}
+- {tick: 2304, move_x: 0}
+- {tick: 2322, move_x: -1}
+- {tick: 2328, move_x: 0}
+- {tick: 2340, move_y: 0}
+- {tick: 2346, move_x: 1}
+- {tick: 2352, move_x: 0}
+- {tick: 2364, move_x: 1, move_y: -1}
+- {tick: 2370, move_x: 0, move_y: 0}
+- {tick: 2382, move_x: 1, move_y: -1}
+- {tick: 2394, move_y: 0}
+- {tick: 2400, move_x: 0, move_y: -1}
+- {tick: 2406, move_x: 1}
+- {tick: 2412, move_x: 0, move_y: 0}
+- {tick: 2418, move_x: 1}
+- {tick: 2430, move_x: 0}
+- {tick: 2442, move_x: 1, move_y: 1}
+- {tick: 2454, move_x: 0}
+- {tick: 2466, move_x: 1}
+- {tick: 2478, move_x: 0}
+- {tick: 2496, move_x: 1}
+- {tick: 2502, move_x: 0}
+- {tick: 2520, move_x: -1}
+- {tick: 2526, move_x: 0}
+- {tick: 2532, move_y: 0}
+- {tick: 2538, move_x: -1}
+- {tick: 2550, move_y: -1}
+- {tick: 2556, move_x: 0}
+- {tick: 2562, move_y: 0}
+- {tick: 2568, move_x: -1}
+- {tick: 2664, move_y: 1}
+- {tick: 2682, move_y: 0}
+- {tick: 2688, move_x: 0, move_y: 1}
+- {tick: 2700, move_x: -1, move_y: 0}
+- {tick: 2706, move_y: 1}
+- {tick: 2718, move_x: 0}
+- {tick: 2730, move_x: -1}
+- {tick: 2748, move_x: 0}
+- {tick: 2754, move_y: 0}
+- {tick: 2760, move_x: -1, move_y: 1}
+- {tick: 2772, move_x: 0}
+- {tick: 2778, move_y: 0}
+- {tick: 2784, move_x: -1}
+- {tick: 2796, move_x: 0}
+- {tick: 2808, move_x: -1, move_y: 1}
+- {tick: 2814, move_x: 0}
+- {tick: 2820, move_x: -1}
+- {tick: 2826, move_x: 0}
+- {tick: 2832, move_x: -1}
+- {tick: 2844, move_x: 0}
+- {tick: 2850, move_x: -1}
+- {tick: 2856, move_x: 0}
+- {tick: 2862, move_x: -1}
+- {tick: 2868, move_x: 0}
+- {tick: 2880, move_x: -1}
+- {tick: 2886, move_x: 0}
+- {tick: 2946, move_y: 0}
+- {tick: 2952, move_x: 1}
+- {tick: 2958, move_x: 0}
+- {tick: 2976, move_y: 1}
+- {tick: 2988, move_x: 1}
+- {tick: 2994, move_y: 0}
+- {tick: 3042, move_x: -1}
+- {tick: 3048, move_x: 0}
+- {tick: 3054, move_x: -1}
+- {tick: 3060, move_x: 0}
+- {tick: 3066, move_x: -1}
+- {tick: 3078, move_x: 0}
+- {tick: 3084, move_x: -1, move_y: -1}
+- {tick: 3090, move_y: 0}
+- {tick: 3102, move_x: 0, move_y: -1}
+- {tick: 3108, move_x: -1, move_y: 0}
+- {tick: 3114, move_y: -1}
+- {tick: 3126, move_y: 0}
+- {tick: 3132, move_y: -1}
+- {tick: 3138, move_y: 0}
+- {tick: 3144, move_y: -1}
+- {tick: 3156, move_y: 0}
+- {tick: 3162, move_y: -1}
+- {tick: 3174, move_y: 0}
+- {tick: 3180, move_y: -1}
+- {tick: 3192, move_y: 0}
+- {tick: 3198, move_y: -1}
+- {tick: 3204, move_y: 0}
+- {tick: 3240, move_x: 0}
+- {tick: 3246, move_x: -1}
+- {tick: 3258, move_x: 0}
+- {tick: 3264, move_x: -1}
+- {tick: 3270, move_x: 0, move_y: 1}
+- {tick: 3276, move_x: -1}
+- {tick: 3282, move_x: 0}
+- {tick: 3294, move_x: -1}
+- {tick: 3300, move_x: 0}
+- {tick: 3306, move_x: -1}
+- {tick: 3312, move_x: 0}
+- {tick: 3318, move_x: -1}
+- {tick: 3324, move_x: 0}
+- {tick: 3366, move_y: 0}
+- {tick: 3372, move_x: -1}
+- {tick: 3378, move_x: 0, move_y: -1}
+- {tick: 3384, move_y: 0}
+- {tick: 3396, move_x: -1, move_y: -1}
+- {tick: 3402, move_y: 0}
+- {tick: 3408, move_x: 0}
+- {tick: 3414, move_y: -1}
+- {tick: 3420, move_x: -1, move_y: 0}
+- {tick: 3426, move_x: 0, move_y: -1}
+- {tick: 3432, move_x: -1, move_y: 0}
+- {tick: 3444, move_x: 0}
+- {tick: 3450, move_x: -1}
+- {tick: 3468, move_x: 0}
+- {tick: 3474, move_x: -1}
+- {tick: 3486, move_x: 0}
+- {tick: 3492, move_x: -1}
+- {tick: 3504, move_x: 0}
+- {tick: 3510, move_x: -1, move_y: 1}
+- {tick: 3516, move_x: 0}
+- {tick: 3522, move_x: -1}
+- {tick: 3540, move_x: 0}
+- {tick: 3546, move_x: -1}
+- {tick: 3564, move_x: 0}
+- {tick: 3570, move_x: -1}
+- {tick: 3588, move_y: 0}
+- {tick: 3594, move_x: 0}
+- {tick: 3600, move_x: -1, move_y: 1}
+- {tick: 3606, move_x: 0}
+- {tick: 3612, move_x: -1}
+- {tick: 3630, move_x: 0}
+- {tick: 3636, move_x: -1}
+- {tick: 3642, move_x: 0}
+- {tick: 3648, move_x: -1}
+- {tick: 3654, move_x: 0, move_y: 0}
+- {tick: 3660, move_x: -1}
+- {tick: 3666, move_x: 0}
+- {tick: 3702, move_y: 1}
