@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 from ...geometry import Box, Capsule, Cone, Cylinder, Hull, MassProperties, Sphere
 from ...geometry.mesh_io.gltf import joined
 from ...kernels.vectors import IDENTITY, normalized, quat, rotate, vec
+from ...systems.colliders.materials import MIXES
 from .gltf_nodes import Nodes, floats, pose_keys
 from .gltf_shapes import mesh_keys, shape_keys
 
 _FRICTION = 0.6  # of a material that gives none
 _NOTICEABLE = 0.005  # of the greatest moment; less is the file's rounding
+# In the draft's order, in which the earlier of two is used.
+_MIXES = {"average": "mean", "minimum": "min", "maximum": "max", "multiply": "product"}
 _DEFAULT_LAYER = "default"
 _PRIMITIVES = {"box": Box, "sphere": Sphere, "capsule": Capsule, "cylinder": Cylinder, "cone": Cone}
 
@@ -48,9 +51,20 @@ def _material(nodes: Nodes, index: int, collider: dict[str, Any]) -> dict[str, A
     static, dynamic = (material.get(key, _FRICTION) for key in ("staticFriction", "dynamicFriction"))
     if static != dynamic:
         nodes.warn(index, f"its static friction of {static:g} is not used; the dynamic one of {dynamic:g} is")
-    if "frictionCombine" in material or "restitutionCombine" in material:
-        nodes.warn(index, "its material's combine modes are not used")
-    return {"friction": dynamic, "restitution": material.get("restitution", 0.0)}
+    keys = {"friction": dynamic, "restitution": material.get("restitution", 0.0)}
+    for name in ("friction", "restitution"):
+        if (mode := material.get(f"{name}Combine")) is None:
+            # Scenery keeps no rule, so that the level's own bodies and tyres meet it in their usual way.
+            keys |= {} if nodes.nearest(index, "motion") is None else {f"{name}_mix": "mean"}
+            continue
+        if mode not in _MIXES:
+            raise ValueError(f"{name}Combine must be one of {', '.join(_MIXES)}, not {mode!r:.40}")
+        keys[f"{name}_mix"] = _MIXES[mode]
+        used = {each.get(f"{name}Combine") for each in nodes.listed("physicsMaterials")}
+        for other in list(_MIXES)[list(_MIXES).index(mode) + 1 :]:
+            if other in used and MIXES.index(_MIXES[other]) > MIXES.index(_MIXES[mode]):
+                nodes.warn(index, f"where its {name}Combine of {mode} meets one of {other}, that one is used")
+    return keys
 
 
 def _filter(nodes: Nodes, collider: dict[str, Any]) -> dict[str, Any]:
@@ -58,23 +72,14 @@ def _filter(nodes: Nodes, collider: dict[str, Any]) -> dict[str, Any]:
     if "collisionFilter" not in collider:
         return {}
     given = nodes.item("collisionFilters", collider["collisionFilter"])
-    keys: dict[str, Any] = {"layer": _layer(given)}
+    keys: dict[str, Any] = {"layer": given.get("collisionSystems") or [_DEFAULT_LAYER]}
     if "collideWithSystems" in given or "notCollideWithSystems" in given:
-        keys["collides_with"] = sorted(
-            {_DEFAULT_LAYER, *given.get("collideWithSystems", ())}
-            | {_layer(other) for other in nodes.listed("collisionFilters") if _meets(given, other)}
-        )
+        every = [
+            name for each in nodes.listed("collisionFilters") for name in each.get("collisionSystems", ())
+        ]
+        met = {*given.get("collideWithSystems", every), _DEFAULT_LAYER}
+        keys["collides_with"] = sorted(met - set(given.get("notCollideWithSystems", ())))
     return keys
-
-
-def _layer(given: dict[str, Any]) -> str:
-    return "+".join(sorted(given.get("collisionSystems", ()))) or _DEFAULT_LAYER
-
-
-def _meets(given: dict[str, Any], other: dict[str, Any]) -> bool:
-    systems = set(other.get("collisionSystems", ()))
-    wanted = set(given.get("collideWithSystems", systems)) - set(given.get("notCollideWithSystems", ()))
-    return bool(systems & wanted)
 
 
 class Body:

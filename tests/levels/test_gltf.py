@@ -213,6 +213,23 @@ def test_a_cone_and_a_rope(glb, saved):
     assert app.world["body"][Transform].position == pytest.approx((0, -2, 0), abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("mode", "mixed"), [(None, 0.4), ("minimum", 0.2), ("maximum", 0.6), ("multiply", 0.12)]
+)
+def test_friction_combines_as_the_material_says(glb, saved, mode, mixed):
+    def material(friction, **keys):
+        return glb.add(
+            "physicsMaterials", {"staticFriction": friction, "dynamicFriction": friction, **keys}, PHYSICS
+        )
+
+    glb.node("floor", solid(glb, "plane", physicsMaterial=material(0.2, frictionCombine=mode)))
+    sled = solid(glb, physicsMaterial=material(0.6)) | {"motion": {"linearVelocity": [9, 0, 0]}}
+    glb.node("sled", sled, translation=[0, 0.5, 0])
+    app = load_app(saved())
+    app.tick(60)
+    assert app.world["sled"][RigidBody].velocity[0] == pytest.approx(9 - 9.81 * mixed, abs=0.05)
+
+
 class Loot(Component):
     gold: int = 0
 
