@@ -38,9 +38,9 @@ def floor(width: float, **material: float) -> Data:
     return fixture(cuboid(width, 2, width, **material), (0, -1, 0))
 
 
-def pivot(a: str | None, b: str, anchor: ArrayLike) -> Data:
+def pivot(a: str | None, b: str, anchor: ArrayLike, **keys: Any) -> Data:
     """A ball joint between two named entities, or the world and one."""
-    return {"joint": {"kind": "ball", "b": b, "anchor": anchor} | ({"a": a} if a else {})}
+    return {"joint": {"kind": "ball", "b": b, "anchor": anchor, **keys} | ({"a": a} if a else {})}
 
 
 def level_of(entities: Iterable[Data], **settings: Any) -> Data:

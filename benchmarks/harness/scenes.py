@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
@@ -29,7 +30,7 @@ def grid(counts: tuple[int, int, int], gap: float, lowest: float) -> np.ndarray:
     return (cells - ((x - 1) / 2, 0, (z - 1) / 2)) * gap + (0, lowest, 0)
 
 
-def poured(colliders: tuple[Data, ...], counts: tuple[int, int, int], seconds: float) -> Trial:
+def poured(colliders: tuple[Any, ...], counts: tuple[int, int, int], seconds: float) -> Trial:
     """Bodies that fall, turned at random, into a pit that just holds them."""
     rng, spots = np.random.default_rng(1), grid(counts, 1.4, 1.0)
     half = 0.7 * max(counts[0], counts[2]) + 0.5
@@ -69,6 +70,58 @@ def barrels() -> Trial:
     return poured((shape("cylinder", radius=0.35, height=0.9),), (10, 6, 10), 3)
 
 
+def jacks() -> Trial:
+    """500 compounds of five boxes, poured: child shapes that interlock"""
+    arms = [cuboid(0.2, 0.2, 0.4, position=(0, 0, z)) for z in (-0.3, 0.3)]
+    arms += [cuboid(0.2, 0.4, 0.2, position=(0, y, 0)) for y in (-0.3, 0.3)]
+    return poured(([cuboid(1, 0.2, 0.2, position=(0, 0, 0)), *arms],), (10, 5, 10), 3)
+
+
+def masts() -> Trial:
+    """16 compounds of 24 boxes in a row, felled on a mesh of 20,000 triangles"""
+
+    def height(x: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return 0.3 * np.sin(0.5 * x) * np.cos(0.3 * z)
+
+    mast = [cuboid(0.8, 1.5, 0.8, position=(0, 1.5 * (k - 11.5), 0)) for k in range(24)]
+    masts = [mover(mast, (0, 19, 4 * k - 30), (0, 0, (-1) ** k * (15 + k))) for k in range(16)]
+
+    def felled(trace: Trace) -> bool:
+        return trace.position[-1, :, 1].min() > 0 and trace.position[-1, :, 1].max() < 3
+
+    return Trial(level_of([fixture(sheet(100, 100, height)), *masts], sleep=False), 6, felled)
+
+
+def hail() -> Trial:
+    """400 bouncy bodies at 150 m/s in a closed room: continuous collision"""
+    rng, bouncy = np.random.default_rng(4), {"restitution": 0.95}
+    walls = [
+        fixture(cuboid(*np.where(axis, 1, 82), **bouncy), side * 40.5 * axis)
+        for axis in np.eye(3)
+        for side in (-1, 1)
+    ]
+    kinds = itertools.cycle([shape("sphere", radius=0.4, **bouncy), cuboid(0.8, 0.6, 0.7, **bouncy)])
+    ways = rng.standard_normal((400, 3))
+    stones = [
+        mover(next(kinds), at, rng.uniform(0, 360, 3), velocity=150 * way / norm(way))
+        for at, way in zip(grid((10, 4, 10), 7, -10), ways, strict=True)
+    ]
+    return Trial(
+        level_of([*walls, *stones], sleep=False), 2, lambda trace: np.abs(trace.position[-1]).max() < 40
+    )
+
+
+def serpents() -> Trial:
+    """90 chains of 8 links with swing limits, dropped in a pile: mechanisms in contact"""
+    rng, link, entities, pairs = np.random.default_rng(5), cuboid(0.2, 0.2, 0.4), [floor(60)], []
+    for head in grid((9, 5, 2), 1, 1) * (0.5, 0.8, 2.2) + rng.uniform(-0.1, 0.1, (90, 3)) * (1, 1, 0):
+        head[1] += 0.4 * (head[2] > 0)
+        for i in range(8):
+            pairs += [(len(entities) - 1, len(entities))] * (i > 0)
+            entities.append(mover(link, np.add(head, (0, 0, 0.5 * i))))
+    return _linked(entities, pairs, 4, axis=(0, 0, 1), swing_limit=40)
+
+
 def cabins() -> Trial:
     """100 stacks of 20 crossed beams, awake: resting contacts"""
     beam = cuboid(3, 0.5, 0.5)
@@ -106,11 +159,11 @@ def debris() -> Trial:
     return Trial(level_of(slabs, gravity=(0, 0, 0), sleep=False), 2, drifted)
 
 
-def _linked(entities: list[Data], pairs: list[tuple[int, int]], seconds: float) -> Trial:
+def _linked(entities: list[Data], pairs: list[tuple[int, int]], seconds: float, **limits: Any) -> Trial:
     """Ball joints midway between pairs of entities. A run is sound if no pair ends 50% farther apart."""
     places = np.array([entity["transform"]["position"] for entity in entities])
     named = [entity | {"name": f"link_{i}"} for i, entity in enumerate(entities)]
-    joints = [pivot(f"link_{a}", f"link_{b}", (places[a] + places[b]) / 2) for a, b in pairs]
+    joints = [pivot(f"link_{a}", f"link_{b}", (places[a] + places[b]) / 2, **limits) for a, b in pairs]
     moves, (a, b) = np.array(["rigid_body" in entity for entity in entities]), np.transpose(pairs)
 
     def holds(trace: Trace) -> bool:
@@ -180,5 +233,20 @@ def depot() -> Trial:
 
 SCENES: dict[str, Callable[[], Trial]] = {
     scene.__name__: scene
-    for scene in (toybox, cabins, keep, silo, barrels, scree, chains, hammock, debris, depot)
+    for scene in (
+        toybox,
+        cabins,
+        keep,
+        silo,
+        barrels,
+        jacks,
+        scree,
+        masts,
+        hail,
+        chains,
+        serpents,
+        hammock,
+        debris,
+        depot,
+    )
 }

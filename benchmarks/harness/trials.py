@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import subprocess
 import sys
@@ -47,7 +48,7 @@ class Trial(NamedTuple):
         solids = [entity for entity in entities if "joint" not in entity] + [_WORLD] * bool(joints)
         bodies, ticks = _bodies(solids), round(self.seconds / DT)
         numbers = {entity.get("name"): number for number, entity in enumerate(solids)}  # None: the last
-        pivots = [_pivot(bodies, numbers[j.get("a")], numbers[j["b"]], j["anchor"]) for j in joints]
+        pivots = [_pivot(bodies, numbers[j.get("a")], numbers[j["b"]], j) for j in joints]
         gravity, sleep = _floats(settings.get("gravity", (0, -GRAVITY, 0))), settings.get("sleep", True)
         return Job(as_text(self.level), bodies, pivots, gravity, sleep, ticks, 1 if every_tick else ticks)
 
@@ -58,10 +59,7 @@ def _floats(values: Any) -> tuple[float, ...]:
 
 def _bodies(entities: list[Data]) -> list[Body]:
     given = {id(entity["collider"]): entity["collider"] for entity in entities}
-    colliders = {
-        key: _MATERIAL | {name: np.asarray(value).tolist() for name, value in collider.items()}
-        for key, collider in given.items()
-    }
+    colliders = {key: _plain(collider) for key, collider in given.items()}
     masses = {key: _mass(collider) for key, collider in colliders.items() if collider["shape"] != "mesh"}
     turns = Rotation.from_euler("xyz", [e["transform"]["rotation"] for e in entities], degrees=True).as_quat()
     bodies = []
@@ -74,19 +72,28 @@ def _bodies(entities: list[Data]) -> list[Body]:
     return bodies
 
 
+def _plain(collider: Data | list[Data]) -> Data:
+    if isinstance(collider, list):
+        return _MATERIAL | {"shape": "compound", "parts": list(map(_plain, collider))}
+    return _MATERIAL | {name: np.asarray(value).tolist() for name, value in collider.items()}
+
+
 def _mass(collider: Data) -> float:
-    sizes = {key: value for key, value in collider.items() if key not in ("shape", *_MATERIAL)}
+    if collider["shape"] == "compound":
+        return sum(map(_mass, collider["parts"]))
+    sizes = {key: value for key, value in collider.items() if key not in ("shape", "position", *_MATERIAL)}
     return float(
         getattr(geometry, collider["shape"].title())(**sizes).mass_properties(collider["density"]).mass
     )
 
 
-def _pivot(bodies: list[Body], a: int, b: int, anchor: Any) -> Pivot:
+def _pivot(bodies: list[Body], a: int, b: int, joint: Data) -> Pivot:
+    anchor, swing = joint["anchor"], joint.get("swing_limit")
     in_a, in_b = (
         Rotation.from_quat(end.quaternion).apply(np.subtract(anchor, end.position), inverse=True)
         for end in (bodies[a], bodies[b])
     )
-    return Pivot(a, b, _floats(anchor), _floats(in_a), _floats(in_b))
+    return Pivot(a, b, _floats(anchor), _floats(in_a), _floats(in_b), swing and math.radians(swing))
 
 
 def run_jobs(engine: str, jobs: Sequence[Job], threads: int = 1) -> list[Trace | None]:

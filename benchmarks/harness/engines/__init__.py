@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 class Body(NamedTuple):
     """A body as the peers are given it."""
 
-    collider: dict[str, Any]  # as in a level, with its material filled in
+    collider: dict[str, Any]  # as in a level, with its material filled in. A "compound" has boxes as `parts`
     mass: float  # 0 if it is static
     position: tuple[float, ...]
     quaternion: tuple[float, ...]
@@ -29,6 +29,7 @@ class Pivot(NamedTuple):
     anchor: tuple[float, ...]
     in_a: tuple[float, ...]
     in_b: tuple[float, ...]
+    swing: float | None  # rad by which the bodies' own z axes may part
 
 
 class Job(NamedTuple):

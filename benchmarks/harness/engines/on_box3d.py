@@ -38,7 +38,10 @@ def _attach(body: Any, keys: dict[str, Any]) -> None:
         corners = ffi.new("b3Vec3[]", keys["points"])
         lib.b3CreateHullShape(body, options, lib.b3CreateHull(corners, len(corners), _SIDES))
     elif kind == "box":
-        box = _new("b3BoxHull", lib.b3MakeBoxHull(*halves(keys)))
+        box = _new(
+            "b3BoxHull",
+            lib.b3MakeTransformedBoxHull(*halves(keys), (keys.get("position", (0, 0, 0)), ((0, 0, 0), 1))),
+        )
         lib.b3CreateHullShape(body, options, ffi.addressof(box, "base"))
     elif kind == "sphere":
         lib.b3CreateSphereShape(body, options, _new("b3Sphere", {}, radius=keys["radius"]))
@@ -63,7 +66,8 @@ def _add(world: Any, body: Body) -> Any:
         allowFastRotation=True,
     )
     handle = lib.b3CreateBody(world, options)
-    _attach(handle, body.collider)
+    for part in body.collider.get("parts", [body.collider]):
+        _attach(handle, part)
     return handle
 
 
@@ -82,6 +86,7 @@ class Engine:
             joint = _new("b3SphericalJointDef", lib.b3DefaultSphericalJointDef())
             joint.base.bodyIdA, joint.base.localFrameA.p = handles[pivot.a], pivot.in_a
             joint.base.bodyIdB, joint.base.localFrameB.p = handles[pivot.b], pivot.in_b
+            joint.enableConeLimit, joint.coneAngle = bool(pivot.swing), pivot.swing or 0
             lib.b3CreateSphericalJoint(world, joint)
         lib.b3World_RebuildStaticTree(world)
         self.moving = [handle for handle, body in zip(handles, job.bodies, strict=True) if body.mass]

@@ -26,6 +26,9 @@ def _add(world: Any, body: Body) -> int:
         return world.create_mesh_body(body.position, body.quaternion, *arrays)
     options = {"friction": keys["friction"], "restitution": keys["restitution"], "ccd": body.fast}
     options |= {"mass": body.mass} if body.mass else {"motion": culverin.MOTION_STATIC}
+    if keys["shape"] == "compound":
+        parts = [(tuple(p["position"]), (0, 0, 0, 1), culverin.SHAPE_BOX, halves(p)) for p in keys["parts"]]
+        return world.create_compound_body(body.position, body.quaternion, parts=parts, **options)
     if keys["shape"] == "hull":
         return world.create_convex_hull(body.position, body.quaternion, np.float32(keys["points"]), **options)
     kind = getattr(culverin, "SHAPE_" + keys["shape"].upper())
@@ -46,7 +49,12 @@ class Engine:
         try:
             for pivot in job.pivots:
                 ends = handles[pivot.a], handles[pivot.b]
-                world.create_constraint(culverin.CONSTRAINT_POINT, *ends, (pivot.anchor,))
+                if pivot.swing:
+                    world.create_constraint(
+                        culverin.CONSTRAINT_CONE, *ends, (pivot.anchor, (0, 0, 1), pivot.swing)
+                    )
+                else:
+                    world.create_constraint(culverin.CONSTRAINT_POINT, *ends, (pivot.anchor,))
         except MemoryError as error:
             raise BindingLimitError from error
         world.step(0.0)  # carries out the commands that it has queued

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pybullet as bullet
 
-from . import DT, Body, Job, halves
+from . import DT, BindingLimitError, Body, Job, halves
 
 _SUBSTEPS = 4  # it is made for 240 steps a second
 _ITERATIONS = 10  # Bullet's own default; PyBullet's 50 are meant for robots
@@ -20,6 +20,10 @@ def _shape(keys: dict[str, Any]) -> int:
     if kind == "mesh":
         indices, smooth = np.ravel(keys["triangles"]).tolist(), bullet.GEOM_CONCAVE_INTERNAL_EDGE
         return make(bullet.GEOM_MESH, vertices=keys["vertices"], indices=indices, flags=smooth)
+    if kind == "compound":
+        sizes, places = [halves(part) for part in keys["parts"]], [part["position"] for part in keys["parts"]]
+        boxes = [bullet.GEOM_BOX] * len(sizes)
+        return bullet.createCollisionShapeArray(boxes, halfExtents=sizes, collisionFramePositions=places)
     if kind == "hull":
         return make(bullet.GEOM_MESH, vertices=keys["points"])
     if kind == "box":
@@ -51,6 +55,8 @@ def _add(body: Body, shape: int, sleep: bool) -> int:
 
 class Engine:
     def __init__(self, job: Job, threads: int) -> None:
+        if any(pivot.swing for pivot in job.pivots):
+            raise BindingLimitError
         bullet.connect(bullet.DIRECT)
         bullet.setPhysicsEngineParameter(fixedTimeStep=DT / _SUBSTEPS, numSolverIterations=_ITERATIONS)
         bullet.setGravity(*job.gravity)

@@ -26,6 +26,7 @@ def _collider(keys: dict[str, Any]) -> Any:
         made = Collider.convex_hull(np.float32(keys["points"]))
     else:
         made = _SIMPLE[keys["shape"]](*halves(keys))
+    made = made.translation(tuple(keys.get("position", (0, 0, 0))))
     return made.density(keys["density"]).friction(keys["friction"]).restitution(keys["restitution"])
 
 
@@ -43,9 +44,18 @@ class Engine:
         self.world = world = rapier3d.PhysicsWorld(gravity=job.gravity)
         world.set_num_threads(threads)
         world.integration_parameters.dt = DT
-        handles = [world.add_body(_body(b, job.sleep), colliders=[_collider(b.collider)]) for b in job.bodies]
+        handles = [
+            world.add_body(
+                _body(b, job.sleep), colliders=list(map(_collider, b.collider.get("parts", [b.collider])))
+            )
+            for b in job.bodies
+        ]
         for pivot in job.pivots:
-            joint = rapier3d.SphericalJointBuilder().contacts_enabled(False)
+            joint = rapier3d.GenericJointBuilder(
+                rapier3d.JointAxesMask.LOCKED_SPHERICAL_AXES
+            ).contacts_enabled(False)
+            for axis in (rapier3d.JointAxis.ANG_X, rapier3d.JointAxis.ANG_Y) if pivot.swing else ():
+                joint = joint.limits(axis, -pivot.swing, pivot.swing)
             joint = joint.local_anchor1(pivot.in_a).local_anchor2(pivot.in_b)
             world.impulse_joints.insert(handles[pivot.a], handles[pivot.b], joint.build())
         self.moving = [handle for handle, body in zip(handles, job.bodies, strict=True) if body.mass]
