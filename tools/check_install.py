@@ -80,7 +80,7 @@ def try_first_start(python: Path, polhode: Path, folder: Path) -> None:
     (folder / "file").touch()  # not even root can make a folder below this
     bare = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "POLHODE_CACHE"), str(folder / "file" / "home"))
     for level in json.loads(run(polhode, "levels", "--json", cwd=folder).stdout):
-        for cpu in ("avx512", "avx2", "baseline") if level["replay"] else ():
+        for cpu in (os.environ.get("POLHODE_CPU", "avx512"), "baseline") if level["replay"] else ():
             messages = run(polhode, "replay", level["replay"], cwd=folder, POLHODE_CPU=cpu, **bare).stderr
             require("compiling" not in messages, f"{level['name']} compiled kernels for {cpu}")
         run(python, "-c", NOTHING_HEAVY, level["name"], cwd=folder, **bare)

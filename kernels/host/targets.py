@@ -25,17 +25,20 @@ class Target(NamedTuple):
     for_windows_jit: bool = False
 
 
+def _allowed_levels() -> list[tuple[str, tuple[str, ...]]]:
+    names, limit = list(_X86_LEVELS), os.environ.get("POLHODE_CPU") or "avx512"
+    if limit not in names:
+        raise ValueError(f"POLHODE_CPU must be one of {', '.join(names)}, not {limit!r}")
+    return list(_X86_LEVELS.values())[names.index(limit) :]
+
+
 def shipped_targets() -> list[Target]:
-    """Those that a wheel or a packed game has kernels for."""
-    return [Target(cpu) for cpu, _ in _X86_LEVELS.values()] if _IS_X86 else [Target("generic")]
+    """Those that a wheel or a packed game has kernels for: all that POLHODE_CPU allows."""
+    return [Target(cpu) for cpu, _ in _allowed_levels()] if _IS_X86 else [Target("generic")]
 
 
 def this_machine() -> Target:
     """The best target that runs here, and is no better than POLHODE_CPU allows."""
-    names, limit = list(_X86_LEVELS), os.environ.get("POLHODE_CPU") or "avx512"
-    if limit not in names:
-        raise ValueError(f"POLHODE_CPU must be one of {', '.join(names)}, not {limit!r}")
-    allowed = list(_X86_LEVELS.values())[names.index(limit) :]
-    best = next(cpu for cpu, features in allowed if all(map(__cpu_features__.get, features)))
+    best = next(cpu for cpu, features in _allowed_levels() if all(map(__cpu_features__.get, features)))
     checks_bounds = os.environ.get("NUMBA_BOUNDSCHECK", "") not in ("", "0")
     return Target(best if _IS_X86 else "generic", checks_bounds, os.name == "nt")
