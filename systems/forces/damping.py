@@ -7,7 +7,7 @@ from ...kernels import Column, formula, inline, kernel, subroutine
 from ...kernels.elementary_functions import exp, polynomial
 from ..state.simulation import simulation
 from .binding import ComponentTables
-from .implicit_drag import Stiffnesses, find_lags, stiffnesses, takes_one_step
+from .implicit_drag import Stiffnesses, find_drag_factors, stiffnesses, takes_one_step
 
 # z / (1 − e^(−z)) − z / 2 in powers of z², whose coefficients are Bernoulli's numbers over factorials.
 _SERIES = (1.0, 1 / 12, -1 / 720, 1 / 30240, -1 / 1209600, 1 / 47900160)
@@ -18,7 +18,7 @@ class DampingPlugin(Plugin):
     def build(self, app: App) -> None:
         app.add_system(Stage.DRAG, damping, last=True)
         app.use_kernels(
-            add_damping, find_lags, when=lambda world: world.storage.scratch(_Census).any_damped()
+            add_damping, find_drag_factors, when=lambda world: world.storage.scratch(_Census).any_damped()
         )
 
 
@@ -45,7 +45,7 @@ class _Census:
 
 
 def damping(world: World) -> None:
-    """F −= c P and τ −= c L, with the lag that makes each decay exactly as e^(−ct)."""
+    """F −= c P and τ −= c L, with the factor that makes each decay exactly as e^(−ct)."""
     if world.storage.scratch(_Census).any_damped():
         simulation(world)
         add_damping(Dampers.of(world, RigidBody), stiffnesses(world))
@@ -57,14 +57,14 @@ def _series(z: float) -> float:
 
 
 @subroutine
-def _exact_lag(z: float) -> float:
+def _exact_factor(z: float) -> float:
     return _series(z) if z < _SERIES_LIMIT else z / (1.0 - exp(-z))
 
 
 @inline
-def _lag(tables: Stiffnesses, row: int, rate: float) -> float:
+def _factor(tables: Stiffnesses, row: int, rate: float) -> float:
     z = rate * tables.bodies.dt
-    return _exact_lag(z) if takes_one_step(tables, row) else max(z, 1.0)
+    return _exact_factor(z) if takes_one_step(tables, row) else max(z, 1.0)
 
 
 @kernel
@@ -75,7 +75,7 @@ def add_damping(dampers: Dampers, tables: Stiffnesses) -> None:
         linear, angular, z = dampers.linear_damping[row], dampers.angular_damping[row], tables.of[row]
         if linear > 0.0:
             bodies.force[row] -= bodies.momentum[row] * linear
-            z.noted, z.linear_lag = True, _lag(tables, row, linear) - 1.0
+            z.noted, z.viscous_linear = True, _factor(tables, row, linear) - 1.0
         if angular > 0.0:
             bodies.torque[row] -= bodies.angular_momentum[row] * angular
-            z.noted, z.angular_lag = True, _lag(tables, row, angular) - 1.0
+            z.noted, z.viscous_angular = True, _factor(tables, row, angular) - 1.0

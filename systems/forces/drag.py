@@ -172,7 +172,7 @@ class WetParts(Tables):
         return first, end
 
 
-class Swimmer(NamedTuple):
+class LocalMotion(NamedTuple):
     """A body in the entity's own axes, in which its parts need no turning."""
 
     to_world: Mat
@@ -204,12 +204,12 @@ def plus(a: Load, b: Load) -> Load:
 
 
 @formula
-def swimmer(bodies: Bodies, row: int) -> Swimmer:
+def local_motion(bodies: Bodies, row: int) -> LocalMotion:
     to_world = matrix(bodies.rotation[row])
     to_body = transposed(to_world)
     inverse_inertia = turned_diagonal(matrix(bodies.axes[row]), bodies.inverse_moments[row])
     velocity = to_body * (bodies.momentum[row] * bodies.inverse_mass[row])
-    return Swimmer(
+    return LocalMotion(
         to_world,
         to_body,
         velocity,
@@ -244,22 +244,26 @@ def swept(wet: WetParts, part: WetPart, flow: Vec) -> tuple[float, Vec]:
 
 
 @inline
-def drag(wet: WetParts, part: WetPart, body: Swimmer, arm: Vec, flow: Vec, heft: float, h: float) -> Load:
-    """The load on a part whose middle is `arm` from the centre of mass. `heft` is ½ ρ C_d."""
+def drag(
+    wet: WetParts, part: WetPart, body: LocalMotion, arm: Vec, flow: Vec, drag_scale: float, h: float
+) -> Load:
+    """The load on a part whose middle is `arm` from the centre of mass. `drag_scale` is ½ ρ C_d."""
     past = flow - body.velocity - cross(body.spin, arm)
     rate, offset = swept(wet, part, past)
-    return load_on(part, body, arm + offset, past - cross(body.spin, offset), rate, heft, h)
+    return load_on(part, body, arm + offset, past - cross(body.spin, offset), rate, drag_scale, h)
 
 
 @formula
-def load_on(part: WetPart, body: Swimmer, arm: Vec, past: Vec, rate: float, heft: float, h: float) -> Load:
+def load_on(
+    part: WetPart, body: LocalMotion, arm: Vec, past: Vec, rate: float, drag_scale: float, h: float
+) -> Load:
     """From the flow `past` the end of `arm`, and `rate` = A |u|."""
     w, m = body.inverse_inertia, part.spin
-    resistance, square = heft * rate, dot(past, past)
+    resistance, square = drag_scale * rate, dot(past, past)
     force = past * resistance
     # Spin is resisted at the speed with which the surface meets the fluid, by turning and by travelling.
     resisted = m * body.spin
-    spin_resistance = heft * sqrt(
+    spin_resistance = drag_scale * sqrt(
         maximum(dot(body.spin, resisted), 0.0) * (0.5 * _RIM_SPEED / part.mean_area) + 0.25 * square
     )
     # Traces bound the fastest mode. An off-centre force also swings the body like a spring, of k |u| |r|.
@@ -272,14 +276,14 @@ def load_on(part: WetPart, body: Swimmer, arm: Vec, past: Vec, rate: float, heft
         force,
         cross(arm, force) - resisted * spin_resistance,
         resistance,
-        heft * part.mean_area,
+        drag_scale * part.mean_area,
         resistance * leverage,
         spin_resistance * spin_trace + swing,
     )
 
 
 @formula
-def bear(bodies: Bodies, row: int, z: Stiffness, body: Swimmer, load: Load) -> tuple[Vec, float]:
+def add_load(bodies: Bodies, row: int, z: Stiffness, body: LocalMotion, load: Load) -> tuple[Vec, float]:
     """Add a load to the accumulator, its moment for `sum_torques`.
 
     Returns its force, and its z on translation.

@@ -2,13 +2,13 @@
 
 Such a force changes as the body answers it, and on a light body it does so within the tick. Their systems add
 the true force, and note here how stiff it is: its rate times the tick, z. The last system of the stage turns
-that into a lag of 1 or more, by which the body answers every force more slowly: lag × m Δv = F h + λ. That is
-a linearly implicit step. Where nothing accelerates it changes nothing, so terminal speeds, draughts and the
-loads λ of contacts and joints are exact.
+that into an implicit drag factor of 1 or more, by which the body answers every force more slowly: factor × m
+Δv = F h + λ. That is a linearly implicit step. Where nothing accelerates it changes nothing, so terminal
+speeds, draughts and the loads λ of contacts and joints are exact.
 
-`derivative` divides a free body's net force by the lag, and the solver multiplies its bodies' masses by it.
-The lag comes from the solution of the equation of motion along the flow. Where the integrator follows the
-force through the tick by itself, as `rk4` does, the lag is exactly 1 until stability needs more.
+`derivative` divides a free body's net force by the factor, and the solver multiplies its bodies' masses by
+it. The factor comes from the solution of the equation of motion along the flow. Where the integrator follows
+the force through the tick by itself, as `rk4` does, the factor is exactly 1 until stability needs more.
 """
 
 from __future__ import annotations
@@ -43,8 +43,8 @@ class Stiffness(Struct):
     """All zero between force passes."""
 
     noted: bool
-    linear_lag: float  # what viscous damping adds to the lag
-    angular_lag: float
+    viscous_linear: float  # what viscous damping adds to the factor
+    viscous_angular: float
     linear: float  # z of air and water on translation
     angular: float  # and on rotation
     lever: float  # the share of `angular` that comes from forces off the centre, and couples the two
@@ -92,12 +92,12 @@ class StiffnessPlugin(Plugin):
 
 
 def average_stiff_forces(world: World) -> None:
-    """Find the lag of each body that feels drag, damping or buoyancy."""
+    """Find the factor of each body that feels drag, damping or buoyancy."""
     tables = world.storage.scratch(_make)
     if tables._noted:
         tables._noted = False
         simulation(world).use_drag_factors(True)
-        find_lags(tables)
+        find_drag_factors(tables)
 
 
 @formula
@@ -113,9 +113,9 @@ def _noted(tables: Stiffnesses, rows: Any) -> Any:
 
 @formula
 def _set_factors(tables: Stiffnesses, rows: Any) -> None:
-    """With nothing noted the lags are 1, so the other lanes come to no harm."""
+    """With nothing noted the factors are 1, so the other lanes come to no harm."""
     bodies, z = tables.bodies, tables.of[rows]
-    factors, coupling, viscous = bodies.drag_factors[rows], sqrt(z.linear * z.lever), z.linear_lag
+    factors, coupling, viscous = bodies.drag_factors[rows], sqrt(z.linear * z.lever), z.viscous_linear
     others = bodies.force[rows] + rotate(bodies.rotation[rows], bodies.body_force[rows]) - z.air_drag
     # Under u̇ = g − K u², a body nears its terminal speed at the rate λ = √(K g). This is (λ h)².
     driving = length(others * free_axes(bodies.locks[rows])) * bodies.inverse_mass[rows]
@@ -126,13 +126,13 @@ def _set_factors(tables: Stiffnesses, rows: Any) -> None:
     # A push across the flow changes the drag half as much. The solver's masses have no direction.
     across = along - select(bodies.constrained[rows], 0.0, 0.5 * z.air / (1.0 + z.air))
     exact = takes_one_step(tables, rows)
-    along, across = (1.0 / select(exact, maximum(lag, stable), stable) for lag in (along, across))
+    along, across = (1.0 / select(exact, maximum(factor, stable), stable) for factor in (along, across))
     factors.linear, factors.flow = 1.0 - across, unit(z.air_drag) * sqrt(maximum(across - along, 0.0))
-    factors.angular = 1.0 - 1.0 / (1.0 + z.angular_lag + maximum(z.angular + coupling - _SAFE, 0.0))
+    factors.angular = 1.0 - 1.0 / (1.0 + z.viscous_angular + maximum(z.angular + coupling - _SAFE, 0.0))
 
 
 @kernel
-def find_lags(tables: Stiffnesses) -> None:
+def find_drag_factors(tables: Stiffnesses) -> None:
     bodies = tables.bodies
     for batch in range(batches(bodies.awake_count)):
         rows = eight(bodies.awake, batch)
@@ -142,5 +142,5 @@ def find_lags(tables: Stiffnesses) -> None:
         _set_factors(tables, rows)
         for i in range(batch * WIDTH, (batch + 1) * WIDTH):
             z = tables.of[bodies.awake[i]]
-            z.linear_lag = z.angular_lag = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
+            z.viscous_linear = z.viscous_angular = z.linear = z.angular = z.lever = z.quadratic = z.air = 0.0
             z.noted, z.air_drag = False, ZERO

@@ -9,8 +9,8 @@ from ...kernels.vectors import Vec, cross, dot, length, matrix, trace, transpose
 from ..state.bodies import Bodies
 from ..state.simulation import simulation
 from .binding import ComponentTables
-from .drag import Load, Swimmer, WetParts, bear, drag, drag_coefficient, no_load, plus, swimmer
-from .implicit_drag import Stiffnesses, find_lags, stiffnesses
+from .drag import Load, LocalMotion, WetParts, add_load, drag, drag_coefficient, local_motion, no_load, plus
+from .implicit_drag import Stiffnesses, find_drag_factors, stiffnesses
 from .influence import Influence
 from .submersion import submerged
 
@@ -37,7 +37,7 @@ class WaterPlugin(Plugin):
         Water._install(app)
         WetParts.prepare_for(app, Water)
         app.add_system(Stage.DRAG, water, when=Water, last=True)
-        app.use_kernels(add_water, find_lags, when=Water)
+        app.use_kernels(add_water, find_drag_factors, when=Water)
 
 
 class Pools(ComponentTables):
@@ -56,7 +56,7 @@ def water(world: World) -> None:
 
 
 @formula
-def _buoyancy(body: Swimmer, arm: Vec, force: Vec, h: float) -> Load:
+def _buoyancy(body: LocalMotion, arm: Vec, force: Vec, h: float) -> Load:
     """Its torque changes as the body turns, like a spring's of |F| |r|."""
     w = body.inverse_inertia
     swing = h * sqrt(dot(force, force) * dot(arm, arm)) * trace(w)
@@ -64,7 +64,9 @@ def _buoyancy(body: Swimmer, arm: Vec, force: Vec, h: float) -> Load:
 
 
 @formula
-def _waves(bodies: Bodies, row: int, body: Swimmer, up: Vec, flow: Vec, spring: float, damper: float) -> Load:
+def _waves(
+    bodies: Bodies, row: int, body: LocalMotion, up: Vec, flow: Vec, spring: float, damper: float
+) -> Load:
     """Damping in N·s/m at the surface, where buoyancy holds the body like a spring of that many N/m."""
     rate, square = damper * bodies.inverse_mass[row], spring * bodies.inverse_mass[row]
     past, spin = flow - body.velocity, body.to_body * bodies.angular_momentum[row]
@@ -78,7 +80,7 @@ def _waves(bodies: Bodies, row: int, body: Swimmer, up: Vec, flow: Vec, spring: 
 def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: int, origin: Vec) -> None:
     """`origin` is the body's, in the water's frame."""
     bodies, density, half = pools.bodies, pools.density[pool], pools.size[pool] * 0.5
-    body, run = swimmer(bodies, row), wet.runs[bodies.collider[row]]
+    body, run = local_motion(bodies, row), wet.runs[bodies.collider[row]]
     to_water = transposed(matrix(bodies.rotation[pool])) * body.to_world
     flow, gravity = (
         body.to_body * pools.flow[pool],
@@ -91,7 +93,7 @@ def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: i
         under = submerged(wet, part, to_water, -half - middle, half - middle)
         if under.volume > _DRY * part.volume:
             arm = part.center - bodies.center[row] + transposed(to_water) * (under.moment / under.volume)
-            heft = (
+            drag_scale = (
                 0.5
                 * density
                 * pools.drag[pool]
@@ -99,7 +101,7 @@ def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: i
                 * under.volume
                 / part.volume
             )
-            load = plus(load, drag(wet, part, body, arm, flow, heft, bodies.dt))
+            load = plus(load, drag(wet, part, body, arm, flow, drag_scale, bodies.dt))
             filled = min(bodies.mass[row] / (_SWIMMER * part.volume), 1.0) if bodies.state[row].skin else 1.0
             load = plus(load, _buoyancy(body, arm, gravity * (-density * under.volume * filled), bodies.dt))
             waterline += under.waterline * filled
@@ -110,7 +112,7 @@ def _immerse(pools: Pools, wet: WetParts, tables: Stiffnesses, pool: int, row: i
         mass = max(bodies.mass[row], displaced if bodies.constrained[row] else 0.0)
         damper = 2.0 * _BOBBING * pools.drag[pool] * sqrt(spring * mass)
         load = plus(load, _waves(bodies, row, body, to_water.y, flow, spring, damper))
-        bear(bodies, row, tables.of[row], body, load)
+        add_load(bodies, row, tables.of[row], body, load)
 
 
 @kernel

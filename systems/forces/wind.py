@@ -28,21 +28,21 @@ from ..state.bodies import ASLEEP, DISTURBED, batches, eight
 from ..state.pairs import Pairs, next_edge
 from ..state.simulation import MANY_BODIES, simulation, simulation_of
 from .drag import (
-    Swimmer,
+    LocalMotion,
     WetPart,
     WetParts,
-    bear,
+    add_load,
     drag,
     drag_coefficient,
     load_on,
+    local_motion,
     no_load,
     plainly_swept,
     plus,
     swept,
-    swimmer,
 )
 from .gusts import Air, Stream, gust_waves, wind_and_gust
-from .implicit_drag import Stiffnesses, find_lags, stiffnesses, takes_one_step
+from .implicit_drag import Stiffnesses, find_drag_factors, stiffnesses, takes_one_step
 from .influence import Influence
 
 _LIFT = 3 / 8  # ½ A r / V of a ball, so that its lift coefficient is `magnus` times r ω / u
@@ -69,7 +69,7 @@ class WindPlugin(Plugin):
         WetParts.prepare_for(app, Wind)
         app.add_system(Stage.COLLISION, wake_by_gusts, when=Wind)
         app.add_system(Stage.DRAG, wind, when=Wind, last=True)
-        app.use_kernels(add_wind, find_lags, when=Wind)
+        app.use_kernels(add_wind, find_drag_factors, when=Wind)
         app.use_kernels(find_gusted, when=lambda world: world.storage.columns(Wind)["gust"].any())
         app.use_kernels(sample_wind, when=lambda _: False)  # no tick needs it, but drawing may
 
@@ -162,7 +162,7 @@ def sample_wind(weather: Weather) -> None:
 
 
 @formula
-def _lift(body: Swimmer, carried: float, velocity: Vec, reach: float) -> Vec:
+def _lift(body: LocalMotion, carried: float, velocity: Vec, reach: float) -> Vec:
     """F = m' ω × v. With `reach` = h / 2m it is the tick's mean, which turns v and keeps its length."""
     b = body.spin * carried
     lift = cross(b, velocity)
@@ -173,13 +173,13 @@ def _lift(body: Swimmer, carried: float, velocity: Vec, reach: float) -> Vec:
 def _blow_on(weather: Weather, row: int) -> None:
     wet, air, bodies = weather.wet, weather.air, weather.air.bodies
     run, z = wet.runs[bodies.collider[row]], weather.stiffnesses.of[row]
-    body, load, lift, lift_torque = swimmer(bodies, row), no_load(), ZERO, ZERO
+    body, load, lift, lift_torque = local_motion(bodies, row), no_load(), ZERO, ZERO
     for index in range(run.first, run.end):
         part = wet.parts[index]
         steady, gust = wind_and_gust(air, bodies.position[row] + body.to_world * part.center)
         arm, flow = part.center - bodies.center[row], body.to_body * (steady + gust)
-        heft = 0.5 * air.density * drag_coefficient(wet, row, part)
-        load = plus(load, drag(wet, part, body, arm, flow, heft, bodies.dt))
+        drag_scale = 0.5 * air.density * drag_coefficient(wet, row, part)
+        load = plus(load, drag(wet, part, body, arm, flow, drag_scale, bodies.dt))
         if wet.magnus[row] != 0.0:
             carried, mobility = (
                 wet.magnus[row] * _LIFT * air.density * part.volume,
@@ -189,7 +189,7 @@ def _blow_on(weather: Weather, row: int) -> None:
             force = _lift(body, carried, body.velocity + cross(body.spin, arm) - flow, reach)
             lift, lift_torque = lift + force, lift_torque + cross(arm, force)
             z.linear += abs(carried) * length(body.spin) * mobility
-    z.air_drag, z.air = bear(bodies, row, z, body, load)
+    z.air_drag, z.air = add_load(bodies, row, z, body, load)
     if wet.magnus[row] != 0.0:
         bodies.force[row] += body.to_world * lift
         bodies.body_torque[row] += lift_torque
@@ -216,14 +216,14 @@ def _middle(wet: WetParts, rows: Any) -> Vec:
 def _blow_on_eight(weather: Weather, rows: Any, wind: Vec) -> None:
     """`_blow_on` for bodies that need none of its loops and branches, as most do not."""
     wet, bodies = weather.wet, weather.air.bodies
-    body, part, z = swimmer(bodies, rows), _only_part(wet, rows), weather.stiffnesses.of[rows]
-    arm, heft = (
+    body, part, z = local_motion(bodies, rows), _only_part(wet, rows), weather.stiffnesses.of[rows]
+    arm, drag_scale = (
         part.center - bodies.center[rows],
         0.5 * weather.air.density * drag_coefficient(wet, rows, part),
     )
     past = body.to_body * wind - body.velocity - cross(body.spin, arm)
-    load = load_on(part, body, arm, past, plainly_swept(part, past), heft, bodies.dt)
-    z.air_drag, z.air = bear(bodies, rows, z, body, load)
+    load = load_on(part, body, arm, past, plainly_swept(part, past), drag_scale, bodies.dt)
+    z.air_drag, z.air = add_load(bodies, rows, z, body, load)
 
 
 @kernel
@@ -283,11 +283,11 @@ def find_gusted(weather: Weather, first: int, gravity: Vec) -> bool:
         for index in range(run.first, run.end):
             part = wet.parts[index]
             steady, gust = wind_and_gust(air, bodies.position[row] + rotate(rotation, part.center))
-            heft = 0.5 * air.density * drag_coefficient(wet, row, part)
+            drag_scale = 0.5 * air.density * drag_coefficient(wet, row, part)
             calm, now = unrotate(rotation, steady), unrotate(rotation, steady + gust)
-            force = now * (heft * swept(wet, part, now)[0])
+            force = now * (drag_scale * swept(wet, part, now)[0])
             push += length(force)
-            change += length(force - calm * (heft * swept(wet, part, calm)[0]))
+            change += length(force - calm * (drag_scale * swept(wet, part, calm)[0]))
         weight = bodies.mass[row] * abs(bodies.gravity_scale[row]) * length(gravity)
         if change > _FELT * bodies.mass[row] and push > _CAUTION * _hold(weather.pairs, row, weight):
             bodies.changes[row] |= DISTURBED

@@ -11,12 +11,16 @@ from .islands import ANCHORED, DRIVEN, Islands, join_supports, label_islands
 from .simulation import simulation
 from .sleep_events import BodySleep, BodyWake, post, sleeper_mark
 
-_PATIENCE = 0.5  # s
-_SLOW = 0.02  # m/s at any point of a body 1 m across or more; it goes as the square root of smaller sizes
-_HASTE = 4.0  # a body that is this squared times slower waits this many times less: it could not get away
-_ADRIFT = 1e-6  # m/s: with nothing to rest on, a slow body would never have stopped by itself
+_TIME_TO_SLEEP = 0.5  # s
+_SLEEP_SPEED = (
+    0.02  # m/s at any point of a body 1 m across or more; it goes as the square root of smaller sizes
+)
+_QUICK_SLEEP = (
+    4.0  # a body that is this squared times slower waits this many times less: it could not get away
+)
+_UNSUPPORTED_SPEED = 1e-6  # m/s: with nothing to rest on, a slow body would never have stopped by itself
 _STEADY = 0.1  # a deceleration that grows by less than this share in a tick is steady
-_RESTLESS = 4  # a bit of an island's marks
+_MUST_STAY_AWAKE = 4  # a bit of an island's marks
 
 
 def fall_asleep(world: World) -> None:
@@ -102,11 +106,11 @@ def settle(islands: Islands) -> bool:
                 islands.woken_count += state.sleeper == sleeper_mark(bodies.ids[row])
                 state.sleeper = 0
             speed, size = _speed_and_size(bodies, row)
-            slow = _SLOW * sqrt(minimum(size, 1.0))
+            slow = _SLEEP_SPEED * sqrt(minimum(size, 1.0))
             _note_speed(islands, row, _mean_speed(bodies, row) if speed < slow else speed)
-            waited = bodies.dt * (_HASTE if speed * _HASTE * _HASTE < slow else 1.0)
-            state.still_for = minimum(state.still_for + waited, _PATIENCE) if speed < slow else 0.0
-            candidates |= state.still_for >= _PATIENCE
+            waited = bodies.dt * (_QUICK_SLEEP if speed * _QUICK_SLEEP * _QUICK_SLEEP < slow else 1.0)
+            state.still_for = minimum(state.still_for + waited, _TIME_TO_SLEEP) if speed < slow else 0.0
+            candidates |= state.still_for >= _TIME_TO_SLEEP
         else:
             linear, angular = bodies.momentum[row], bodies.angular_momentum[row]
             if dot(linear, linear) + dot(angular, angular) == 0.0:
@@ -118,14 +122,16 @@ def settle(islands: Islands) -> bool:
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         root = islands.root[row]
-        adrift = not islands.marks[root] & ANCHORED and _speed_and_size(bodies, row)[0] > _ADRIFT
-        if adrift or bodies.state[row].still_for < _PATIENCE:
-            islands.marks[root] |= _RESTLESS
+        floating = not islands.marks[root] & ANCHORED and _speed_and_size(bodies, row)[0] > _UNSUPPORTED_SPEED
+        if floating or bodies.state[row].still_for < _TIME_TO_SLEEP:
+            islands.marks[root] |= _MUST_STAY_AWAKE
         if row != root:
             islands.energies[root] += islands.energies[row]
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         root = islands.root[row]
-        if not (islands.marks[root] & (_RESTLESS | DRIVEN) or _is_gathering_speed(islands.energies[root])):
+        if not (
+            islands.marks[root] & (_MUST_STAY_AWAKE | DRIVEN) or _is_gathering_speed(islands.energies[root])
+        ):
             put_to_sleep(islands, row, root)
     return islands.woken_count + islands.slept_count > 0

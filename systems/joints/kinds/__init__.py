@@ -18,14 +18,14 @@ FIXED, BALL, HINGE, SLIDER, DISTANCE, SPRING, SIX_AXIS, GEAR, PULLEY = range(len
 
 @subroutine
 def measure(
-    kind: int, wanted: int, joint: Geometry, a: Pose, b: Pose, lag: float, out: Column[Coordinate]
+    kind: int, wanted: int, joint: Geometry, a: Pose, b: Pose, time_left: float, out: Column[Coordinate]
 ) -> None:
     """Fill in a joint's coordinates, with their Jacobians, for these poses of its bodies.
 
-    `wanted` has the bits of a signature, and a kind may leave out what none of them needs. `lag` is the time
-    until the tick ends. A gear has no geometry: see `gear.combine`.
+    `wanted` has the bits of a signature, and a kind may leave out what none of them needs. `time_left` is the
+    time until the tick ends. A gear has no geometry: see `gear.combine`.
     """
-    frames = frames_of(joint, a, b, lag)
+    frames = frames_of(joint, a, b, time_left)
     if kind == BALL:
         ball.measure(frames, joint, a, wanted, out)
     elif kind == HINGE:

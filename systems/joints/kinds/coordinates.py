@@ -105,9 +105,9 @@ def power(wrench: Spatial, twist: Spatial) -> Number:
 
 
 @formula
-def frames_of(joint: Geometry, a: Pose, b: Pose, lag: float) -> Frames:
+def frames_of(joint: Geometry, a: Pose, b: Pose, time_left: float) -> Frames:
     arm_a, arm_b = rotate(a.rotation, joint.anchor_a), rotate(b.rotation, joint.anchor_b)
-    gap = (b.position - a.position) + (arm_b - arm_a) - joint.anchor_velocity * lag
+    gap = (b.position - a.position) + (arm_b - arm_a) - joint.anchor_velocity * time_left
     frame = a.rotation * joint.frame_a
     return Frames(
         arm_a, arm_b, gap, transposed(matrix(frame)), conjugate(frame) * (b.rotation * joint.frame_b)

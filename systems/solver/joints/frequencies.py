@@ -178,9 +178,9 @@ def rate_mechanisms(js: JointSolver, batch: Batch) -> None:
                 fastest = maximum(fastest, load * matrix[own.first_entry] * per_size * PER_STRAIN)
     converging = bodies[0].contraction * (1.0 / (_CONTRACTION * h))
     fastest = maximum(fastest, converging * converging * (1.0 if batch.contact == UNTOUCHED else 0.1))
-    doubtful = swing * (js.usual_substep * js.usual_substep) > 0.5
-    if direct and any_lane(doubtful):
-        swing = select(doubtful, minimum(swing, _fastest_swing(js, batch) / (_SWING * _SWING)), swing)
+    uncertain = swing * (js.usual_substep * js.usual_substep) > 0.5
+    if direct and any_lane(uncertain):
+        swing = select(uncertain, minimum(swing, _fastest_swing(js, batch) / (_SWING * _SWING)), swing)
     for i in range(structure.joint_count):
         if layouts[i].member >= 0:
             js.columns.squared_frequency[joints[i].rows] = maximum(fastest, swing) + MEASURED

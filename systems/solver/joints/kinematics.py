@@ -167,7 +167,9 @@ def measure_joints(js: JointSolver, batch: Batch, wanted: int) -> None:
             _weld_to_itself(out)
         else:
             a, b = bodies[layout.a], bodies[layout.b]
-            measure(layout.kind, layout.signature | wanted, joint.geometry, a.pose, b.pose, batch.lag, out)
+            measure(
+                layout.kind, layout.signature | wanted, joint.geometry, a.pose, b.pose, batch.time_left, out
+            )
             _note_arm(joint, b)
     batch.factored = False
 
@@ -198,7 +200,9 @@ def predict(js: JointSolver, batch: Batch) -> None:
             for axis in range(3, min(layout.coordinate_count, AXES)):
                 trial[axis].value = now[axis].value  # to count whole turns from
             a, b = bodies[layout.a], bodies[layout.b]
-            measure(layout.kind, layout.signature, joint.geometry, a.trial, b.trial, batch.lag - h, trial)
+            measure(
+                layout.kind, layout.signature, joint.geometry, a.trial, b.trial, batch.time_left - h, trial
+            )
         for number in range(layout.first_row, layout.end_row):
             row, own = rows[number], row_layouts[number]
             row.residual = 0.0  # a gear's coordinates are straight, but for what their joints leave open

@@ -298,7 +298,7 @@ def load_mechanisms(js: JointSolver, batch: Batch) -> None:
         bodies_of(js, batch),
         joints_of(js, batch),
     )
-    batch.lag, batch.interval, h = js.solver.bodies.dt, 0.5 * js.solver.h, js.solver.h
+    batch.time_left, batch.interval, h = js.solver.bodies.dt, 0.5 * js.solver.h, js.solver.h
     _load_joints(js, batch)
     measure_joints(js, batch, EVERYTHING if batch.forced else 0)
     assemble(js, batch)

@@ -209,7 +209,7 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
             if batch.bouncy:
                 atomic_max(solver.flags, 0, 1)
         else:
-            batch.lag -= solver.h
+            batch.time_left -= solver.h
             measure_joints(js, batch, EVERYTHING if batch.forced else 0)
             assemble(js, batch)
             wind_winches(js, batch)

@@ -74,8 +74,8 @@ def _correction(row: Row, error: Any, h: float, direct: bool) -> Any:
 
 
 @formula
-def limits_now(row: Row, lag: float) -> tuple[Any, Any]:
-    return row.low - row.low_speed * lag, row.high - row.high_speed * lag
+def limits_now(row: Row, time_left: float) -> tuple[Any, Any]:
+    return row.low - row.low_speed * time_left, row.high - row.high_speed * time_left
 
 
 def _least_rate(row: Row, room: Any, pressed: Any, aim: Aim, h: float, direct: bool) -> Any:
@@ -90,8 +90,8 @@ def _least_rate(row: Row, room: Any, pressed: Any, aim: Aim, h: float, direct: b
 
 
 @formula
-def _aim_limit(row: Row, value: Any, aim: Aim, h: float, lag: float, direct: bool) -> None:
-    low, high = limits_now(row, lag)
+def _aim_limit(row: Row, value: Any, aim: Aim, h: float, time_left: float, direct: bool) -> None:
+    low, high = limits_now(row, time_left)
     row.min_rate = row.low_speed + _least_rate(row, value - low, row.impulse > 0.0, aim, h, direct)
     row.max_rate = row.high_speed - _least_rate(row, high - value, row.impulse < 0.0, aim, h, direct)
     row.target = select(row.sign > 0.0, row.min_rate, row.max_rate)
@@ -135,7 +135,7 @@ def aim_rows(js: JointSolver, batch: Batch, aim: Aim) -> None:
         if role == LOCK:
             row.target = _correction(row, value, h, direct) * (1.0 if aim.position else 0.0)
         elif role == LIMIT:
-            _aim_limit(row, value, aim, h, batch.lag, direct)
+            _aim_limit(row, value, aim, h, batch.time_left, direct)
         elif role == WINCH:
             _aim_winch(row, value, aim, h)
         else:

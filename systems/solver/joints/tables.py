@@ -113,7 +113,7 @@ class Batch(Struct):
     factored: bool  # for the present poses and active set
     bouncy: bool
     forced: bool  # some joint has an effort
-    lag: float  # s from the present poses to the end of the tick
+    time_left: float  # s from the present poses to the end of the tick
     interval: float  # s that the drives' impulses act over
 
 
