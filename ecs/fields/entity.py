@@ -175,6 +175,10 @@ class Slots:
         actual = self.births.item(row)
         return actual == birth or actual <= ~birth
 
+    def forget_names(self) -> None:
+        """Leave every entity nameless, so that the same level can be spawned again."""
+        self.by_name, self._names, self._saved_names = {}, {}, None
+
     def name_of(self, id: int) -> str | None:
         name = self._names.get(id)
         if name is None and self._despawned and not self.holds(id):

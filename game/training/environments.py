@@ -11,11 +11,15 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
+from gymnasium.utils.seeding import np_random
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
 
 from ...ecs import Plugin
 from ...geometry.values.validation import Floats
 from ...levels.yaml.reading import Document
 from ..gameplay.loading import LevelLike, as_level
+from .batches import SeparateWorlds, SharedWorld, can_share_a_world
 from .episodes import RENDER_MODES, Episodes, Functions
 
 _BUNDLED = Path(__file__).with_name("bundled")
@@ -80,8 +84,11 @@ class Env(gymnasium.Env[Floats, np.ndarray]):
         self._episodes.save_replay(path)
 
 
-class VectorEnv(gymnasium.vector.SyncVectorEnv):
-    """`num_envs` copies of an `Env`, which share the level's text and meshes. Each is a world of its own."""
+class VectorEnv(gymnasium.vector.VectorEnv[Floats, np.ndarray, np.ndarray]):
+    """`num_envs` copies of an `Env`, each with its bits. One that has ended is reset in its next step.
+
+    Where they can, they share one world, and so its SIMD lanes and its `threads`.
+    """
 
     def __init__(
         self,
@@ -89,13 +96,77 @@ class VectorEnv(gymnasium.vector.SyncVectorEnv):
         num_envs: int,
         *plugins: Plugin,
         overrides: Mapping[str, Any] | None = None,
-        **options: Any,
+        render_mode: str | None = None,
+        threads: int = 1,
+        **functions: Any,
     ) -> None:
-        super().__init__([partial(Env, as_level(level, overrides), *plugins, **options)] * num_envs)
+        if type(num_envs) is not int or num_envs < 1:
+            raise ValueError(f"num_envs must be a whole number, at least 1, not {num_envs!r}")
+        make = partial(
+            Episodes, as_level(level, overrides), plugins, None, Functions(**functions), render_mode
+        )
+        first = make()
+        self.shares_a_world = not (plugins or functions or render_mode) and can_share_a_world(first)
+        """Whether they do, which is many times faster."""
+        self._batch = (
+            SharedWorld(first, num_envs, threads) if self.shares_a_world else SeparateWorlds(make, num_envs)
+        )
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.metadata = Env.metadata | {
+            "render_fps": first.steps_per_second,
+            "autoreset_mode": AutoresetMode.NEXT_STEP,
+        }
+        self.single_observation_space, self.single_action_space = spaces = spaces_of(first, 1)
+        self.observation_space, self.action_space = (batch_space(space, num_envs) for space in spaces)
+        self._generators = [np_random()[0] for _ in range(num_envs)]
+        self._over: np.ndarray | None = None
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Floats, dict[str, Any]]:
+        """`seed` is one for each copy, or the first of a run.
+
+        `options={"reset_mask": mask}` resets only some.
+        """
+        mask = np.array((options or {}).get("reset_mask", True) if self._over is not None else True, bool)
+        chosen = np.flatnonzero(np.broadcast_to(mask, self.num_envs))
+        for index in chosen.tolist() if seed is not None else ():
+            if (own := seed[index] if np.ndim(seed) else int(seed) + index) is not None:
+                self._generators[index] = np_random(int(own))[0]
+        self._over = np.zeros(self.num_envs, bool) if self._over is None else self._over & ~mask
+        self._reset(chosen)
+        return self._batch.observe(), {}
+
+    def _reset(self, chosen: np.ndarray) -> None:
+        if len(chosen):
+            self._batch.reset(
+                chosen, [int(self._generators[index].integers(SEEDS)) for index in chosen.tolist()]
+            )
+
+    def step(self, actions: Any) -> tuple[Floats, Floats, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Hold a row of actions in each copy for one step."""
+        if self._over is None:
+            raise RuntimeError("reset the environment before its first step")
+        checked = np.asarray(actions, float)
+        if checked.shape != self.action_space.shape or not np.isfinite(checked).all():
+            raise ValueError(
+                f"actions are finite numbers of shape {self.action_space.shape}, not {checked.shape}"
+            )
+        rewards, ended, cut_short = self._batch.step(checked.clip(-1.0, 1.0), ~self._over)
+        self._reset(np.flatnonzero(self._over))
+        self._over = ended | cut_short
+        return self._batch.observe(), rewards, ended, cut_short, {}
+
+    def render(self) -> Any:
+        """A picture of each copy, in the mode `rgb_array`."""
+        return tuple(episodes.render() for episodes in getattr(self._batch, "each", ())) or None
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Free the renderers."""
+        for episodes in getattr(self._batch, "each", ()):
+            episodes.close()
 
     def save_replay(self, index: int, path: str | os.PathLike[str]) -> None:
         """Write one copy's episode so far as an ordinary replay."""
-        self.envs[index].get_wrapper_attr("save_replay")(path)
+        self._batch.save_replay(index, path)
 
 
 def _bundled(make: Any, name: str, overrides: Mapping[str, Any] | None = None, **options: Any) -> Any:

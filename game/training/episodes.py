@@ -14,7 +14,7 @@ from ...levels.level import training_of
 from ..gameplay.loading import LevelLike, as_level, load_app
 from ..gameplay.outcome import result_of
 from ..replay.recorder import Recorder
-from .task import Task, build_each, writable
+from .task import Task
 
 RENDER_MODES = ["human", "rgb_array"]
 _PICTURE = (640, 480)
@@ -51,14 +51,8 @@ class Episodes:
         self.tasks = [
             Task(self.app, self.level, section, k + 1) for k in range(len(section.get("players") or [0]))
         ]
-        self._varied = build_each(
-            self.level,
-            ("training", "vary"),
-            section.get("vary"),
-            lambda k: (writable(self.app, k["set"]), k["by"]),
-        )
-        self._ticks, self._max_steps = section.get("ticks_per_step", 1), section.get("max_steps", 1000)
-        self.steps_per_second = self.app.world.settings.tick_rate / self._ticks
+        self.ticks_per_step, self.max_steps = section.get("ticks_per_step", 1), section.get("max_steps", 1000)
+        self.steps_per_second = self.app.world.settings.tick_rate / self.ticks_per_step
         self.action_sizes = [functions.action_size or task.action_size for task in self.tasks]
         self.observation_sizes = [len(each) for each in self.observe()]
         for name, sizes in (("observe", self.observation_sizes), ("act", self.action_sizes)):
@@ -79,8 +73,7 @@ class Episodes:
         world, random = self.app.world, Random(seed)
         self.app.restore(self._start)
         world.settings.seed, self._seed, self._actions = seed, seed, []
-        for signal, by in self._varied:
-            signal.write(signal.read() + random.uniform(-by, by, signal.size))
+        self.tasks[0].vary([random])
         if self._functions.vary:
             self._functions.vary(world, random)
         for task in self.tasks:
@@ -89,7 +82,7 @@ class Episodes:
     def observe(self) -> list[Floats]:
         given = self._functions.observe
         return [
-            np.array(given(self.app.world, k + 1), float).ravel() if given else task.observe()
+            np.array(given(self.app.world, k + 1), float).ravel() if given else task.observe()[0]
             for k, task in enumerate(self.tasks)
         ]
 
@@ -104,31 +97,35 @@ class Episodes:
         rewards, ended = self._advance([np.minimum(np.maximum(action, -1.0), 1.0) for action in checked])
         if self._render_mode == "human":
             self.render()
-        return rewards, ended, not ended and len(self._actions) >= self._max_steps
+        return rewards, ended, not ended and len(self._actions) >= self.max_steps
 
     def _advance(self, actions: list[Floats]) -> tuple[list[float], bool]:
         world, given, rewards = self.app.world, self._functions, []
         self._actions.append(actions)
         for player, (task, action) in enumerate(zip(self.tasks, actions, strict=True), 1):
-            given.act(world, player, action) if given.act else task.act(action)
-        self.app.tick(self._ticks)
+            given.act(world, player, action) if given.act else task.act(action[None])
+        self.app.tick(self.ticks_per_step)
         ended = (outcome := result_of(world)) is not None
         for player, (task, action) in enumerate(zip(self.tasks, actions, strict=True), 1):
-            out = bool(given.end(world, player)) if given.end else task.has_ended()
-            rewards.append(
-                float(given.reward(world, player))
+            out = np.array([bool(given.end(world, player))]) if given.end else task.has_ended()
+            lost = out if outcome is None else np.array([outcome == "lost"])
+            reward = (
+                given.reward(world, player)
                 if given.reward
-                else task.reward(action, outcome or ("lost" if out else None))
+                else task.reward(action[None], outcome == "won", lost)[0]
             )
-            ended |= out
+            rewards.append(float(reward))
+            ended |= out.item()
         return rewards, ended
 
     def save_replay(self, path: str | os.PathLike[str]) -> None:
-        """It is played again from its seed and its actions, so that episodes cost nothing to record."""
         if self._seed is None:
             raise RuntimeError("there is no episode yet: reset the environment first")
-        actions = self._actions
-        self._begin(self._seed)
+        self.record(self._seed, self._actions, path)
+
+    def record(self, seed: int, actions: list[list[Floats]], path: str | os.PathLike[str]) -> None:
+        """An episode is played again from its seed and its actions, so episodes cost nothing to record."""
+        self._begin(seed)
         with Recorder(self.app, path, level=self.level):
             for each in actions:
                 self._advance(each)

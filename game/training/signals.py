@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from fnmatch import fnmatchcase
-from typing import Any
+from itertools import compress
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...ecs import App, Component, RigidBody, Transform
+from ...ecs import App, Component, Query, RigidBody, Transform
 from ...geometry.values.validation import Floats
 from ...kernels.vectors import Vec, as_array, length, quat, rotate, unrotate, vec
 from ...levels.yaml.problems import describe, suggest
 from ...systems import cast_rays
+
+Chosen: TypeAlias = np.ndarray | None
+"""Some of the copies, by number; or all."""
 
 _SHORT = {
     **dict.fromkeys(("position", "rotation", "up"), Transform),
@@ -22,10 +26,13 @@ _UP = Vec(0.0, 1.0, 0.0)
 
 
 class Selection:
-    """One component of the entities whose names match, in the level's order. Those that go are left out."""
+    """One component of the entities whose names match, in the level's order. Those that go are left out.
 
-    def __init__(self, app: App, pattern: str, kind: type[Component]) -> None:
-        self._world, self._kind = app.world, kind
+    In a world of several copies of the level, the last has the names, and the others' rows come before it.
+    """
+
+    def __init__(self, app: App, copies: int, pattern: str, kind: type[Component]) -> None:
+        self._world, self._kind, self._copies = app.world, kind, copies
         query = app.world.query(kind)
         self.names = [
             name for name in query.names if name and (name == pattern or fnmatchcase(name, pattern))
@@ -33,36 +40,49 @@ class Selection:
         if not self.names:
             hint = suggest(pattern, filter(None, query.names))
             raise ValueError(f"no entity with a {kind.ecs_key} is named {describe(pattern)}; {hint}")
-        self._version, self._view, self.present = -1, None, np.ones(len(self.names), bool)
+        self._version, self._alone, self._whole = -1, False, True
 
-    @property
-    def view(self) -> Any:
-        """With one entity, its own component, which is cheaper than a query's."""
+    def _bind(self) -> None:
         world = self._world
-        if self._version != world.storage.structure_version:
-            self._version = world.storage.structure_version
-            self.present = np.array([name in world and self._kind in world[name] for name in self.names])
-            query, wanted = world.query(self._kind), set(self.names)
-            chosen = query.where(np.array([name in wanted for name in query.names], bool))
-            self._view = (
-                next(iter(chosen))[self._kind] if len(self.names) == len(chosen) == 1 else chosen[self._kind]
-            )
-        return self._view
+        self._version = world.storage.structure_version
+        self._present = np.array([name in world and self._kind in world[name] for name in self.names])
+        rows = np.array([world[name].row for name in compress(self.names, self._present)], np.intp)
+        stride = world.storage.slots.used // self._copies
+        self._rows = rows + stride * np.arange(1 - self._copies, 1)[:, None]
+        self._whole = bool(self._present.all())
+        self._alone = (
+            self._whole and self._rows.size == 1
+        )  # one entity's own component is cheaper than a query's
+        self._view = (
+            world[self.names[0]][self._kind] if self._alone else Query(world, self._rows.ravel())[self._kind]
+        )
 
-    def read(self, field: str) -> Floats:
-        """A row for each entity; zeros for one that has gone."""
-        values = np.asarray(getattr(self.view, field), float)
-        if len(self.names) == 1 and self.present[0]:
-            return values[None]
-        if len(values) == len(self.names):
-            return values
+    def read(self, field: str, chosen: Chosen = None) -> Floats:
+        """A row for each entity, copy by copy; zeros for one that has gone."""
+        if self._version != self._world.storage.structure_version:
+            self._bind()
+        values = np.asarray(getattr(self._of(chosen), field), float)
+        if self._whole:
+            return values[None] if self._alone else values
         whole = np.zeros((len(self.names), *values.shape[1:]))
-        whole[self.present] = values
+        whole[self._present] = values
         return whole
 
-    def write(self, field: str, values: Floats) -> None:
-        view = self.view
-        setattr(view, field, values[0] if len(self.names) == 1 and self.present[0] else values[self.present])
+    def write(self, field: str, values: Floats, chosen: Chosen = None) -> None:
+        if self._version != self._world.storage.structure_version:
+            self._bind()
+        setattr(
+            self._of(chosen),
+            field,
+            values[0] if self._alone else values if self._whole else values[self._present],
+        )
+
+    def _of(self, chosen: Chosen) -> Any:
+        return (
+            self._view
+            if chosen is None or self._copies == 1
+            else Query(self._world, self._rows[chosen].ravel())[self._kind]
+        )
 
 
 def _squeezed(rows: Floats) -> Floats:
@@ -73,7 +93,9 @@ def _squeezed(rows: Floats) -> Floats:
 class Signal:
     """A vector is measured from the entity named `origin`, and in the axes of the one named `frame`."""
 
-    def __init__(self, app: App, name: str, origin: str | None = None, frame: str | None = None) -> None:
+    def __init__(
+        self, app: App, copies: int, name: str, origin: str | None = None, frame: str | None = None
+    ) -> None:
         words = name.split(".")
         self._part = words.pop() if words[-1] in (*_MEMBERS, "length") or words[-1].isdecimal() else None
         if len(words) > 2 and words[-2] in app.components:
@@ -89,48 +111,54 @@ class Signal:
         if self._field.startswith("_") or not hasattr(kind, self._field):
             hint = suggest(self._field, [*kind.ecs_public_fields, *vars(kind)])
             raise ValueError(f"{kind.ecs_key} has no field {describe(self._field)}; {hint}")
-        self._entities = Selection(app, ".".join(pattern), kind)
-        self._origin, self._frame = (Selection(app, it, Transform) if it else None for it in (origin, frame))
+        self._entities = Selection(app, copies, ".".join(pattern), kind)
+        self._origin, self._frame = (
+            Selection(app, copies, it, Transform) if it else None for it in (origin, frame)
+        )
         self._index = None if self._part in (None, "length") else int(_MEMBERS.get(self._part, self._part))
+        self._copies, self._count = copies, len(self._entities.names)
+        if any(len(each.names) > 1 for each in (self._origin, self._frame) if each):
+            raise ValueError("`from` and `in` each name one entity")
         self.writable = self._field in kind.ecs_public_fields and not (self._up or self._part == "length")
         try:
-            self.size = len(values := self.read())
+            self.size = (values := self.read()).shape[1]
         except (TypeError, ValueError, IndexError):
             raise ValueError(f"{describe(name)} is not a number or a vector of them") from None
         if not np.isfinite(values).all():
             raise ValueError(f"{describe(name)} has no value: it is not set")
 
-    def read(self) -> Floats:
-        values = self._entities.read(self._field)
+    def read(self, chosen: Chosen = None) -> Floats:
+        """A row for each copy."""
+        values = self._entities.read(self._field, chosen)
         if self._up:
             values = as_array(rotate(quat(_squeezed(values)), _UP)).reshape(-1, 3)
         if self._origin:
-            values = values - self._origin.read("position")
+            values = values - self._origin.read("position", chosen).repeat(self._count, 0)
         if self._frame:
-            rotation = quat(_squeezed(self._frame.read("rotation")))
+            rotation = quat(_squeezed(self._frame.read("rotation", chosen).repeat(self._count, 0)))
             values = as_array(unrotate(rotation, vec(_squeezed(values)))).reshape(-1, 3)
         if self._part == "length":
-            return np.array(length(vec(_squeezed(values))), ndmin=1)
-        return values.ravel() if self._index is None else values[:, self._index]
+            values = np.asarray(length(vec(_squeezed(values))))
+        elif self._index is not None:
+            values = values[:, self._index]
+        return values.reshape(self._copies if chosen is None else len(chosen), -1)
 
-    def write(self, flat: Floats) -> None:
-        if self._index is None and self.size == len(self._entities.names):
-            values = flat
-        elif self._index is None:
-            values = flat.reshape(len(self._entities.names), -1)
+    def write(self, rows: Floats, chosen: Chosen = None) -> None:
+        if self._index is not None:
+            values = self._entities.read(self._field, chosen).copy()
+            values[:, self._index] = rows.ravel()
         else:
-            values = self._entities.read(self._field).copy()
-            values[:, self._index] = flat
-        self._entities.write(self._field, values)
+            values = rows.ravel() if self.size == self._count else rows.reshape(-1, self.size // self._count)
+        self._entities.write(self._field, values, chosen)
 
 
 class Rays:
     """From an entity's origin along directions in its own axes: each distance, as a share of the reach."""
 
     def __init__(self, app: App, name: str, directions: Any, reach: float) -> None:
-        self._world, self._entities = app.world, Selection(app, name, Transform)
+        self._world, self._entities = app.world, Selection(app, 1, name, Transform)
         self._directions, self._reach = vec(np.array(directions, float)), reach
-        self.size = len(self.read())
+        self.size = self.read().shape[1]
 
     def read(self) -> Floats:
         world, found = self._world, []
@@ -144,4 +172,4 @@ class Rays:
                 world, pose.position, directions, max_distance=self._reach, exclude=[world[name]]
             )
             found.append(np.minimum(hits.distance / self._reach, 1.0))
-        return np.concatenate(found)
+        return np.concatenate(found)[None]

@@ -204,3 +204,16 @@ def next_nearby(nodes: Column[Node], cursor: Cursor) -> bool:
         hits, squared = _within(node, cursor)
         _push_nearest_last(cursor, node, hits, squared)
     return False
+
+
+MAX_LISTED = _STACK
+
+
+@inline
+def start_among(nodes: Column[Node], places: Column[I32], cursor: Cursor, first: int, end: int) -> None:
+    """Narrow a walk that `start_overlap` has begun to the items in a range of at most `MAX_LISTED`."""
+    cursor.size = 0
+    for item in range(first, end):
+        if places[item] >= 0 and _overlapping(nodes[places[item] >> 3], cursor) >> (places[item] & 7) & 1:
+            cursor.pending[cursor.size] = ~item
+            cursor.size += 1

@@ -133,6 +133,7 @@ class Bodies(Tables):
     lists_are_stale: bool
     runaway: Column[int]  # one number: how far from the end of `moving` the first body with wild values is
     rows: int  # how many have ever been used
+    copy_rows: int  # in a batch, how many rows each copy has; otherwise 0
     dt: float
     gravity: Vec
     min_bounce_speed: float

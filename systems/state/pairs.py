@@ -115,6 +115,7 @@ class Pairs(Tables):
     contacts: Column[Contact]
     contact_count: int
     free_contact: int
+    free_by_copy: Column[I32]  # in a batch each copy has a free list, so that its pairs keep their order
     # Derived.
     active: Column[I32]  # the pairs with a moving body, ascending
     active_count: int
@@ -143,11 +144,24 @@ def report(pairs: Pairs, kind: int, a: int, b: int) -> Report:
     return entry
 
 
+@inline
+def _first_free(pairs: Pairs, row: int) -> int:
+    return pairs.free_by_copy[row // pairs.bodies.copy_rows] if pairs.bodies.copy_rows else pairs.free_pair
+
+
+@inline
+def _set_first_free(pairs: Pairs, row: int, index: int) -> None:
+    if pairs.bodies.copy_rows:
+        pairs.free_by_copy[row // pairs.bodies.copy_rows] = index
+    else:
+        pairs.free_pair = index
+
+
 @subroutine
 def add_pair(pairs: Pairs, a: int, b: int) -> None:
-    index = pairs.free_pair
+    index = _first_free(pairs, a)
     if index:
-        pairs.free_pair = pairs.pairs[index].first
+        _set_first_free(pairs, a, pairs.pairs[index].first)
     else:
         index = pairs.pair_count
         pairs.pair_count += 1
@@ -186,8 +200,10 @@ def drop_pair(pairs: Pairs, index: int) -> None:
         following = pairs.contacts[contact].next
         pairs.contacts[contact].next = pairs.free_contact
         pairs.free_contact, contact = contact, following
+    row = pair.rows[0]
     pairs.pairs[index] = pairs.pairs[0]
-    pair.first, pairs.free_pair = pairs.free_pair, index
+    pair.first = _first_free(pairs, row)
+    _set_first_free(pairs, row, index)
     pairs.active_is_stale = True
 
 

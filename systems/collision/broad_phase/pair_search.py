@@ -27,7 +27,7 @@ from ....kernels import (
 )
 from ....kernels.thread_pool import WorkRange, claim_work, start_work
 from ....kernels.vectors import Vec
-from ...colliders.aabb_tree import Cursor, next_overlap, start_overlap
+from ...colliders.aabb_tree import Cursor, next_overlap, start_among, start_overlap
 from ...colliders.aabb_tree_building import (
     Tree,
     build_tree,
@@ -269,6 +269,15 @@ def _paired(pairs: Pairs, a: int, b: int) -> bool:
     return edge != 0
 
 
+@inline
+def start_neighbors(bodies: Bodies, tree: Tree, cursor: Cursor, row: int, low: Vec, high: Vec) -> None:
+    """Begin a walk over what a body may meet. The copies of a batch share one space, but never meet."""
+    start_overlap(cursor, 0, low, high)
+    if bodies.copy_rows:
+        first = row - row % bodies.copy_rows
+        start_among(tree.nodes, tree.place, cursor, first, first + bodies.copy_rows)
+
+
 @kernel
 def query_pairs(broad: BroadPhase, worker: int) -> None:
     work, cursor, bodies = local(WorkRange), local(Cursor), broad.bodies
@@ -278,9 +287,9 @@ def query_pairs(broad: BroadPhase, worker: int) -> None:
             row = broad.moved[i]
             state = bodies.state[row]
             for search in range(0 if not state.boxed else 1 if kind_of(bodies, row) == STATIC else 2):
-                nodes = broad.static.tree.nodes if search else broad.others.tree.nodes
-                start_overlap(cursor, 0, state.low, state.high)
-                while next_overlap(nodes, cursor):
+                tree = broad.static.tree if search else broad.others.tree
+                start_neighbors(bodies, tree, cursor, row, state.low, state.high)
+                while next_overlap(tree.nodes, cursor):
                     other = cursor.item
                     if (other <= row and broad.has_moved[other]) or not boxes_overlap(bodies, row, other):
                         continue

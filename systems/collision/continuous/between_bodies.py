@@ -26,7 +26,7 @@ from ....kernels import (
 )
 from ....kernels.elementary_functions import turn
 from ....kernels.vectors import ZERO, Vec, dot, length, reciprocal
-from ...colliders.aabb_tree import FAR, Cursor, next_overlap, start_overlap
+from ...colliders.aabb_tree import FAR, Cursor, next_overlap
 from ...colliders.aabb_tree_building import move_item
 from ...colliders.shape_table import ShapeTable
 from ...state.bodies import (
@@ -37,7 +37,7 @@ from ...state.bodies import (
 )
 from ...state.changes import wake
 from ...state.exclusions import is_excluded
-from ..broad_phase.pair_search import BroadPhase
+from ..broad_phase.pair_search import BroadPhase, start_neighbors
 from ..contacts.update import SAFE_FRACTION
 from ..narrow_phase.convex_proxy import (
     ConvexProxy,
@@ -146,7 +146,7 @@ def _first_crossing(fast: FastBodies, row: int, first: _Crossing) -> None:
     bodies, cursor, pairs, crossing = fast.broad.bodies, local(Cursor), local(ProxyPairs), local(_Crossing)
     body, first.time, first.row = as_it_moved(bodies, row), NEVER, -1
     low, high = path_bounds(bodies, body)
-    start_overlap(cursor, 0, low, high)
+    start_neighbors(bodies, fast.broad.others.tree, cursor, row, low, high)
     while next_overlap(fast.broad.others.tree.nodes, cursor):
         crossing.row = cursor.item
         state = bodies.state[crossing.row]

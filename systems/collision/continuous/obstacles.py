@@ -11,7 +11,7 @@ from ....ecs.body.dynamics import KINEMATIC, free_axes
 from ....kernels import Struct, formula, inline, local, maximum, minimum, select, subroutine
 from ....kernels.elementary_functions import turn
 from ....kernels.vectors import ONES, ZERO, Vec, dot, length, rotate, unit
-from ...colliders.aabb_tree import Cursor, next_overlap, start_overlap
+from ...colliders.aabb_tree import Cursor, next_overlap
 from ...colliders.kinds import BOX, CONE, CYLINDER, HEIGHTFIELD, ROUNDED, SPHERE, TRIANGLE
 from ...colliders.shape_table import ShapeTable
 from ...state.bodies import (
@@ -25,7 +25,7 @@ from ...state.bodies import (
     velocity_of,
 )
 from ...state.exclusions import is_excluded
-from ..broad_phase.pair_search import BroadPhase
+from ..broad_phase.pair_search import BroadPhase, start_neighbors
 from ..narrow_phase.convex_proxy import ConvexProxy, MovingCollider, pose_at, touching, triangle_normal
 from ..narrow_phase.distance import closest, separation_along
 from ..narrow_phase.gjk import Gap
@@ -138,9 +138,9 @@ def _first_hit(
     rising = select(bodies.state[row].overlap == EMBEDDED, up_of(bodies), ZERO)
     hit.time, hit.row = NEVER, -1
     for search in range(2 if kinematic else 1):
-        nodes = broad.others.tree.nodes if search else broad.static.tree.nodes
-        start_overlap(cursor, 0, low, high)
-        while next_overlap(nodes, cursor):
+        tree = broad.others.tree if search else broad.static.tree
+        start_neighbors(bodies, tree, cursor, row, low, high)
+        while next_overlap(tree.nodes, cursor):
             other = cursor.item
             if is_dynamic(bodies, other) or bodies.collider[other] < 0:
                 continue

@@ -83,9 +83,20 @@ def _read_solver_bodies(solver: Solver, c: ContactBatch) -> None:
     c.tumbling = any_lane(a.tumbling + b.tumbling > 0.0)
 
 
+@formula
+def _read_tumbling_bodies(solver: Solver, c: ContactBatch) -> None:
+    """The other lanes keep their inertias, so that no result depends on which contacts share a batch."""
+    a, b = gather(solver.solver_bodies, c.a), gather(solver.solver_bodies, c.b)
+    now, before = (a.inverse_inertia, b.inverse_inertia), (c.inverse_inertia_a, c.inverse_inertia_b)
+    c.inverse_inertia_a, c.inverse_inertia_b = select(a.tumbling + b.tumbling > 0.0, now, before)
+
+
 @subroutine
-def _prepare(solver: Solver, c: ContactBatch) -> None:
-    _read_solver_bodies(solver, c)
+def _prepare(solver: Solver, c: ContactBatch, again: bool) -> None:
+    if again:
+        _read_tumbling_bodies(solver, c)
+    else:
+        _read_solver_bodies(solver, c)
     prepare(c)
 
 
@@ -116,7 +127,7 @@ def load_manifolds(solver: Solver, c: ContactBatch, indices: BatchIndices) -> No
 def load_contacts(solver: Solver, index: int) -> None:
     c = solver.contact_batch[index]
     load_manifolds(solver, c, solver.contacts.indices[index])
-    _prepare(solver, c)
+    _prepare(solver, c, False)
     if solver.overlap_share < 1.0:
         defer_overlaps(solver, c)
     if c.bouncy:
@@ -141,7 +152,7 @@ def update_contacts(solver: Solver, c: ContactBatch) -> None:
     """After positions have been integrated."""
     _measure(solver, c)
     if c.tumbling:  # an impulse through a stale inertia would make energy
-        _prepare(solver, c)
+        _prepare(solver, c, True)
 
 
 @formula
