@@ -25,7 +25,7 @@ import numpy as np
 import polhode.game
 from polhode.ecs import App, RigidBody, Transform
 from polhode.game import Controls, GamePlugin, InputScript, Recorder, Replay, ReplayPlayer, load_app
-from polhode.game.replay.codec import Sealed
+from polhode.game.replay.codec import StoredValue
 from polhode.game.replay.container import Writer, read_records
 from polhode.geometry import Box, Sphere
 from polhode.levels import Level, bundled_levels, level_schema
@@ -43,7 +43,7 @@ PIECES = (*"{}[]:,-#&*!'\"\t\n \0|>?%@`", "1e999", "9" * 400, "-1", "null", "~",
 
 def places(node):
     """Every container and key within plain data."""
-    node = node.data if isinstance(node, Sealed) else node
+    node = node.data if isinstance(node, StoredValue) else node
     for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
         yield node, key
         yield from places(node[key])
@@ -51,8 +51,8 @@ def places(node):
 
 def editable(node):
     """A deep copy in which tuples are `Row`s, which `places` can enter."""
-    if isinstance(node, Sealed):
-        return Sealed(node.kind, node.digest, editable(node.data))
+    if isinstance(node, StoredValue):
+        return StoredValue(node.kind, node.digest, editable(node.data))
     if isinstance(node, dict):
         return {key: editable(item) for key, item in node.items()}
     if isinstance(node, list | tuple):
@@ -65,8 +65,8 @@ class Row(list):
 
 
 def storable(node):
-    if isinstance(node, Sealed):
-        return Sealed(node.kind, node.digest, storable(node.data))
+    if isinstance(node, StoredValue):
+        return StoredValue(node.kind, node.digest, storable(node.data))
     if isinstance(node, dict):
         return {key: storable(item) for key, item in node.items()}
     if isinstance(node, list):
