@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...ecs import World
 from ...kernels import formula, inline, kernel, minimum, sqrt
-from ...kernels.vectors import ZERO, Vec, conjugate, dot, imaginary, length
+from ...kernels.vectors import ZERO, Vec, conjugate, cross, dot, imaginary, length
 from .bodies import ASLEEP, Bodies, angular_velocity_of, start_pose, velocity_of
 from .changes import stop
 from .islands import ANCHORED, DRIVEN, Islands, join_supports, label_islands
@@ -69,6 +69,13 @@ def _mean_speed(bodies: Bodies, row: int) -> float:
     return sqrt(dot(linear, linear) + abs(dot(spin, bodies.angular_momentum[row])) * bodies.inverse_mass[row])
 
 
+@formula
+def _is_driven(bodies: Bodies, row: int) -> bool:
+    """By more than its weight. Its settling onto its contacts could then hide a slow start for a while."""
+    across, torque = cross(bodies.net_force[row], bodies.gravity), bodies.net_torque[row]
+    return dot(across, across) + dot(torque, torque) > 0.0
+
+
 @inline
 def _note_speed(islands: Islands, row: int, speed: float) -> None:
     bodies = islands.pairs.bodies
@@ -108,7 +115,11 @@ def settle(islands: Islands) -> bool:
             speed, size = _speed_and_size(bodies, row)
             slow = _SLEEP_SPEED * sqrt(minimum(size, 1.0))
             _note_speed(islands, row, _mean_speed(bodies, row) if speed < slow else speed)
-            waited = bodies.dt * (_QUICK_SLEEP if speed * _QUICK_SLEEP * _QUICK_SLEEP < slow else 1.0)
+            waited = bodies.dt * (
+                _QUICK_SLEEP
+                if speed * _QUICK_SLEEP * _QUICK_SLEEP < slow and not _is_driven(bodies, row)
+                else 1.0
+            )
             state.still_for = minimum(state.still_for + waited, _TIME_TO_SLEEP) if speed < slow else 0.0
             candidates |= state.still_for >= _TIME_TO_SLEEP
         else:
