@@ -16,7 +16,7 @@ from polhode.game.window.hud import draw_status
 from polhode.geometry import Box, Plane, Sphere
 from polhode.levels import bundled_levels
 from polhode.systems import Collider, Wind
-from polhode.systems.render import Canvas, DebugOverlay
+from polhode.systems.render import Canvas, ChangeTracker, DebugOverlay
 from polhode.systems.render.scene.gathering import Scene
 
 BODIES = 5000
@@ -59,6 +59,17 @@ def print_levels() -> None:
             print(f"  {name:12}{statistics.fmean(times):6.2f}{second:14.2f}{max(times):12.2f}")
 
 
+def print_sync() -> None:
+    app = load_app("siege")
+    app.tick(180)
+    tracker = ChangeTracker(app.world)
+    tracker.changes()
+    start = time.thread_time()
+    for _ in range(1000):
+        tracker.changes(0.5)
+    print(f"Finding the changes in siege, asleep: {time.thread_time() - start:.3f} ms")
+
+
 def main() -> None:
     app = App(GamePlugin())
     app.world.spawn(Collider(Plane()), Wind(velocity=(5, 0, 0)))
@@ -70,6 +81,7 @@ def main() -> None:
     print(f"  plain                  {milliseconds(app, DebugOverlay()):6.2f}")
     print(f"  a spawn in each frame  {milliseconds(app, DebugOverlay(), spawning=True):6.2f}")
     print(f"  every overlay layer    {milliseconds(app, DebugOverlay(*DebugOverlay.LAYERS)):6.2f}")
+    print_sync()
     print_levels()
 
 

@@ -21,7 +21,7 @@ PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__"
 # Users are handed these and never make them, so their constructors are no promise.
 HANDED_OUT = {
     *("Entity", "Events", "Frame", "InvalidValueError", "Query", "Snapshot", "Hit", "Hits", "LevelError"),
-    *("Contact", "Overlap", "Storage", "Totals"),
+    *("Changes", "Contact", "Overlap", "Storage", "Totals"),
     *("Controls", "Difference", "Divergence", "ReplayDrift", "Problem", "Replay", "Verdict"),
 }
 

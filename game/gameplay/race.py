@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+import numpy as np
+
 from ...ecs import Component, Entity, RigidBody, Transform, World, field
 from ...systems import SensorEnter
 from ...systems.render import Camera
@@ -70,7 +72,7 @@ def judge_racers(world: World) -> None:
 
 def _pass(entity: Entity, gate: Entity) -> None:
     world, racer, order = entity.world, entity[Racer], gate[Gate].order
-    orders = sorted(set(world.query(Gate)[Gate].order.tolist()))
+    orders = sorted(set(np.ravel(world.query(Gate)[Gate].order).tolist()))
     ahead = [*(each for each in orders if each > racer.gate), 0] if racer.lap else [0]
     # With few gates, skipping them all would make a lap of crossing the line twice.
     if order not in ahead[: min(racer.skip, (len(orders) - 1) // 3) + 1]:

@@ -20,6 +20,7 @@ from ...ecs import Plugin
 from ...geometry import load_mesh
 from ...kernels import cache_folder
 from ...levels import LevelError, load_level
+from ...systems.render.scene.art import read_models
 from ..gameplay.loading import load_app
 
 MESH_LIBRARIES = ("scipy", "coacd", "manifold3d", "DracoPy")
@@ -83,6 +84,7 @@ def named_in_code(source: Path, folder: Path) -> list[Path]:
 def named_in_level(level: Path) -> list[Path]:
     """The files that a level's values name. Some are opened only when they are drawn or played."""
     values = [getattr(token, "value", None) for token in yaml.scan(load_level(level).text)]
+    values = [it.partition("#")[0] if isinstance(it, str) and ".gl" in it.lower() else it for it in values]
     for value in values:
         if isinstance(value, str) and Path(value).is_absolute() and os.path.isfile(value):  # noqa: PTH113
             raise ValueError(f"{level}: a player will have no {value}; give its path from the level's folder")
@@ -122,7 +124,7 @@ def _load(levels: list[Path], meshes: list[Path], plugins: Callable[[], list[Plu
     whole = True
     for level in levels:
         try:
-            load_app(level, *plugins())
+            read_models(load_app(level, *plugins()).world)
         except LevelError:
             whole = False
     for path in meshes:

@@ -3,8 +3,10 @@
 from .renderer import Renderer, RenderPlugin
 from .scene.camera import OrbitCamera
 from .scene.canvas import Canvas
+from .scene.changes import Changes, ChangeTracker
 from .scene.components import Annotation, Appearance, AppearancePlugin, Camera, Flame, Scenery
 from .scene.frame import Lines
+from .scene.meshes import tessellate
 from .scene.overlay import DebugOverlay
 from .scene.view import View
 
@@ -14,6 +16,8 @@ __all__ = [
     "AppearancePlugin",
     "Camera",
     "Canvas",
+    "ChangeTracker",
+    "Changes",
     "DebugOverlay",
     "Flame",
     "Lines",
@@ -22,4 +26,5 @@ __all__ = [
     "Renderer",
     "Scenery",
     "View",
+    "tessellate",
 ]

@@ -14,6 +14,7 @@ from polhode.game.cli import main
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "examples"
+OWN_DRAWING = {EXAMPLES / "in_panda3d.py", EXAMPLES / "platformer.py"}  # test_other_renderers.py runs these
 PATIENCE_SECONDS = 600  # a cold cache may have to be filled
 
 # Runs a program with its window hidden, presses Space, and closes the window a few frames later.
@@ -85,7 +86,7 @@ def test_a_false_example_fails_at_its_line(block, tmp_path):
     assert re.search(r'page.md(:|", line )6\b', done.stdout)
 
 
-@pytest.mark.parametrize("program", sorted(EXAMPLES.rglob("*.py")), ids=name_of)
+@pytest.mark.parametrize("program", sorted(set(EXAMPLES.rglob("*.py")) - OWN_DRAWING), ids=name_of)
 def test_an_example_program_runs(program, tmp_path, request):
     if re.search(r"pygame|\bplay\(", program.read_text(encoding="utf-8")):
         request.getfixturevalue("gl")

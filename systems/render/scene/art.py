@@ -13,6 +13,7 @@ from ....ecs import World
 from ....geometry import load_mesh
 from ....geometry.mesh_io.files import content_of
 from ....geometry.shapes.tessellation import Model, make_model
+from .components import Appearance
 from .meshes import model_of
 
 
@@ -95,3 +96,10 @@ def look_for_art_in(world: World, folder: Path | None) -> None:
     folders = world.storage.scratch(Art).folders
     if folder is not None and folder.absolute() not in folders:
         folders.append(folder.absolute())
+
+
+def read_models(world: World) -> None:
+    """Open every file that drawing it would."""
+    for entity in world.query(Appearance):
+        if model := entity[Appearance].model:
+            world.storage.scratch(Art).pieces(model)

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ....geometry import Heightfield, Hull, Mesh, Shape
+from ....geometry import Heightfield, Hull, Mesh, Plane, Shape
 from ....geometry.shapes.primitive import primitive_of
 from ....geometry.shapes.tessellation import Model, Scale, face_normals, make_model
 
+PLANE_REACH = 1e3  # m
 _CREASE = 0.85  # cosine of the angle (32°) past which an edge of a mesh is drawn sharp
 _BUSIEST_VERTEX = 32  # faces; smoothing costs the square of this, so busier vertices stay flat
 
@@ -21,6 +22,27 @@ def model_of(shape: Shape, *, coarse: bool = False) -> tuple[Model, Scale]:
     if isinstance(shape, Hull | Mesh | Heightfield):
         return _from_triangles(shape), (1.0, 1.0, 1.0, 0.0)
     raise TypeError(f"a {type(shape).__name__} cannot be drawn")
+
+
+@lru_cache(maxsize=4096)
+def tessellate(shape: Shape) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Any shape's points, their normals, and its triangles, which are counter-clockwise from outside.
+
+    They are float32 and uint32, and read-only, as equal shapes share them. A plane is a square of 2 km.
+    """
+    if isinstance(shape, Plane):
+        corners = PLANE_REACH * np.array([(-1, 0, -1), (-1, 0, 1), (1, 0, 1), (1, 0, -1)])
+        model, scale = make_model(corners, np.array([0, 1, 0]), np.array([0, 1, 2, 0, 2, 3])), (1, 1, 1, 0)
+    else:
+        model, scale = model_of(shape)
+    points = model.vertices[:, :3] * scale[:3] + model.vertices[:, 3:4] * (0, scale[3], 0)
+    normals = _unit(model.vertices[:, 4:] / scale[:3])
+    triangles = model.triangles.reshape(-1, 3)
+    triangles = triangles[face_normals(points, triangles).any(axis=1)]  # a ball has a capsule's empty waist
+    arrays = points.astype(np.float32), normals.astype(np.float32), triangles
+    for array in arrays:
+        array.flags.writeable = False
+    return arrays
 
 
 @lru_cache(maxsize=8192)

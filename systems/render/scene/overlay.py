@@ -148,7 +148,7 @@ class DebugOverlay:
         if "rules" in layers:
             drawn += rule_lines(world, poses, colors["rules"], dot)
             drawn += arrows(*solid_sides(world, poses), colors["rules"], 2.2)
-        if "outlines" in layers and world.settings.dimensions == 2:
+        if "outlines" in layers:
             drawn += outline_lines(world, poses, colors["outlines"])
         if "wheels" in layers:
             drawn += wheel_lines(world, poses, colors["wheels"], colors["forces"])
