@@ -23,7 +23,7 @@ from .batches import SeparateWorlds, SharedWorld, can_share_a_world
 from .episodes import RENDER_MODES, Episodes, Functions
 
 _BUNDLED = Path(__file__).with_name("bundled")
-_NAMES = {"CartPole": "cart_pole", "Quadruped": "quadruped", "Lander": "lander"}
+_NAMES = {"CartPole": "cart_pole", "Quadruped": "quadruped", "Lander": "lander", "Rally": "rally"}
 SEEDS = 1 << 31
 
 

@@ -56,6 +56,14 @@ def test_overlaps_and_edits_in_play_blow_nothing_up(watch, seed):
     assert watch(seed, "crowded_room").meddle(2, seed) is None
 
 
+@pytest.mark.parametrize("integrator", ["rk4", "semi_implicit"])
+@pytest.mark.parametrize("seed", [3, 11])
+def test_other_integrators_make_no_energy_among_contacts(watch, seed, integrator):
+    room = watch(seed)
+    room.app.world.settings.integrator = integrator
+    assert room.run_to(120) is None
+
+
 def test_the_watch_notices_a_loss_of_energy(watch):
     room = watch(24, "ideal_room")
     room.bodies[RigidBody].linear_damping = 0.05

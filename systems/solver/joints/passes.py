@@ -199,21 +199,27 @@ def _aim(js: JointSolver, what: int, step: int) -> Aim:
 
 
 @inline
+def _measure(js: JointSolver, batch: Batch) -> None:
+    batch.time_left -= js.solver.h
+    measure_joints(js, batch, EVERYTHING if batch.forced else 0)
+    assemble(js, batch)
+    wind_winches(js, batch)
+    articulated_contacts.measure(js, batch)
+
+
+@inline
 def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None:
     solver, direct = js.solver, structure_of(js, batch).method == DIRECT
-    colored = batch.contact == COLORED_CONTACTS
+    colored, last = batch.contact == COLORED_CONTACTS, step == solver.substeps - 1
+    # A direct mechanism is measured just before it is next solved, while it is in the processor's cache.
+    if what == (MEASURE if not direct else BEGIN_LAST if last else RELAX):
+        _measure(js, batch)
     if what == LOAD or what == MEASURE:
         if what == LOAD:
             load_mechanisms(js, batch)
             articulated_contacts.load_contacts(js, batch)
             if batch.bouncy:
                 atomic_max(solver.flags, 0, 1)
-        else:
-            batch.time_left -= solver.h
-            measure_joints(js, batch, EVERYTHING if batch.forced else 0)
-            assemble(js, batch)
-            wind_winches(js, batch)
-            articulated_contacts.measure(js, batch)
         if not direct:
             _estimate_curvature(js, batch)
     elif what == BEGIN or what == BEGIN_LAST:
@@ -227,7 +233,7 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
             atomic_max(solver.flags, step, 1)
     else:
         # With no contacts, a relax pass would change nothing that the next position pass does not.
-        idle = what == RELAX and direct and batch.contact == UNTOUCHED and step < solver.substeps - 1
+        idle = what == RELAX and direct and batch.contact == UNTOUCHED and not last
         if not idle and (what == RELAX or colored == (what == POSITION_LAST)):
             _solve(js, batch, _aim(js, what, step), what != RELAX, False)
 
