@@ -212,7 +212,13 @@ class App:
             finally:
                 for kind, batches in queue.published.items() if self._ticks_run != before else ():
                     frame._events.setdefault(kind, []).extend(batches)
-        self.frame, self._frame_events = frame, {}
+        self._frame_events = {}
+        return self.present(frame)
+
+    def present(self, frame: Frame) -> Frame:
+        """Make this the app's `frame`, and run `Stage.RENDER`: for a loop that runs the ticks itself."""
+        self._refuse_within_tick("present a frame")
+        self.frame = frame
         self._schedule.run(_RENDER)
         if self._schedule.failures:
             raise self._schedule.failures.take()
@@ -236,7 +242,7 @@ class App:
         return self._unfinished is not None and not self.world.storage.deferring
 
     def hash(self) -> str:
-        """A hash of the whole state."""
+        """A hash of the whole state, but for what is cosmetic."""
         return self.snapshot().hash
 
     def prepare(self, *, everything: bool = True) -> None:

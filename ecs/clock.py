@@ -26,10 +26,15 @@ class Frame:
     """Seconds that were not simulated because the frame was too long to catch up with."""
     _world: World = field(repr=False)
     _events: dict[type[Event], list[Batch]] = field(repr=False, default_factory=dict)
+    _cancelled: dict[type[Event], list[Batch]] = field(repr=False, default_factory=dict)
 
     def events(self, kind: type[E]) -> Events[E]:
         """The events of all this frame's ticks. Each reaches exactly one frame."""
         return Events(self._world, kind, self._events.get(kind, []))
+
+    def cancelled(self, kind: type[E]) -> Events[E]:
+        """Events of earlier frames that a network session's rollback has undone."""
+        return Events(self._world, kind, self._cancelled.get(kind, []))
 
 
 class Clock:

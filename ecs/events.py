@@ -23,6 +23,9 @@ Batch: TypeAlias = dict[str, np.ndarray]
 class Event(Declared):
     """Something that happened. Declare its fields as for a component."""
 
+    def __init_subclass__(cls) -> None:  # it cannot be cosmetic
+        super().__init_subclass__()
+
 
 E = TypeVar("E", bound=Event)
 

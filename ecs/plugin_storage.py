@@ -43,6 +43,10 @@ class Storage:
         """What `scratch` has made."""
         self.deferring = False
         """Whether a stage is running, so that spawns and despawns wait for its end."""
+        self.ticking = False
+        """Whether a tick is running."""
+        self.pose_offsets: tuple[np.ndarray, np.ndarray] | None = None
+        """By row, a shift and a turn that `Transform.interpolated` adds, so that corrections can fade in."""
         self.time_offset = 0.0
         """How far into the tick the state lies that forces are evaluated for, in s."""
         self.asleep: Callable[[Rows], Any] = lambda rows: np.zeros(np.shape(rows), bool)
@@ -93,6 +97,12 @@ class Storage:
             pass
         made = self.scratch_data[make] = make(self._world)
         return made
+
+    def put_resource(self, resource: Resource) -> None:
+        """Make it the world's resource of its kind."""
+        self.resources[self.claim_name(type(resource))] = resource
+        if resource.ecs_cosmetic:
+            vars(resource)["_world"] = self._world
 
     def finish_structure(self) -> None:
         """Call the functions of `after_structure`."""

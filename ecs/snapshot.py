@@ -16,6 +16,8 @@ from .fields.entity import ROW_MASK
 from .fields.kinds import Choice, Reference, Shared
 from .world import World
 
+Kinds = dict[tuple[int, str], type[Any]]
+
 
 class Snapshot:
     """The state of a world between two ticks. It never changes, and can be restored any number of times."""
@@ -27,6 +29,8 @@ class Snapshot:
         """The texts, tuples and shapes that its columns refer to, by digest."""
         self.births: np.ndarray | None = None
         """By row, what tells an entity from others that had its id before a restore. It is in no hash."""
+        self.kinds: Kinds = {}
+        """The classes that its world knew by name. Another world may have others of the same names."""
         self._trusted = trusted
         self._source: object = None
 
@@ -39,18 +43,48 @@ class Snapshot:
         """How many ticks had finished."""
         return self.state["tick"]
 
+    def replaced(self, **parts: Any) -> Snapshot:
+        """A copy with other values under these keys of its `state`, for code that works on stored states."""
+        copy = Snapshot(self.state | parts, self.shared, trusted=self._trusted)
+        copy.births, copy.kinds, copy._source = self.births, self.kinds, self._source
+        return copy
+
     @cached_property
     def hash(self) -> str:
-        """Equal for equal states, in any process and on any machine."""
-        return hash_of(self.state)
+        """Equal for equal states, in any process and on any machine. Cosmetic state does not count."""
+        return hash_of(self.state, self.kinds)
 
 
-def hash_of(state: dict[str, Any]) -> str:
-    kinds = Resource.ecs_classes
-    resources = {
-        key: data for key, data in state["resources"].items() if kinds.get(key, Resource).ecs_in_hash
+def kind_named(kinds: Kinds, family: str, key: str) -> type[Any]:
+    """`family` is "components" or "resources". For a key that this program does not know, their base class."""
+    base = Component if family == "components" else Resource
+    return kinds.get((id(base.ecs_classes), key)) or base.ecs_classes.get(key, base)
+
+
+def hash_of(state: dict[str, Any], kinds: Kinds) -> str:
+    components = state["components"].items()
+    counted = {
+        "components": {
+            key: it for key, it in components if not kind_named(kinds, "components", key).ecs_cosmetic
+        },
+        "resources": {
+            key: data
+            for key, data in state["resources"].items()
+            if (kind := kind_named(kinds, "resources", key)).ecs_in_hash and not kind.ecs_cosmetic
+        },
     }
-    return f"{digest(state | {'resources': resources}):016x}"
+    return f"{digest(state | counted):016x}"
+
+
+def cosmetic_digest(snapshot: Snapshot) -> int:
+    """Of what its hash leaves out for being cosmetic."""
+    state, kinds = snapshot.state, snapshot.kinds
+    return digest(
+        [
+            {key: it for key, it in state[family].items() if kind_named(kinds, family, key).ecs_cosmetic}
+            for family in ("components", "resources")
+        ]
+    )
 
 
 def arrays_in(data: Any) -> Iterator[np.ndarray]:
@@ -76,6 +110,7 @@ def capture(world: World) -> Snapshot:
     }
     snapshot, slots = Snapshot(state, world.storage.shared.table), world.storage.slots
     snapshot.births, snapshot._source = slots.births[: slots.used].copy(), world._token
+    snapshot.kinds = world.storage.named_classes
     return snapshot
 
 
@@ -124,7 +159,7 @@ def _load(world: World, snapshot: Snapshot) -> None:
             del world.storage.resources[kind]
     for kind, data in resources.items():
         if kind not in world.storage.resources:
-            world.storage.resources[world.storage.claim_name(kind)] = kind.ecs_blank()
+            world.storage.put_resource(kind.ecs_blank())
         world.storage.resources[kind].ecs_load(data, world)
 
 

@@ -123,7 +123,7 @@ class World:
         """Add a resource, or replace the one of its kind."""
         if not isinstance(resource, Resource):
             raise TypeError(f"{resource!r} is not an instance of a subclass of Resource")
-        self.storage.resources[self.storage.claim_name(type(resource))] = resource
+        self.storage.put_resource(resource)
         if isinstance(resource, Settings):
             self.settings = resource
         return resource
@@ -217,16 +217,18 @@ class World:
     # The edges of a tick.
 
     def _begin_tick(self) -> None:
+        self.storage.ticking = True
         if self.settings.tick_rate != self._epoch[2]:
             self._epoch = (self._tick, self.time, self.settings.tick_rate)
 
     def _abandon_tick(self) -> None:
-        self.storage.deferring, self.storage.time_offset = False, 0.0
+        self.storage.deferring, self.storage.ticking, self.storage.time_offset = False, False, 0.0
         self._deferred.clear()
         self.storage.slots.pending_despawns.clear()
 
     def _end_tick(self) -> None:
         self._tick += 1
+        self.storage.ticking = False
         self.storage.slots.forget_despawned(self._tick)
         if self.storage.shared.needs_collection:
             stores, event_queue = self.storage.stores.values(), self.storage.event_queue

@@ -21,7 +21,14 @@ from .replay.differences import Difference
 from .replay.player import Replay, ReplayPlayer
 from .replay.recorder import Recorder
 from .replay.rewind import Rewind
-from .replay.saving import load_snapshot, save_snapshot
+from .replay.saving import (
+    diff_snapshots,
+    load_snapshot,
+    save_snapshot,
+    snapshot_from_bytes,
+    snapshot_to_bytes,
+)
+from .replay.sync import SyncError, check_sync
 from .replay.verdict import Divergence, ReplayDrift, Verdict
 from .sweeps.sweep import sweep
 from .testing.expect import check_expectations
@@ -59,6 +66,7 @@ __all__ = [
     "ReplayPlayer",
     "Rewind",
     "Roller",
+    "SyncError",
     "Target",
     "Thruster",
     "Ticker",
@@ -66,11 +74,15 @@ __all__ = [
     "Verdict",
     "Walker",
     "check_expectations",
+    "check_sync",
+    "diff_snapshots",
     "facts",
     "load_app",
     "load_snapshot",
     "play",
     "save_snapshot",
     "show",
+    "snapshot_from_bytes",
+    "snapshot_to_bytes",
     "sweep",
 ]

@@ -112,3 +112,26 @@ def polhode_replay(request: pytest.FixtureRequest) -> Callable[..., Verdict]:
         return verdict
 
     return verify
+
+
+@pytest.fixture
+def polhode_sync(polhode_level: Callable[..., App]) -> Callable[..., App]:
+    """`polhode_sync(path, *plugins, ticks=600, rollback=8, overrides=None, inputs=None)` runs the sync test.
+
+    With no `inputs`, the players' input is random.
+    """
+    from ..game import SyncError, check_sync
+
+    def check(
+        level: str | Path, *plugins: Plugin, ticks: int = 600, rollback: int = 8, **options: Any
+    ) -> App:
+        app = polhode_level(level, *plugins, **options)
+        try:
+            check_sync(app, ticks, rollback=rollback, seed=0 if options.get("inputs") is None else None)
+        except SyncError as error:
+            failure = str(error)
+        else:
+            return app
+        pytest.fail(failure, pytrace=False)
+
+    return check

@@ -73,7 +73,11 @@ class Transform(Component):
         overlap = a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w
         weight = select(overlap == 0.0, 0.0, 1.0 - alpha)
         blend = normalized(a * select(overlap < 0.0, -weight, weight) + b * (1.0 - weight))
-        return position + (start - position) * np.asarray(weight)[..., None], as_array(blend)
+        position = position + (start - position) * np.asarray(weight)[..., None]
+        offsets = view.world.storage.pose_offsets
+        if offsets is not None and len(offsets[0]) == len(view.store.present):
+            position, blend = position + offsets[0][view.index], quat(offsets[1][view.index]) * blend
+        return position, as_array(blend)
 
     @classmethod
     def ecs_changed(cls, world: World, rows: Rows, what: str) -> None:

@@ -6,6 +6,7 @@ import copy
 import inspect
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, dataclass_transform, get_args, get_type_hints
@@ -106,6 +107,33 @@ class Field:
             raise
 
 
+class _CosmeticField(Field):
+    """Warns when a game's own code reads it within a tick, which hashes would then not fully cover."""
+
+    def __get__(self, instance: Declared | None, _: type | None = None) -> Any:
+        value = super().__get__(instance)
+        if instance is None:
+            return value
+        world = instance.ecs_view.world if instance.ecs_view else vars(instance).get("_world")
+        # A resource's list or array is read in order to be written, so only the sync test can judge that.
+        if world is not None and world.storage.ticking and (instance.ecs_view or not _is_container(value)):
+            reader = sys._getframe(1)
+            if reader.f_code.co_name != "validate" and not reader.f_globals.get("__name__", "").startswith(
+                "polhode."
+            ):
+                warnings.warn(
+                    f"{self.owner.__name__}.{self.name} is cosmetic, and no hash covers it, but a tick has "
+                    "read it: keep what the game depends on in a component or resource that is not cosmetic",
+                    RuntimeWarning,
+                    stacklevel=2,
+                )
+        return value
+
+
+def _is_container(value: Any) -> bool:
+    return isinstance(value, list | dict | np.ndarray)
+
+
 def field(
     default: Any = MISSING,
     *,
@@ -149,7 +177,12 @@ class Declared:
     ecs_classes: ClassVar[dict[str, type[Any]]]
     """Every component, resource or event class by key, for restoring a snapshot in a new process."""
 
-    def __init_subclass__(cls) -> None:
+    ecs_cosmetic: ClassVar[bool] = False
+    """Whether it was declared with `cosmetic=True`, which leaves it out of hashes and replay checks."""
+
+    def __init_subclass__(cls, cosmetic: bool | None = None) -> None:
+        if cosmetic is not None:
+            cls.ecs_cosmetic = cosmetic
         if Declared in cls.__bases__:
             cls.ecs_classes = {}
             return
@@ -159,6 +192,8 @@ class Declared:
                 given = vars(cls).get(name, MISSING)
                 made = cls.ecs_fields[name] = given if isinstance(given, Field) else Field(given)
                 made.name, made.owner = name, cls
+                if cls.ecs_cosmetic:
+                    made.__class__ = _CosmeticField
                 setattr(cls, name, made)
         cls.ecs_public_fields = {name: f for name, f in cls.ecs_fields.items() if not name.startswith("_")}
         cls._required = tuple(name for name, f in cls.ecs_public_fields.items() if f.default is MISSING)

@@ -30,6 +30,7 @@ _COMMANDS: tuple[str, ...] = (
     "test",
     "replay",
     "diff",
+    "sync",
     "sweep",
     "pack",
     "levels",

@@ -29,7 +29,7 @@ def command(
     ] = None,
     max_drift: Annotated[
         float | None,
-        typer.Option(metavar="METRES", min=0, help="Accept a run that keeps this close and ends alike."),
+        typer.Option(metavar="METRES", min=0, help="Accept a run that differs only in poses, by up to this."),
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Show it in a window, with a timeline.")] = False,
     threads: ThreadsOption = 1,
@@ -52,13 +52,17 @@ def command(
     with progress("ticks", replay.last_tick) as report:
         verdict = verify(playback, rewind_every=rewind_every, report=report)
     close_enough = max_drift is not None and verdict.drift.distance <= max_drift
-    accepted = bool(verdict) or (close_enough and verdict.outcome == verdict.recorded_outcome)
+    alike = verdict.outcome == verdict.recorded_outcome and playback.in_game is None
+    accepted = bool(verdict) or (close_enough and alike)
     if as_json:
         print_json(_document(replay, verdict))
     else:
         print(verdict)
         if accepted and not verdict:
             print(f"accepted: it keeps within {max_drift:g} m, and ends alike")
+    if close_enough and not accepted and playback.in_game:
+        tell(f"refused: drift excuses poses only, and the game differs at tick {playback.in_game.tick}")
+        tell(playback.in_game.describe("recorded against now"))
     if not accepted:
         raise typer.Exit(CHECK_FAILED)
 

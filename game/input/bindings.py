@@ -61,7 +61,7 @@ def _parsed(text: str, device: Device) -> Sources:
     return sources
 
 
-class Action(Component):
+class Action(Component, cosmetic=True):
     """Declares an action and its default bindings, which players may change. It replaces one of its name."""
 
     name: str = field(doc="As systems ask `Input` for it.")

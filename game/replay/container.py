@@ -60,6 +60,10 @@ class Writer:
     def write(self, record: dict[str, Any]) -> None:
         self.write_packed(self._packer.pack(record))
 
+    def skip(self, record: dict[str, Any]) -> bytes:
+        """Pack a record that the reader has already, so that the next ones hold only what differs from it."""
+        return self._packer.pack(record)
+
     def write_packed(self, packed: bytes) -> None:
         self._records, self._unpacked = self._records + 1, self._unpacked + len(packed)
         if self._unpacked > MAX_BYTES or self._records > MAX_RECORDS:
@@ -81,10 +85,22 @@ def read_records(path: StrPath, kind: Kind) -> Iterator[dict[str, Any]]:
 
 
 def read_packed(path: StrPath, kind: Kind) -> Iterator[bytes]:
-    name = os.fspath(path)
     with Path(path).open("rb") as file:
-        crc = _check_header(file.read(_HEADER.size + _CRC.size), name, kind)
-        chunks = list(_chunks(file, crc, name))  # every size is checked before anything is unpacked
+        yield from packed_records(file, os.fspath(path), kind)
+
+
+def is_snapshot_file(path: StrPath) -> bool:
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(_HEADER.size).startswith(_SIGNATURE + b"snapshot")
+
+
+def packed_records(file: BinaryIO, name: str, kind: Kind, max_bytes: int = MAX_BYTES) -> Iterator[bytes]:
+    crc = _check_header(file.read(_HEADER.size + _CRC.size), name, kind)
+    chunks = list(_chunks(file, crc, name))  # every size is checked before anything is unpacked
+    if sum(size for _, size in chunks) > max_bytes:  # whole numbers
+        raise FileError(f"{name}: it passes the limit of {max_bytes >> 20} MiB")
     decompressor = zlib.decompressobj()
     for stored, size in chunks:
         try:

@@ -10,7 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from ...ecs.fields.declaration import Declared
 from ...ecs.fields.entity import ROW_MASK
+from ...ecs.snapshot import kind_named
 from ...geometry.values.value import Value, value_to_data
 from .codec import StoredValue, byte_rows
 from .layout import State
@@ -27,6 +29,7 @@ _MOTION_FIELDS = (
 _DERIVED_BUT_PUBLIC = {"_mass": "mass", "_center": "center_of_mass", "_locks": "lock"}
 _WHOLE = ("_compound",)  # a column that holds all of its component
 _NOTHING = "absent"
+_PHYSICS = ("ecs", "systems", "levels")
 
 
 @dataclass(frozen=True)
@@ -101,10 +104,11 @@ class _Side:
 
 
 class Comparison:
-    """Two states side by side. Kinds and fields that only one of their layouts knows are left out."""
+    """Two states side by side. Kinds and fields that only one of their layouts knows are left out, and so
+    is what is cosmetic."""
 
     def __init__(self, first: State, second: State) -> None:
-        self._a, self._b = _Side(first), _Side(second)
+        self._a, self._b, self._kinds = _Side(first), _Side(second), first.kinds | second.kinds
         both = [key for key in self._a.rows if key in self._b.rows]
         self._rows = tuple(np.array([side.rows[key] for key in both], int) for side in (self._a, self._b))
 
@@ -115,6 +119,23 @@ class Comparison:
         found.sort(key=lambda entry: entry[0])
         shown = [difference for rank, difference in found if rank < _INTERNAL]
         return shown or [difference for _, difference in found if internal]
+
+    def in_game(self) -> list[Difference]:
+        """Those that no drift excuses: in which entities exist, and in all that is not the physics' own."""
+        found = [difference for _, difference in self._in_existence()]
+        ours, theirs = self._a.state.data["resources"], self._b.state.data["resources"]
+        for key in self._common("resources"):
+            if self._layer_of("resources", key) not in _PHYSICS and key in ours and key in theirs:
+                for name in sorted(ours[key].keys() & theirs[key].keys()):
+                    if parts := _first_difference(ours[key][name], theirs[key][name], f"{key}.{name}"):
+                        found.append(Difference(None, *parts))
+        for key in self._common("components"):
+            layer = self._layer_of("components", key)
+            for rank, difference in self._in_component(key):
+                # The bundled players' private fields only follow their poses, as in when they last stood.
+                if rank == _EXISTENCE or not (layer in _PHYSICS or (layer == "game" and rank == _INTERNAL)):
+                    found.append(difference)
+        return found
 
     def drift(self) -> tuple[float, str | None]:
         """The largest distance between one entity's two positions, in m, and that entity."""
@@ -127,8 +148,19 @@ class Comparison:
         worst = int(distances.argmax())
         return float(distances[worst]), self._a.label_at(rows_a[worst]) if distances[worst] else None
 
+    def _layer_of(self, family: str, key: str) -> str:
+        """The layer of Polhode that defines a kind, or nothing for a game's own."""
+        kind = kind_named(self._kinds, family, key)
+        package, _, rest = kind.__module__.partition(".")
+        return (
+            rest.partition(".")[0]
+            if package == "polhode" and kind.ecs_fields is not Declared.ecs_fields
+            else ""
+        )
+
     def _common(self, family: str) -> list[str]:
         used = {*self._a.state.data[family], *self._b.state.data[family]}
+        used = {key for key in used if not kind_named(self._kinds, family, key).ecs_cosmetic}
         return sorted(used & self._a.state.layout[family].keys() & self._b.state.layout[family].keys())
 
     def _sharing(self, key: str) -> tuple[np.ndarray, np.ndarray]:
@@ -163,7 +195,8 @@ class Comparison:
                 if field in _MOTION_FIELDS:
                     yield _MOTION + _MOTION_FIELDS.index(field) / len(_MOTION_FIELDS), difference
                 else:
-                    yield _INTERNAL if field.startswith(f"{key}._") else _SETTING, difference
+                    hidden = field.startswith(f"{key}._") and self._layer_of("components", key)
+                    yield _INTERNAL if hidden else _SETTING, difference
 
     def _in_column(
         self, key: str, name: str, field: str, rows_a: np.ndarray, rows_b: np.ndarray

@@ -6,7 +6,7 @@ classes, and checking a replay looks only at what the layout lists.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from ...ecs import Component, Event, Resource, Snapshot, World
 from ...ecs.fields.declaration import MISSING, Declared
 from ...ecs.fields.kinds import Choice, Reference, Shared
-from ...ecs.snapshot import arrays_in, hash_of
+from ...ecs.snapshot import Kinds, arrays_in, hash_of
 from ...ecs.storage.shared_values import still_used
 from ...ecs.storage.views import encode
 from ...geometry.values.value import Value, digest
@@ -27,17 +27,18 @@ _FAMILIES = {"components": Component, "resources": Resource, "events": Event}
 _LAST_TICK = 2**53
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class State:
     """A world's state, live or from a file, with all that it takes to read it."""
 
     data: dict[str, Any]
     shared: dict[int, Any]
     layout: Layout
+    kinds: Kinds = dataclasses.field(default_factory=dict)  # of a live state
 
     @classmethod
     def of(cls, snapshot: Snapshot, world: World) -> State:
-        return cls(snapshot.state, snapshot.shared, layout_of(world))
+        return cls(snapshot.state, snapshot.shared, layout_of(world), world.storage.named_classes)
 
     @property
     def tick(self) -> int:
@@ -99,7 +100,7 @@ def hash_within(layout: Layout, snapshot: Snapshot, world: World) -> str:
             for name, box in state["events"].items()
         },
     }
-    return hash_of(state | narrowed)
+    return hash_of(state | narrowed, world.storage.named_classes)
 
 
 def encodes_otherwise(layout: Layout, shared: dict[int, Any], world: World) -> bool:
@@ -138,7 +139,9 @@ def fitted(stored: State, world: World) -> Snapshot:
             kind, was = world.storage.class_named(Event, key), stored.layout["events"][key]
             box[key] = [fitted_batch(kind, batch, was, moved, world) for batch in batches]
     checked_tick(state["tick"])
-    return Snapshot(state, values, trusted=False)
+    snapshot = Snapshot(state, values, trusted=False)
+    snapshot.kinds = world.storage.named_classes
+    return snapshot
 
 
 def fitted_values(stored: dict[int, Any]) -> tuple[dict[int, Any], dict[int, int]]:

@@ -29,6 +29,8 @@ class Playback:
         self.recording, self.app = recording, app
         self.notes = recording.origin.notes(app)
         self.drift = ReplayDrift()
+        self.in_game: Divergence | None = None  # the first difference that no drift excuses
+        self._edited: list[Difference] = []  # such differences at the start, which are another level's own
         self._edits = recording.edits if level is None else {}
         self._patches = recording.patches if level is None else {}
         self._mismatch: int | None = None  # the first tick whose hash is not the recorded one
@@ -109,6 +111,12 @@ class Playback:
                 distance, entity = comparison.drift()
                 if self._seen is None and (differences := comparison.differences(internal=False)):
                     self._seen = tick, differences
+                if tick == recording.first_tick:
+                    self._edited = comparison.in_game()
+                elif self.in_game is None and (
+                    found := [each for each in comparison.in_game() if each not in self._edited]
+                ):
+                    self.in_game = Divergence(tick, tick, tuple(found))
             if distance > self.drift.distance:
                 self.drift = ReplayDrift(distance, entity, tick)
 

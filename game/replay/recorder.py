@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import tempfile
+from array import array
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 
 from ...ecs import App, Resource, Snapshot
+from ...ecs.snapshot import cosmetic_digest
 from ...kernels.host.files import unused_beside
 from ..gameplay.outcome import Outcome
 from ..input.actions import actions_of
@@ -86,6 +88,7 @@ class Recorder(Follower):
     def _start_over(self, start: Snapshot) -> None:
         self._stop_stream()
         self._recording = Recording(self._name, self._origin, start.state, short_hash(start.hash))
+        self._cosmetics = array("I", [_short_cosmetics(start)])  # by tick: what its hash leaves out
         self._reached(start)
         self._edit: Snapshot | Patch | None = None  # counts only once a tick follows it
         self._edit_values: dict[int, Any] = {}  # those that a patch refers to
@@ -107,6 +110,7 @@ class Recorder(Follower):
     def _moved(self, state: Snapshot) -> None:
         recording, tick, world = self._recording, state.tick, self._app.world
         same = recording.hash_at(tick) == short_hash(state.hash)
+        same = same and self._cosmetics[tick - recording.first_tick] == _short_cosmetics(state)
         if not same and not recording.first_tick < tick <= recording.last_tick:
             self._start_over(state)
             return
@@ -118,6 +122,7 @@ class Recorder(Follower):
             self._edit_values = {key: state.shared[key] for key in self._edit.shared}
         if tick < recording.last_tick:
             recording.cut(tick)
+            del self._cosmetics[len(recording.hashes) :]
             self._actions = dict.fromkeys(self._actions, math.nan)  # so that each is recorded again
             if self._stream is not None:
                 self._stream.cut(tick)
@@ -136,6 +141,7 @@ class Recorder(Follower):
                 recording.inputs.put(action, tick - 1, value)
         self._actions = actions
         recording.hashes.append(short_hash(state.hash))
+        self._cosmetics.append(_short_cosmetics(state))
         self._reached(state)
         if tick % BLOCK_TICKS == 0:
             self._consider_keyframe(state)
@@ -196,6 +202,10 @@ class Recorder(Follower):
     def _kept(self, state: Snapshot, data: dict[str, Any]) -> dict[str, Any]:
         self._recording.shared.update(State(data, state.shared, {}).used())
         return data
+
+
+def _short_cosmetics(state: Snapshot) -> int:
+    return cosmetic_digest(state) & 0xFFFFFFFF
 
 
 def _draft_for(path: Path) -> Path:

@@ -7,6 +7,7 @@ import numbers
 from bisect import bisect_right
 
 from ...ecs import App, Snapshot
+from ...ecs.snapshot import cosmetic_digest
 from ..input.actions import Actions, Controls, actions_of
 from .follower import Follower, fingerprint
 from .history import History
@@ -48,6 +49,22 @@ class Rewind(Follower):
             self._app.restore(self._latest)
             self._mark = fingerprint(self._app.world)
         return ticks
+
+    def snapshot(self, tick: int) -> Snapshot:
+        """The state at the end of any tick that it can go back to. The app stays where it is."""
+        now = self._app.world.tick
+        if not isinstance(tick, numbers.Integral) or not now - self.available <= tick <= now:
+            raise ValueError(f"tick {tick!r} is not kept: ticks {now - self.available} to {now} are")
+        if tick == now:
+            return self._app.snapshot()
+        if tick not in self._history:
+            present = self._app.snapshot()
+            try:
+                self._fill_to(tick)
+            finally:
+                self._app.restore(present)
+                self._mark = fingerprint(self._app.world)
+        return self._history.at_or_before(tick)  # type: ignore[return-value]
 
     @property
     def _latest(self) -> Snapshot:
@@ -107,7 +124,7 @@ class Rewind(Follower):
         if tick not in history or tick == history.ticks[0]:
             history.keep(state)
             self._edited.add(tick)
-        elif self._latest.hash != state.hash:
+        elif self._latest.hash != state.hash or cosmetic_digest(self._latest) != cosmetic_digest(state):
             self._edited.add(tick + 1)
 
     def _ticked(self, state: Snapshot) -> None:

@@ -1,18 +1,23 @@
-"""Snapshot files."""
+"""Snapshots as files and as bytes."""
 
 from __future__ import annotations
 
+import io
 import os
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+import xxhash
 
-from ...ecs import App
+from ...ecs import App, Snapshot
 from ...levels.schema.validators import list_index
 from ..support.files import StrPath, replacing
-from .container import FileError, Writer, blaming, read_records
-from .layout import State, checked_layout, fitted
+from .codec import Packer, Unpacker
+from .container import MAX_BYTES, FileError, Writer, blaming, packed_records
+from .differences import Comparison, Difference
+from .layout import State, checked_layout, checked_tick, fitted, layout_of
 from .origin import Origin, printable
 
 if TYPE_CHECKING:
@@ -21,18 +26,82 @@ if TYPE_CHECKING:
 
 def save_snapshot(app: App, path: StrPath, *, level: Level | None = None) -> None:
     """Write the app's whole state to a file, in one step. `level` notes where that state came from."""
-    snapshot = app.snapshot()
-    state = State.of(snapshot, app.world)
-    record = {
-        "type": "snapshot",
-        "origin": asdict(Origin.of(app, level)),
-        "layout": state.layout,
-        "shared": [list(entry) for entry in state.used().items()],
-        "state": state.data,
-        "births": snapshot.births,
-    }
+    record = _record(app, app.snapshot(), level)
     with replacing(path) as scratch, scratch.open("wb") as file:
         Writer(file, "snapshot").write(record)
+
+
+def snapshot_to_bytes(app: App, snapshot: Snapshot | None = None, *, base: Snapshot | None = None) -> bytes:
+    """One of the app's snapshots, by default of now, as the bytes of a snapshot file.
+
+    With a `base`, they hold only what differs from that, and reading them takes the same base.
+    """
+    file = io.BytesIO()
+    writer = Writer(file, "snapshot", effort=1)
+    if base is not None:
+        packed = writer.skip(_content(base))
+        writer.write({"type": "base", "tick": base.tick, "digest": xxhash.xxh3_64_hexdigest(packed)})
+    writer.write(_record(app, snapshot or app.snapshot(), None))
+    return file.getvalue()
+
+
+def snapshot_from_bytes(app: App, data: bytes, *, base: Snapshot | None = None) -> Snapshot:
+    """The inverse of `snapshot_to_bytes`. Raises ValueError if they are damaged; so may restoring it."""
+    packed = None if base is None else Packer().pack(_content(base))
+    with blaming("the snapshot"):
+        record = _read(io.BytesIO(data), "the snapshot", packed)
+        snapshot = fitted(_state(record), app.world)
+    snapshot.births = record.get("births")
+    return snapshot
+
+
+def diff_snapshots(app: App, first: Snapshot, second: Snapshot) -> list[Difference]:
+    """The entities and fields in which two of the app's snapshots differ, likely causes first.
+
+    What is cosmetic is left out, and the engine's own fields are named only if no others differ.
+    """
+    return Comparison(State.of(first, app.world), State.of(second, app.world)).differences()
+
+
+def read_state(file: BinaryIO, name: str, max_bytes: int = MAX_BYTES) -> State:
+    """A stored snapshot, which takes none of its classes to compare. Call it inside `blaming`."""
+    return _state(_read(file, name, max_bytes=max_bytes))
+
+
+def _content(snapshot: Snapshot) -> dict[str, Any]:
+    used = State(snapshot.state, snapshot.shared, {}).used()
+    return {"shared": [list(entry) for entry in used.items()], "state": snapshot.state}
+
+
+def _record(app: App, snapshot: Snapshot, level: Level | None) -> dict[str, Any]:
+    origin, layout = asdict(Origin.of(app, level)), layout_of(app.world)
+    return _content(snapshot) | {
+        "type": "snapshot",
+        "origin": origin,
+        "layout": layout,
+        "births": snapshot.births,
+    }
+
+
+def _read(file: BinaryIO, name: str, base: bytes | None = None, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
+    unpacker = Unpacker()
+    for packed in packed_records(file, name, "snapshot", max_bytes):
+        record = unpacker.unpack(packed)
+        if record["type"] == "snapshot":
+            return record
+        if record["type"] == "base":
+            if base is None or record["digest"] != xxhash.xxh3_64_hexdigest(base):
+                tick = checked_tick(record["tick"])
+                raise FileError(
+                    f"{name}: it holds only the changes from a base, of tick {tick}: give that one"
+                )
+            unpacker.unpack(base)
+    raise FileError(f"{name}: the file is cut short")
+
+
+def _state(record: dict[str, Any]) -> State:
+    shared = {int(key): value for key, value in record["shared"]}
+    return State(record["state"], shared, checked_layout(record["layout"]))
 
 
 def load_snapshot(app: App, path: StrPath, *, level: Level | None = None) -> list[str]:
@@ -71,13 +140,9 @@ def _load(
 ) -> tuple[list[str], list[str]]:
     """Returns the notes, and the overrides that the file was saved with."""
     name = os.fspath(path)
-    with blaming(name):
-        record = next((each for each in read_records(path, "snapshot") if each["type"] == "snapshot"), None)
-        if record is None:
-            raise FileError(f"{name}: the file is cut short")
-        origin = Origin.read(record["origin"])
-        shared = {int(key): value for key, value in record["shared"]}
-        snapshot = fitted(State(record["state"], shared, checked_layout(record["layout"])), app.world)
+    with blaming(name), Path(path).open("rb") as file:
+        record = _read(file, name)
+        origin, snapshot = Origin.read(record["origin"]), fitted(_state(record), app.world)
         snapshot.births = record.get("births")
         app.restore(snapshot)
     notes, given = origin.notes(app), Origin.of(app, level)

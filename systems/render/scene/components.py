@@ -14,7 +14,7 @@ _COLOR = f'"#rrggbb" or "#rgb" (in quotes); one of {", ".join(PALETTE)}; or any 
 _LONGEST_TRAIL = 60.0  # s
 
 
-class Appearance(Component):
+class Appearance(Component, cosmetic=True):
     """How a model, collider, water or joint is drawn. What is left out follows from its physics."""
 
     color: str | None = special(None, convert=spelled, doc=_COLOR)
@@ -58,7 +58,7 @@ class Appearance(Component):
                 raise InvalidValueError(str(error), "Appearance", name) from None
 
 
-class Camera(Component):
+class Camera(Component, cosmetic=True):
     """Where the level is first seen from. With none, the view takes in all that moves."""
 
     follow: Entity | None = field(None, doc="The entity to keep in view.")
@@ -78,7 +78,7 @@ class Camera(Component):
     active: bool = field(True, doc="Whether it is used.")
 
 
-class Scenery(Component):
+class Scenery(Component, cosmetic=True):
     """The sky and the light. With none, it is day, or space where there is no gravity and no ground."""
 
     theme: Literal["day", "clouds", "golden", "dusk", "space"] = field(
@@ -92,7 +92,7 @@ class Scenery(Component):
             raise InvalidValueError("must be a direction, such as [-1, 2, 1]", "Scenery", "sun")
 
 
-class Annotation(Component):
+class Annotation(Component, cosmetic=True):
     """Lines and text that are always drawn with an entity."""
 
     requires: ClassVar = (Transform,)
@@ -103,7 +103,7 @@ class Annotation(Component):
     label: str = field("", doc="Floats over it, or at the picture's edge when it is out of view.")
 
 
-class Flame(Component):
+class Flame(Component, cosmetic=True):
     """The exhaust of a thruster."""
 
     body: Entity | None = field(None, doc="What it is fixed to; by default, its own entity.")
