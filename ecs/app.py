@@ -122,6 +122,10 @@ class App:
         """The names of a stage's systems, in order."""
         return self._schedule.names(stage)
 
+    def functions(self) -> list[Callable[[Any], object]]:
+        """All that a tick calls: the systems in order, and then the handlers of events."""
+        return [*self._schedule.systems(TICK), *(handler for _, handler in self._handlers)]
+
     def replace_system(self, old: System | str, new: System) -> None:
         """Run `new` in the place of a system, which is given as the function or by its name.
 

@@ -124,6 +124,9 @@ class Schedule:
     def names(self, stage: Stage) -> list[str]:
         return [entry.name for entry in self._stages[stage]]
 
+    def systems(self, stages: tuple[Stage, ...]) -> list[System]:
+        return [entry.system for stage in stages for entry in self._stages[stage]]
+
     def replan(self) -> None:
         self._planned_version = -1
 

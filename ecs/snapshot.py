@@ -56,7 +56,7 @@ class Snapshot:
 
 
 def kind_named(kinds: Kinds, family: str, key: str) -> type[Any]:
-    """`family` is "components" or "resources". For a key that this program does not know, their base class."""
+    """`family` is "components" or "resources". An unknown key gives their base class."""
     base = Component if family == "components" else Resource
     return kinds.get((id(base.ecs_classes), key)) or base.ecs_classes.get(key, base)
 

@@ -16,7 +16,17 @@ import numpy as np
 
 from polhode.ecs.fields.declaration import MISSING, Declared, Field
 
-PACKAGES = ("ecs", "geometry", "systems", "levels", "game", "systems.render", "game.cli", "game.training")
+PACKAGES = (
+    "ecs",
+    "geometry",
+    "systems",
+    "levels",
+    "game",
+    "systems.render",
+    "game.netplay",
+    "game.cli",
+    "game.training",
+)
 PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__", "__bool__", "__enter__")
 # Users are handed these and never make them, so their constructors are no promise.
 HANDED_OUT = {
@@ -90,6 +100,8 @@ def _item(name: str, thing: Any) -> Item:
 def _adds_to(bases: list[type], member: Item) -> bool:
     """An override is listed only if it has something of its own to say."""
     inherited = [getattr(base, member.name) for base in bases if hasattr(base, member.name)]
+    if not member.doc and any(member.name == each.name for base in bases for each in _attributes(base)):
+        return False  # it only assigns an attribute that a base describes
     return not inherited or member.doc not in ("", inspect.getdoc(inherited[0]))
 
 

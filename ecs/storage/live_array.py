@@ -29,7 +29,7 @@ class LiveArray(np.ndarray):
     @classmethod
     def of(cls, view: View, field: Field, values: np.ndarray) -> LiveArray:
         array = values.view(cls)
-        array.setflags(False)
+        array.setflags(False)  # type: ignore[call-arg]  # by keyword it takes twice as long
         array._source = [view, field, values, view.world.storage.revision]
         return array
 

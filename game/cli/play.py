@@ -24,6 +24,17 @@ def command(
         Literal["auto", "high", "medium", "low"], typer.Option(help="auto steps down if frames are slow.")
     ] = "auto",
     mute: Annotated[bool, typer.Option("--mute", help="Start with the sound off.")] = False,
+    host: Annotated[
+        str | None, typer.Option(metavar="PORT", help="Host a match on this UDP port, or on ADDRESS:PORT.")
+    ] = None,
+    join: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Join the match at ADDRESS:PORT.")
+    ] = None,
+    code: Annotated[
+        str | None,
+        typer.Option("--code", metavar="CODE", help="The match's code. A host makes one up by default."),
+    ] = None,
+    spectate: Annotated[bool, typer.Option("--spectate", help="Join only to watch.")] = False,
     sets: SetOption = None,
     threads: ThreadsOption = 1,
     plugins: PluginOption = None,
@@ -37,6 +48,10 @@ def command(
     play(
         loaded,
         lambda: load_plugins(plugins),
+        host=host,
+        join=join,
+        code=code,
+        spectate=spectate,
         record=record,
         size=pixels,
         quality=quality,

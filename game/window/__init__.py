@@ -1,6 +1,6 @@
 """The game on screen: menu, HUD, controls and sound. Its modules are imported only when needed.
 
-It may import from `support`, `input`, `gameplay`, `replay` and `output`.
+It may import from `support`, `input`, `gameplay`, `replay`, `netplay` and `output`.
 """
 
 from __future__ import annotations

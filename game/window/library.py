@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -24,6 +25,10 @@ def play(
     hud: Callable[[Canvas, World], object] | None = None,
     sounds: Sounds | None = None,
     ticker: Callable[[App], Ticker] | None = None,
+    host: int | str | None = None,
+    join: str | None = None,
+    code: str | None = None,
+    spectate: bool = False,
     record: StrPath | None = None,
     size: tuple[int, int] | None = None,
     quality: Literal["auto", "high", "medium", "low"] = "auto",
@@ -35,6 +40,8 @@ def play(
     Plugins are built again at each reload; a function among them is called for new ones. `hud` draws each
     frame in place of the title and the readings. `sounds` maps kinds of events, or the names of built-in
     sounds, to files, to functions from the event to a file, or to None for silence.
+
+    With `host` or `join`, it is a match over the network, as for `Online`.
     """
     loaded = None if level is None else as_level(level)
     path = None if record is None else Path(record)
@@ -43,6 +50,10 @@ def play(
         if loaded and loaded.path and path.exists() and path.samefile(loaded.path):
             raise ValueError(f"recording to {path} would overwrite the level: name another file")
     _check_sounds(sounds or {})
+    if host is not None or join is not None or code is not None or spectate:
+        if loaded is None or ticker is not None:
+            raise ValueError("a match over the network needs a level, and takes no ticker")
+        ticker = _online(host, join, code, spectate)
     require_drawing("playing")
     from .hud import title_of
     from .menu import Menu
@@ -62,6 +73,25 @@ def play(
             shell.go(Menu(shell, options))
 
     Shell(size, quality=quality, muted=muted).run(start)
+
+
+def _online(
+    host: int | str | None, join: str | None, code: str | None, spectate: bool
+) -> Callable[[App], Ticker]:
+    from ..netplay.udp import Online, check_request
+
+    check_request(host, join, code)
+    if spectate and join is None:
+        raise ValueError("a spectator joins a match, and cannot host one")
+
+    def start(app: App) -> Ticker:
+        if join is not None:
+            return Online(app, join=join, code=code, spectate=spectate)
+        online = Online(app, host=host, code=code)
+        print(f"hosting on UDP port {online.port}; the match's code is {online.code}", file=sys.stderr)
+        return online
+
+    return start
 
 
 def _check_sounds(sounds: Sounds) -> None:

@@ -18,7 +18,10 @@ BUILT_IN_SOUNDS = ("impact", "pickup", "checkpoint", "setback", "shot", "blast",
 
 
 class Ticker(Protocol):
-    """Runs the ticks of `play` in the window's place, as a network session must."""
+    """Runs the ticks of `play` in the window's place, as a network session must.
+
+    If it has a `status`, the window shows that text while it is not empty.
+    """
 
     @property
     def local_players(self) -> Sequence[int]:

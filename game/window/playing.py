@@ -256,7 +256,8 @@ class Playing(Stage):
             advice = "Fix it and save again: the level reloads by itself."
             hud.draw_problem(canvas, "The level's file has a problem", self._broken_file, advice)
         elif self._fault:
-            hud.draw_problem(canvas, "The simulation stopped", self._fault, "Z rewinds, and R restarts.")
+            advice = "Esc leaves." if self.ticker else "Z rewinds, and R restarts."
+            hud.draw_problem(canvas, "The simulation stopped", self._fault, advice)
         if self._rebinding:
             self._rebinding.draw(canvas)
         if self._rebinding or not self.hud_shown:
@@ -264,6 +265,8 @@ class Playing(Stage):
         briefing, outcome = hud.briefing_of(world), world.resource(Outcome)
         if self._rewinding and self._rewind:
             hud.draw_rewinding(canvas, self._rewind.available > 0)
+        elif status := getattr(self.ticker, "status", ""):
+            hud.draw_badge(canvas, status)
         elif self.news:
             hud.draw_badge(canvas, *self.news)
         elif self.paused and not self.ticker:

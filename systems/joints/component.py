@@ -90,7 +90,7 @@ def _effort(name: str, default: Any, doc: str) -> Any:
         differs = columns[name][rows] != value
         columns[name][rows] = value
         if differs.any() and world.has_resource(Simulation):
-            changed = rows if type(rows) is int else rows[differs.reshape(len(rows), -1).any(1)]
+            changed = rows[differs.reshape(len(rows), -1).any(1)] if isinstance(rows, np.ndarray) else rows
             for ids in (columns["a"][changed], columns["b"][changed]):
                 simulation_of(world).touch(ids[ids != 0] & ROW_MASK, DISTURBED)
 

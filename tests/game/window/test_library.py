@@ -1,11 +1,13 @@
 """`play`, on a window that nobody sees, and the example that is built on it."""
 
 import runpy
+import threading
 from pathlib import Path
 
 import pytest
 
 from polhode.game import Controls, Input, InputScript, Outcome, Recorder, Replay, load_app, play
+from polhode.game.netplay import Online
 
 FOLDER = Path(__file__).parents[3] / "examples" / "brawler"
 LEVEL = FOLDER / "brawler.yaml"
@@ -95,3 +97,30 @@ def test_a_ticker_runs_the_ticks_and_gets_its_local_players_keys(pygame, brawler
 def test_a_bad_sound_is_refused_before_the_window_opens(sounds, told):
     with pytest.raises(ValueError, match=told):
         play("yard", sounds=sounds)
+
+
+@pytest.mark.parametrize("spectate", [False, True])
+def test_play_joins_a_match(pygame, brawler, tmp_path, spectate):
+    seen, done = [], threading.Event()
+
+    def hud(canvas, world):
+        if not seen:
+            press(pygame, "F")
+        seen.append(world.resource(Input).held("fire", 2))
+        if any(seen) or world.tick > (10 if spectate else 300):
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+
+    def serve():
+        while not done.wait(1 / 60):
+            host.advance(1 / 60)
+
+    path, app = tmp_path / "a.replay", load_app(LEVEL, brawler["Brawler"]())
+    with Online(app, host="127.0.0.1:0", start_with=2 - spectate, timeout=60) as host:
+        (thread := threading.Thread(target=serve)).start()
+        try:
+            match = {"join": f"127.0.0.1:{host.port}", "code": host.code, "spectate": spectate}
+            play(LEVEL, brawler["Brawler"](), hud=hud, record=path, size=(96, 54), quality="low", **match)
+        finally:
+            done.set()
+            thread.join()
+    assert any(seen) != spectate and Replay.read(path).verify(brawler["Brawler"]()).exact
