@@ -1,5 +1,6 @@
 """`play`, on a window that nobody sees, and the example that is built on it."""
 
+import itertools
 import runpy
 import threading
 from pathlib import Path
@@ -101,12 +102,11 @@ def test_a_bad_sound_is_refused_before_the_window_opens(sounds, told):
 
 @pytest.mark.parametrize("spectate", [False, True])
 def test_play_joins_a_match(pygame, brawler, tmp_path, spectate):
-    seen, done = [], threading.Event()
+    seen, frames, done = [], itertools.count(), threading.Event()
 
     def hud(canvas, world):
-        if not seen:
+        if not next(frames):
             press(pygame, "F")
-        seen.append(world.resource(Input).held("fire", 2))
         if any(seen) or world.tick > (10 if spectate else 300):
             pygame.event.post(pygame.event.Event(pygame.QUIT))
 
@@ -115,6 +115,7 @@ def test_play_joins_a_match(pygame, brawler, tmp_path, spectate):
             host.advance(1 / 60)
 
     path, app = tmp_path / "a.replay", load_app(LEVEL, brawler["Brawler"]())
+    app.after_tick.append(lambda _: seen.append(app.world.resource(Input).held("fire", 2)))
     with Online(app, host="127.0.0.1:0", start_with=2 - spectate, timeout=60) as host:
         (thread := threading.Thread(target=serve)).start()
         try:
