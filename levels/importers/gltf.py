@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -9,35 +10,45 @@ from typing import Any
 import numpy as np
 
 from ...geometry.mesh_io.files import content_of
+from ...geometry.mesh_io.gltf import joined
 from ...geometry.mesh_io.gltf_data import GltfData
+from ...kernels.elementary_functions import atan2
+from ...kernels.vectors import Vec, cross, dot, rotate, vec
 from ..yaml.problems import LevelError, describe, suggest
 from ..yaml.reading import Document
 from ..yaml.typed import as_flag
 from .formats import ExtraKey, Imported
 from .gltf_bodies import Body, body_of, parts_of
 from .gltf_joints import joints_of
-from .gltf_nodes import Nodes, pose_keys
+from .gltf_nodes import Nodes, floats, pose_keys
 
 # In `extras`, these make a node move by itself. The first kind needs a collider, and the second brings one.
 _BODIES, _CHARACTERS = ("rigid_body", "vehicle", "driver", "roller", "flyer"), ("character", "walker")
+_OPTIONS = ("solid", "camera")
 _NOT_FROM_EXTRAS = ("name", "file", "entities", "repeat")
+_VIEW_DISTANCE = 10.0  # m, in a scene with no meshes
 _SAME_SIZE = 5  # decimals to which two nodes' scales must agree, to be drawn as copies of one model
 
 
 def as_level(name: str) -> dict[str, Any]:
-    return {"entities": [{"file": name}]}
+    return {"entities": [{"file": {"path": name, "camera": True}}]}
 
 
 def read(path: Path, folder: Path, options: dict[str, Any]) -> Imported:
     for key, value in options.items():
-        if key != "solid":
-            raise ValueError(f"unknown option {describe(key)}; {suggest(key, ['solid'])}")
+        if key not in _OPTIONS:
+            raise ValueError(f"unknown option {describe(key)}; {suggest(key, _OPTIONS)}")
         if not isinstance(as_flag(value), bool):
-            raise ValueError(f"solid must be true or false, not {describe(value)}")
+            raise ValueError(f"{key} must be true or false, not {describe(value)}")
     try:
         nodes = Nodes(GltfData(content_of(path), path.parent))
         solid = as_flag(options.get("solid", not any(map(nodes.physics, nodes.shown))))
         entities = _entities(nodes, Path(os.path.relpath(path, folder)).as_posix(), solid)
+        cameras = [index for index in nodes.shown if "camera" in nodes[index]]
+        if cameras and as_flag(options.get("camera")) and (keys := _camera(nodes, cameras[0])):
+            entities[nodes.shown.index(cameras.pop(0))].setdefault("camera", keys)
+        for index in cameras:
+            nodes.warn(index, "its camera is not used; the level's `camera` is")
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError(f"it is damaged ({error!r:.100})") from None
     return Imported({"transform": {}, "entities": entities}, list(dict.fromkeys(nodes.warnings)))
@@ -142,13 +153,35 @@ def _laid_over(base: Any, own: Any) -> Any:
     return base | {key: _laid_over(base.get(key), value) for key, value in own.items()}
 
 
+def _camera(nodes: Nodes, index: int) -> dict[str, Any] | None:
+    """It orbits a point amid the meshes, but short of any that it looks at, which would push it in."""
+    if (lens := nodes.data.item("cameras", nodes[index]["camera"]).get("perspective")) is None:
+        return None
+    eye, rotation = nodes.pose(index)
+    ahead = rotate(rotation, Vec(0.0, 0.0, -1.0))
+    points, triangles = joined(nodes.scene.parts())
+    a, b, c = (vec(corner) - eye for corner in points[triangles.T])
+    sides = np.array([dot(cross(p, q), ahead) for p, q in ((a, b), (b, c), (c, a))])
+    hit = ((sides >= 0).all(axis=0) | (sides <= 0).all(axis=0)) & sides.any(axis=0)
+    hits = dot(cross(a, b), c)[hit] / sides.sum(axis=0)[hit]
+    depths = np.sort(dot(a, ahead))
+    middle = depths[len(depths) // 2] if len(depths) else _VIEW_DISTANCE
+    distance = float(max(min([middle, *(0.95 * hits[hits > 0])]), 0.1))
+    pitch = math.degrees(atan2(-ahead.y, math.sqrt(ahead.x * ahead.x + ahead.z * ahead.z)))
+    return {
+        "target": floats(eye + ahead * distance),
+        "distance": distance,
+        "yaw": math.degrees(atan2(-ahead.x, -ahead.z)),
+        "pitch": min(max(pitch, -89.0), 89.0),
+        "fov": min(max(math.degrees(lens["yfov"]), 1.0), 150.0),
+    }
+
+
 def _report_ignored(nodes: Nodes) -> None:
     for animation in nodes.data.tree.get("animations", ()):
         for channel in animation.get("channels", ()):
             if (index := channel["target"].get("node")) in nodes.names:
                 nodes.warn(index, "its animation is not played; a `mover` moves things along a path")
     for index in nodes.shown:
-        if "camera" in nodes[index]:
-            nodes.warn(index, "its camera is not used; the level's `camera` is")
         if "KHR_lights_punctual" in nodes[index].get("extensions", ()):
             nodes.warn(index, "its light is not used; the level's `scenery` is")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...geometry import Box, Capsule, Cone, Cylinder, Hull, MassProperties, Sphere
 from ...geometry.mesh_io.gltf import joined
 from ...kernels.vectors import IDENTITY, normalized, quat, rotate, vec
@@ -120,7 +122,11 @@ def body_of(nodes: Nodes, index: int, parts: list[tuple[int, Piece]]) -> Body:
     keys, moments = body.keys, motion.get("inertiaDiagonal")
     for key, name in (("velocity", "linearVelocity"), ("angular_velocity", "angularVelocity")):
         if any(motion.get(name, ())):
-            keys[key] = floats(rotate(rotation, vec(motion[name])))
+            # A mirrored node's x is reversed, and so is the sense of every turn.
+            mirror = (
+                ((-1, 1, 1) if key == "velocity" else (1, -1, -1)) if nodes.stretch(index)[0, 0] < 0 else 1
+            )
+            keys[key] = floats(rotate(rotation, vec(np.multiply(motion[name], mirror, dtype=float))))
     # In glTF, 0 stands for infinity.
     immovable, unturnable = motion.get("mass") == 0, moments is not None and not any(moments)
     if motion.get("isKinematic") or (immovable and unturnable):

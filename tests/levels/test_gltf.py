@@ -13,7 +13,7 @@ from polhode.game import GamePlugin, Hazard, Pickup, Recorder, Replay, load_app
 from polhode.game.cli import main
 from polhode.levels import LevelError, load_level, spawn_prefab
 from polhode.systems import Collider, Joint, Parent, SensorEnter
-from polhode.systems.render import Appearance
+from polhode.systems.render import Appearance, OrbitCamera
 
 WRITER = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "gltf_writer.py"))
 PHYSICS = WRITER["PHYSICS"]
@@ -228,6 +228,24 @@ def test_friction_combines_as_the_material_says(glb, saved, mode, mixed):
     app = load_app(saved())
     app.tick(60)
     assert app.world["sled"][RigidBody].velocity[0] == pytest.approx(9 - 9.81 * mixed, abs=0.05)
+
+
+def test_a_mirrored_node_moves_as_its_mirror_image(glb, saved):
+    motion = {"linearVelocity": [1, 2, 3], "angularVelocity": [4, 5, 6]}
+    glb.node("it", solid(glb) | {"motion": motion}, scale=[1, 1, -1])
+    body = load_app(saved()).world["it"][RigidBody]
+    assert (*body.velocity, *body.angular_velocity) == pytest.approx((1, 2, -3, -4, -5, 6))
+
+
+def test_a_scene_as_a_level_is_seen_through_its_camera(glb, saved):
+    turn = Rotation.from_euler("YX", [40, -25], degrees=True)
+    lens = glb.add("cameras", {"type": "perspective", "perspective": {"yfov": 0.7, "znear": 0.1}})
+    glb.node("Camera", camera=lens, translation=[3, 4, 5], rotation=turn.as_quat().tolist())
+    glb.node("wall", mesh=cube(glb), translation=[0, 0, -3], scale=[90, 90, 4])
+    world = load_app(saved()).world
+    view = OrbitCamera(world).view(world)
+    assert (*view.eye, view.fov) == pytest.approx((3, 4, 5, 0.7))
+    assert np.subtract(view.target, view.eye) / view.distance == pytest.approx(turn.apply([0, 0, -1]))
 
 
 class Loot(Component):

@@ -27,6 +27,7 @@ _THREE_QUARTER_YAW = math.radians(28)  # shows two sides of a box
 _FOLLOW_RADII = 9.0  # of the followed entity
 _ASPECT, _FILL = 1.6, 0.8  # the picture that is assumed, and the share of it that the subject fills
 _NEIGHBORHOOD = 3.0  # radii of what moves, within which scenery belongs to the subject
+_LEAST_WALL = 0.15  # of the distance: smaller things are part of the subject, and do not push the camera in
 _MOST_CASTS = 12  # a frame: each finds one thing that the camera may pass through
 
 
@@ -39,6 +40,7 @@ class OrbitCamera:
     def __init__(self, world: World, player: int = 1) -> None:
         self._player = player
         given = _camera_of(world, player)
+        self._fitted = given is None
         camera = given or Camera(yaw=_THREE_QUARTER_YAW if world.settings.dimensions == 3 else 0.0)
         self.yaw = camera.yaw
         """In radians: 0 looks along −z, and more turns left."""
@@ -128,7 +130,8 @@ class OrbitCamera:
             hit = cast_ray(world, start, backward, max_distance=self.distance + margin, exclude=passed)
             if hit is None:
                 break
-            if _is_wall(hit.entity):
+            size = radii(world, np.array([slot(hit.entity)]))[0] if self._fitted else math.inf
+            if _is_wall(hit.entity) and size > _LEAST_WALL * self.distance:
                 free = max(hit.distance - margin, 0.5 * hit.distance)
                 return min(max(free / self.distance, 1e-3), 1.0)
             passed.append(hit.entity)

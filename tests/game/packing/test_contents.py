@@ -1,5 +1,6 @@
 """What goes into a packed game. `tools/check_install.py` packs one and runs it."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -73,3 +74,20 @@ def test_what_cannot_be_packed_is_refused(write, capsys, files, words, message):
     assert main(["pack", *words.split()]) == 2
     assert message in capsys.readouterr().err
     assert all(Path(name).exists() for name in files)
+
+
+def test_a_model_brings_its_buffers_and_textures(write):
+    model = {
+        "nodes": [{"name": "Hat", "mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "material": 0}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "hat.bin"}],
+        "materials": [{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}],
+        "textures": [{"source": 0}],
+        "images": [{"uri": "felt.pgm"}],
+    }
+    write({"a.yaml": 'entities: [{appearance: {model: "hat.gltf#Hat"}}]', "hat.gltf": json.dumps(model)})
+    write({"hat.bin": "A" * 36, "felt.pgm": "P2 1 1 255 9\n"})
+    files = ["a.yaml", "felt.pgm", "hat.bin", "hat.gltf"]
+    assert places(level_game("a.yaml", (), list, ())) == [f"game/{name}" for name in files]
