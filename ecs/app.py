@@ -87,8 +87,13 @@ class App:
             self.world._plugin_resources.update(self.world.storage.resources)
 
     def register(self, kind: C) -> C:
-        """Let levels use a component, under its name in snake_case. It also works as a class decorator."""
-        self.components[self.world.storage.claim_name(kind).ecs_key] = kind
+        """Let levels use a component, under its name in snake_case. It also works as a class decorator.
+
+        A game's component takes that name from a library's, whichever is registered first.
+        """
+        holder = self.components.get(self.world.storage.claim_name(kind).ecs_level_key)
+        if holder is None or holder.ecs_key != holder.ecs_level_key:
+            self.components[kind.ecs_level_key] = kind
         return kind
 
     def add_system(

@@ -41,6 +41,7 @@ class PrefabLibrary(Value):
 class LevelPrefabs(Resource):
     """The libraries of the levels that have been spawned, the latest first."""
 
+    ecs_key: ClassVar = "polhode.level_prefabs"
     ecs_in_hash: ClassVar = False  # like code, they count only by what they spawn
     libraries: tuple[PrefabLibrary, ...] = ()
 

@@ -76,7 +76,7 @@ def row(owner: Item, member: Item) -> str:
 def level_keys() -> dict[str, tuple[str, set[str]]]:
     """By class name: its key in levels, and the fields that the level reference describes."""
     kinds = [Settings, *App(GamePlugin()).components.values()]
-    return {k.__name__: (k.ecs_key, set(k.ecs_public_fields) - set(k.ecs_not_in_levels)) for k in kinds}
+    return {k.__name__: (k.ecs_level_key, set(k.ecs_public_fields) - set(k.ecs_not_in_levels)) for k in kinds}
 
 
 def section(item: Item) -> Iterator[str]:

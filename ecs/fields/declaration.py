@@ -173,7 +173,9 @@ class Declared:
     """Fields that a level may not set."""
     _required: ClassVar[tuple[str, ...]] = ()
     ecs_key: ClassVar[str]
-    """The name in levels and snapshots: by default, the class's in snake_case."""
+    """The name in snapshots: by default, the class's in snake_case. A library's may be `library.name`."""
+    ecs_level_key: ClassVar[str]
+    """The name in levels: `ecs_key` without its library."""
     ecs_classes: ClassVar[dict[str, type[Any]]]
     """Every component, resource or event class by key, for restoring a snapshot in a new process."""
 
@@ -199,6 +201,7 @@ class Declared:
         cls._required = tuple(name for name, f in cls.ecs_public_fields.items() if f.default is MISSING)
         words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", cls.__name__).lower()
         cls.ecs_key = vars(cls).get("ecs_key", words)
+        cls.ecs_level_key = cls.ecs_key.rpartition(".")[2]
         cls.ecs_classes[cls.ecs_key] = cls
 
     def __init__(self, *positional: Any, **named: Any) -> None:

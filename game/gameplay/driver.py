@@ -23,6 +23,7 @@ _COUNTERSTEER = 1.3  # above 1, the front tyres let go as a slide grows, so that
 class Driver(Component):
     """Drives by `move_y`, which also brakes and reverses, and steers by `move_x`. `jump` is the handbrake."""
 
+    ecs_key: ClassVar = "polhode.driver"
     requires: ClassVar = (Avatar, Vehicle)
     steer_speed: float = field(3.0, above=0, doc="How many times full lock it can steer in a second.")
     cornering: float = field(

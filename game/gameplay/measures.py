@@ -82,7 +82,7 @@ def _of_entity(app: App, entity: Entity, words: list[str]) -> tuple[Callable[[],
         known = ["speed", "alive", *_SHORT, *(key for key, kind in app.components.items() if kind in entity)]
         raise ValueError(f"{entity} has no {describe(first)}; {suggest(first, known)}")
     if kind not in entity:
-        raise ValueError(f"{entity} has no {kind.ecs_key}")
+        raise ValueError(f"{entity} has no {kind.ecs_level_key}")
     steps = (
         ["velocity", "length", *words[1:]] if first == "speed" else words if first in _SHORT else words[1:]
     )

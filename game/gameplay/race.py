@@ -20,6 +20,7 @@ _STRANDED_SPEED, _STRANDED_SECONDS = 2.0, 1.5  # m/s and s
 class Gate(Component):
     """A sensor that racers pass in order. A setback puts them at the last one passed, facing its −z."""
 
+    ecs_key: ClassVar = "polhode.gate"
     requires: ClassVar = (Transform,)
     order: int = field(0, at_least=0, doc="Its place in the lap. Gate 0 is the start and the finish.")
 
@@ -30,6 +31,7 @@ class Racer(Component):
     An inactive camera that follows it is turned on when its player first drives, which is how one joins.
     """
 
+    ecs_key: ClassVar = "polhode.racer"
     requires: ClassVar = (Driver,)
     ecs_not_in_levels: ClassVar = ("lap", "gate", "lap_start", "best")
     laps: int = field(3, at_least=1, doc="How many it must finish.")

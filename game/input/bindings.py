@@ -8,7 +8,7 @@ import re
 import string
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from platformdirs import user_config_path
 
@@ -63,6 +63,8 @@ def _parsed(text: str, device: Device) -> Sources:
 
 class Action(Component, cosmetic=True):
     """Declares an action and its default bindings, which players may change. It replaces one of its name."""
+
+    ecs_key: ClassVar = "polhode.action"
 
     name: str = field(doc="As systems ask `Input` for it.")
     label: str = field("", doc="What players see; by default, its name.")

@@ -133,7 +133,7 @@ def events_seen(world: World, kind: type[Event], entities: list[Entity], count: 
 
     words, accepts = requirement(count, 0)
     between = " of " + " and ".join(str(entity.name) for entity in entities) if entities else ""
-    return Condition(f"{words} {kind.ecs_key}{between}", lambda: seen, accepts, watch)
+    return Condition(f"{words} {kind.ecs_level_key}{between}", lambda: seen, accepts, watch)
 
 
 def conserved(world: World, quantity: str, within: float) -> Condition:

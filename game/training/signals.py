@@ -39,7 +39,7 @@ class Selection:
         ]
         if not self.names:
             hint = suggest(pattern, filter(None, query.names))
-            raise ValueError(f"no entity with a {kind.ecs_key} is named {describe(pattern)}; {hint}")
+            raise ValueError(f"no entity with a {kind.ecs_level_key} is named {describe(pattern)}; {hint}")
         self._version, self._alone, self._whole = -1, False, True
 
     def _bind(self) -> None:
@@ -110,7 +110,7 @@ class Signal:
         self._field = "rotation" if self._up else words[-1]
         if self._field.startswith("_") or not hasattr(kind, self._field):
             hint = suggest(self._field, [*kind.ecs_public_fields, *vars(kind)])
-            raise ValueError(f"{kind.ecs_key} has no field {describe(self._field)}; {hint}")
+            raise ValueError(f"{kind.ecs_level_key} has no field {describe(self._field)}; {hint}")
         self._entities = Selection(app, copies, ".".join(pattern), kind)
         self._origin, self._frame = (
             Selection(app, copies, it, Transform) if it else None for it in (origin, frame)

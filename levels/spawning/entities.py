@@ -318,7 +318,7 @@ class Spawner:
     def _refused(self, entry: Entry, error: ValueError, kind: type[Component] | None = None) -> None:
         owner = error.owner if isinstance(error, InvalidValueError) else ""
         owners = [key for key in entry.keys if key in self.kinds and self.kinds[key].__name__ == owner]
-        path: KeyPath = (*entry.path, *(owners[:1] or ([kind.ecs_key] if kind else [])))
+        path: KeyPath = (*entry.path, *(owners[:1] or ([kind.ecs_level_key] if kind else [])))
         given = entry.keys.get(str(path[-1]))
         self._note(InvalidError([blame(error, given if isinstance(given, dict) else ())]).under(*path))
         self._unsound.add(entry.item)
@@ -347,7 +347,7 @@ class Spawner:
                 return built(maker(later.kind), arguments)
         except InvalidError as error:
             faults = error.faults
-        self._note(InvalidError(faults).under(*entry.path, later.kind.ecs_key))
+        self._note(InvalidError(faults).under(*entry.path, later.kind.ecs_level_key))
         self._unsound.add(entry.item)
         return None
 

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from ...ecs import Component, Entity, World
 
 
 class PrefabMember(Component):
     """It came with `holder`, and goes with it."""
+
+    ecs_key: ClassVar = "polhode.prefab_member"
 
     holder: Entity
 

@@ -13,4 +13,5 @@ class Disabled(Component):
     It keeps its pose and its velocities.
     """
 
+    ecs_key: ClassVar = "polhode.disabled"
     requires: ClassVar = (Transform,)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 import numpy as np
 
 from ...ecs import Component, World
@@ -12,6 +14,8 @@ from .parts import Compound
 
 class MergedCollider(Component):
     """Replaces the `Collider` in the physics: a body's takes in its children's, and a child's is nothing."""
+
+    ecs_key: ClassVar = "polhode.merged_collider"
 
     _compound: Compound | None = None
 

@@ -20,6 +20,7 @@ class Parent(Component):
     With neither `position` nor `rotation`, it stays where it is.
     """
 
+    ecs_key: ClassVar = "polhode.parent"
     requires: ClassVar = (Transform,)
 
     entity: Entity = special(constant=True, doc="The parent.")
@@ -59,7 +60,8 @@ class Parent(Component):
 class Root(Component):
     """On the top entity of a hierarchy."""
 
-    ecs_key: ClassVar = "hierarchy_root"
+    ecs_key: ClassVar = "polhode.root"
+
     _center: Vec3 | None = None  # of mass, when it was last weighed
     # What its `RigidBody` was given, which is kept here while the mass of other bodies is added to it.
     _given_mass: tuple[float, ...] | None = None

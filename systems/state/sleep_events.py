@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,11 +14,15 @@ from .bodies import Bodies
 class BodySleep(Event):
     """A dynamic body has fallen asleep."""
 
+    ecs_key: ClassVar = "polhode.body_sleep"
+
     entity: Entity = field(doc="The body.")
 
 
 class BodyWake(Event):
     """A dynamic body that slept has woken."""
+
+    ecs_key: ClassVar = "polhode.body_wake"
 
     entity: Entity = field(doc="The body.")
 

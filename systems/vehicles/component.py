@@ -59,6 +59,7 @@ class WheelState(NamedTuple):
 class Vehicle(Component):
     """Wheels, an engine and brakes for the entity's body. Its front is −z, and its top is +y."""
 
+    ecs_key: ClassVar = "polhode.vehicle"
     requires: ClassVar = (RigidBody,)
     ecs_not_in_levels: ClassVar = ("rpm", "local_velocity")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -53,6 +53,8 @@ _NAMES = WheelRecord.dtype().names or ()
 
 class WheelRecords(Resource):
     """A record for each wheel, in the order of the vehicles' slots."""
+
+    ecs_key: ClassVar = "polhode.wheel_records"
 
     def __init__(self) -> None:
         super().__init__()

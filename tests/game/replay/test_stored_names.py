@@ -8,6 +8,7 @@ from polhode.ecs import App, Component, Event, Resource, RigidBody
 from polhode.game import GamePlugin, load_snapshot, save_snapshot
 from polhode.game.replay.codec import StoredValue
 from polhode.game.replay.container import read_records
+from polhode.levels import load_level
 
 SNAPSHOTS = sorted((Path(__file__).parents[2] / "fixtures").glob("*/*/*.snapshot"))
 
@@ -81,3 +82,40 @@ def test_a_renamed_column_is_noticed(tmp_path, monkeypatch):
     fields = {name.replace("magnus", "lift"): field for name, field in RigidBody.ecs_fields.items()}
     monkeypatch.setattr(RigidBody, "ecs_fields", fields)
     assert "state.components.rigid_body.columns.magnus" in lost_names(SNAPSHOTS[0], tmp_path)
+
+
+FIRST_KEYS = """
+annotation appearance attractor avatar briefing camera cannon cannon_flash cannon_shell character checkpoint
+collider constant_force flame flyer force_accumulator goal gyro hazard influence joint pickup platform
+rigid_body roller scenery state_derivative target thruster time_limit transform walker water wind
+contact_begin contact_end joint_break notice sensor_enter sensor_exit input outcome settings simulation
+"""
+"""The keys of the first release. Any other might be a game's own, so the engine's start with `polhode.`."""
+
+
+def test_the_engine_takes_no_key_that_a_game_may_have_used():
+    App(GamePlugin())
+    kinds = [kind for family in (Component, Resource, Event) for kind in family.ecs_classes.values()]
+    keys = {kind.ecs_key for kind in kinds if kind.__module__.startswith("polhode.")}
+    assert "polhode.vehicle" in keys
+    assert {key for key in keys if not key.startswith("polhode.")} <= set(FIRST_KEYS.split())
+
+
+@pytest.mark.parametrize("own_first", [False, True])
+def test_a_games_own_vehicle_keeps_its_name(tmp_path, own_first):
+    class Vehicle(Component):
+        fuel: float = 0.0
+
+    def make():
+        app = App() if own_first else App(GamePlugin())
+        app.register(Vehicle)
+        app.add_plugin(GamePlugin())
+        return app
+
+    (tmp_path / "level.yaml").write_text("entities: [{name: van, vehicle: {fuel: 3}}]")
+    app, other = make(), make()
+    load_level(tmp_path / "level.yaml").spawn(app)
+    app.tick()
+    save_snapshot(app, tmp_path / "van.snapshot")
+    load_snapshot(other, tmp_path / "van.snapshot")
+    assert other.world["van"][Vehicle].fuel == 3
