@@ -83,7 +83,7 @@ def access() -> list[list[str]]:
         "A tick of 2,000 bodies in a pile": best(app.tick, 30),
         "Their snapshot": best(app.snapshot, 30),
         "Restoring it": best(lambda: app.restore(saved), 30),
-        "Restoring it and ticking, which builds the trees again": best(go_back, 30),
+        "Restoring it and ticking": best(go_back, 30),
         "Reading their poses": best(read, 300),
         "Adding an array of forces to them": best(add_force, 300),
     }

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from ...ecs import App, Event, Plugin, World
+from ...ecs import App, Event, Frame, Plugin, World
 from ...systems.render import Canvas
 from ..gameplay.loading import LevelLike, as_level
 from ..support.files import StrPath, check_writable
@@ -78,16 +78,24 @@ def play(
 def _online(
     host: int | str | None, join: str | None, code: str | None, spectate: bool
 ) -> Callable[[App], Ticker]:
+    from ..netplay.host import HostSession
     from ..netplay.udp import Online, check_request
 
     check_request(host, join, code)
     if spectate and join is None:
         raise ValueError("a spectator joins a match, and cannot host one")
 
+    class Hosting(Online):
+        def advance(self, seconds: float) -> Frame:
+            frame = super().advance(seconds)
+            while isinstance(self.session, HostSession) and self.session.notes:
+                print(self.session.notes.popleft(), file=sys.stderr)
+            return frame
+
     def start(app: App) -> Ticker:
         if join is not None:
             return Online(app, join=join, code=code, spectate=spectate)
-        online = Online(app, host=host, code=code)
+        online = Hosting(app, host=host, code=code)
         print(f"hosting on UDP port {online.port}; the match's code is {online.code}", file=sys.stderr)
         return online
 

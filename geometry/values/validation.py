@@ -94,8 +94,14 @@ def positive(field: str, value: Any) -> float:
 def vector(field: str, value: Any, size: int = 3) -> tuple[float, ...]:
     """`size` numbers within ±LONGEST."""
     items = value.tolist() if isinstance(value, np.ndarray) else value
-    if isinstance(items, Sequence) and len(items) == size:
-        clean = tuple([float(item) + 0.0 for item in items if is_number(item, _COORDINATE)])
+    if (type(items) in (tuple, list) or isinstance(items, Sequence)) and len(items) == size:
+        clean = tuple(
+            [
+                float(item) + 0.0
+                for item in items
+                if (type(item) is float and -LONGEST <= item <= LONGEST) or is_number(item, _COORDINATE)
+            ]
+        )
         if len(clean) == size:
             return clean
     raise refusal(field, f"{size} finite numbers within ±{LONGEST:g}", value)

@@ -122,13 +122,20 @@ def _feed(update: Any, data: Any) -> None:
     elif isinstance(data, Value):
         update(b"v%d:" % data.digest)
     elif isinstance(data, dict):
-        update(b"d%d:" % len(data))
+        parts = [b"d%d:" % len(data)]
         for key in sorted(data):
+            item = data[key]
             if type(key) is str:
-                update(_key_bytes(key))
+                parts.append(_key_bytes(key))
             else:
-                _feed(update, key)
-            _feed(update, data[key])
+                _feed(parts.append, key)
+            if type(item) is np.ndarray and item.nbytes < _COPIED:  # as above, but spared two calls
+                parts += _array_header(item.itemsize, item.shape), item.tobytes()
+            else:
+                update(b"".join(parts))
+                parts = []
+                _feed(update, item)
+        update(b"".join(parts))
     elif isinstance(data, float):
         update(struct.pack("<cd", b"f", data))
     elif isinstance(data, str):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import pairwise
 from typing import Annotated, Any, NamedTuple
 
@@ -391,6 +392,7 @@ def _edge_blocks(hull: Hull, planes: np.ndarray) -> np.ndarray:
     return blocks
 
 
+@lru_cache(maxsize=64)  # a game casts the same few shapes in every tick
 def _primitive(shape: Shape) -> _Geometry:
     primitive = primitive_of(shape)
     if primitive is None:

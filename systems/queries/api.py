@@ -124,7 +124,8 @@ def _without(
 ) -> Any:
     if type(exclude) is tuple and not exclude:
         return kernel(*arguments)
-    rows = checked.excluded_rows(world, exclude)
+    listed = checked.excluded_rows(world, exclude)
+    rows = listed[0] if len(listed) == 1 else listed  # NumPy is far quicker with one index than with a list
     scene.excluded[rows] = True
     try:
         return kernel(*arguments)
@@ -222,7 +223,7 @@ def cast_rays(
 
 
 def _new_query(world: World) -> ShapeQuery:
-    return ShapeQuery(scene=present_scene(world))
+    return ShapeQuery(scene=present_scene(world), _geometry=None)
 
 
 def _run_query(
@@ -236,7 +237,7 @@ def _run_query(
     """The answers, by slot. The probe is a point, or a shape with its position and rotation."""
     scene, query = present_scene(world), world.storage.scratch(_new_query)
     if isinstance(probe, Vec):
-        origin, rotation = probe, IDENTITY
+        origin, rotation, query._geometry = probe, IDENTITY, None
         query.kind, query.half, query.rounding, query.inner, query.outer = (
             SPHERE,
             ZERO,
@@ -249,10 +250,13 @@ def _run_query(
             raise ValueError(
                 f"shape must be bounded and convex, such as a Sphere, Box or Hull, not {probe[0]!r}"
             )
-        geometry, rotation = scene.bodies.shape_table.geometry(probe[0]), Quat(*unit_quaternion(probe[2]))
+        geometry = scene.bodies.shape_table.geometry(probe[0])
+        rotation = IDENTITY if probe[2] is _UNTURNED else Quat(*unit_quaternion(probe[2]))
         origin = checked.point("position", probe[1]) + rotate(rotation, geometry.middle)
-        query.kind, query.shape, query.half = geometry.kind, geometry.row, Vec(*geometry.half)
-        query.rounding, query.inner, query.outer = geometry.rounding, geometry.inner, geometry.outer
+        if geometry is not query._geometry:
+            query._geometry = geometry
+            query.kind, query.shape, query.half = geometry.kind, geometry.row, Vec(*geometry.half)
+            query.rounding, query.inner, query.outer = geometry.rounding, geometry.inner, geometry.outer
     layers, exclude, sensors = filters
     exclude = checked.reusable(exclude)
     arguments = (

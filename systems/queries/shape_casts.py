@@ -52,6 +52,7 @@ class ShapeQuery(Tables):
     rounding: float
     inner: float
     outer: float
+    _geometry: object  # which those were last taken from
 
 
 @subroutine
