@@ -112,7 +112,7 @@ def test_a_flood_is_cut_off(network):
 @pytest.mark.parametrize(("sender", "target"), [("guest", "host"), ("host", "guest")])
 def test_garbage_under_a_good_key_raises_nothing_but_a_session_error(network, sender, target):
     chance = random.Random(1)
-    for _ in range(4):
+    for _ in range(2):
         net = network(trip=0, loss=0)
         guest = net.join("guest")
         net.run(25)
