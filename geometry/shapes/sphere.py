@@ -26,6 +26,8 @@ from .tessellation import ball_facets, ball_model
 
 @dataclass(frozen=True, eq=False)
 class Sphere(Shape):
+    """A solid ball."""
+
     radius: float
     """In m."""
 
