@@ -10,9 +10,11 @@ from collections.abc import Sequence
 
 from .language.decorators import formula
 from .language.lanes import Number, clamp, floor, maximum, minimum, select, sqrt
-from .vectors import Quat, Vec, imaginary, length
+from .vectors import Quat, Vec, dot, imaginary, length
 
 __all__ = ["atan2", "cos", "exp", "log", "sin"]
+
+SMALL_ANGLE = 0.4  # rad: six terms of the series for half of it are exact to float64
 
 # Each constant is split so that its first part times a modest integer is exact.
 _HALF_PI = (1.5707963267341256, 6.077100506506192e-11)
@@ -105,6 +107,14 @@ def turn(rotation: Vec) -> Quat:
     s, c = sincos(angle * 0.5)
     v = rotation * (s / select(angle > 0.0, angle, 1.0))
     return Quat(v.x, v.y, v.z, c)
+
+
+@formula
+def small_turn(rotation: Vec) -> Quat:
+    """`turn`, up to SMALL_ANGLE, with no root and no division."""
+    square = 0.25 * dot(rotation, rotation)
+    v = rotation * (0.5 * polynomial(square, _SINE[:6]))
+    return Quat(v.x, v.y, v.z, polynomial(square, _COSINE[:6]))
 
 
 @formula

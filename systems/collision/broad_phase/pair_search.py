@@ -7,19 +7,24 @@ so their shape cannot change a result.
 
 from __future__ import annotations
 
+from typing import Annotated
+
 from ....ecs import World
-from ....ecs.body.dynamics import STATIC
+from ....ecs.body.dynamics import KINEMATIC, STATIC
 from ....kernels import (
     I32,
     WIDTH,
     Column,
+    Struct,
     Tables,
     allocate,
+    any_lane,
     atomic_add,
     formula,
     inline,
     kernel,
     lane_bits,
+    lane_numbers,
     local,
     select,
     subroutine,
@@ -47,6 +52,8 @@ _WEAR = 8  # a tree is built again when its items have moved so many times each,
 _INSERTION_WEAR = 32  # counting an insertion as this many moves
 _WORN_OUT = 1 << 40
 _MANY_MOVED = 60  # fewer are not worth sharing among threads
+_FEW_KINEMATIC = 16
+_FEW_PARTNERS = 2 * WIDTH
 
 
 class TrackedTree(Tables):
@@ -55,6 +62,12 @@ class TrackedTree(Tables):
     tree: Tree
     wear: int
     size: int
+
+
+class _Partners(Struct):
+    """The first rows that one is paired with, and then -1."""
+
+    rows: Annotated[Column[I32], _FEW_PARTNERS]
 
 
 class BroadPhase(Tables):
@@ -67,11 +80,16 @@ class BroadPhase(Tables):
     moved_count: int
     has_moved: Column[bool]  # by row
     disturbing: Column[bool]  # by row: it was placed from outside, so it wakes those that it comes near
+    partners: Column[_Partners]  # by row, of those that have moved
+    partner_counts: Column[I32]
     fresh: Column[int]  # the keys of pairs to be made
     found: Column[int]  # one number: how many, which may be more than there was room for
     low: Column[Vec]  # what a tree is built from
     high: Column[Vec]
     items: Column[I32]
+    # While they are few, continuous collision finds these without searching among the dynamic bodies.
+    kinematic: Annotated[Column[I32], _FEW_KINEMATIC]
+    kinematic_count: int
 
     def __init__(self, world: World) -> None:
         sim = simulation_of(world)
@@ -83,6 +101,7 @@ class BroadPhase(Tables):
         if capacity != self._capacity:
             self._capacity = capacity
             self.reserve(capacity, "outgrown", "moved", "has_moved", "disturbing", "low", "high", "items")
+            self.reserve(capacity, "partners", "partner_counts")
             for tree in (self.static.tree, self.others.tree):
                 tree.reserve(capacity, "place", fill=-1)
         if self._restores != self._sim.restores:
@@ -219,11 +238,61 @@ def _note_placed(bodies: Bodies, a: int, b: int) -> None:
         state.overlap = select(unmarked, JUST_PLACED, state.overlap)
 
 
+@formula
+def _forget_partners(broad: BroadPhase, row: int) -> None:
+    broad.partner_counts[row] = 0
+    for place in range(_FEW_PARTNERS):
+        broad.partners[row].rows[place] = -1
+
+
+@inline
+def _note_partner(broad: BroadPhase, row: int, other: int) -> None:
+    if broad.disturbing[row]:
+        _note_placed(broad.bodies, row, other)
+    broad.partners[row].rows[broad.partner_counts[row] & (_FEW_PARTNERS - 1)] = other
+    broad.partner_counts[row] += 1
+
+
+@inline
+def _review_pairs(broad: BroadPhase) -> None:
+    """Drop the pairs that have parted, and note the others.
+
+    Where most pairs are concerned, going through them in order is faster than following their links. Links
+    are then followed only to drop a pair, so that the order of free pairs is the same either way.
+    """
+    pairs, bodies, edges = broad.pairs, broad.bodies, 0
+    for i in range(broad.moved_count):
+        _forget_partners(broad, broad.moved[i])
+        edges += bodies.state[broad.moved[i]].degree
+    in_order = 3 * edges > pairs.pair_count
+    for index in range(1, pairs.pair_count if in_order else 0):
+        a, b = pairs.pairs[index].rows[0], pairs.pairs[index].rows[1]  # a free pair has 0 for both
+        if a != b and (broad.has_moved[a] | broad.has_moved[b]) and boxes_overlap(bodies, a, b):
+            for row, other in ((a, b), (b, a)):
+                if broad.has_moved[row]:
+                    _note_partner(broad, row, other)
+    for i in range(broad.moved_count):
+        row = broad.moved[i]
+        edge = bodies.state[row].first_edge
+        while edge and broad.partner_counts[row] < bodies.state[row].degree:
+            following, other = next_edge(pairs, edge), other_row(pairs, edge)
+            if not boxes_overlap(bodies, row, other):
+                drop_pair(pairs, edge >> 1)
+            elif not in_order:
+                _note_partner(broad, row, other)
+            edge = following
+
+
 @kernel
 def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
     """Give new boxes to those that need them, and drop the pairs that have parted."""
-    bodies, pairs = broad.bodies, broad.pairs
+    bodies = broad.bodies
+    broad.kinematic_count *= not scan
     for row in range(bodies.rows if scan else 0):
+        if kind_of(bodies, row) == KINEMATIC and bodies.collider[row] >= 0:
+            if broad.kinematic_count < _FEW_KINEMATIC:
+                broad.kinematic[broad.kinematic_count] = row
+            broad.kinematic_count += 1
         if bodies.state[row].needs_box:
             bodies.state[row].needs_box, broad.disturbing[row] = False, True
             _buffer_move(broad, row)
@@ -246,16 +315,7 @@ def replace_boxes(broad: BroadPhase, scan: bool) -> tuple[int, int, bool]:
         _update_leaf(broad, row, state.low, state.high, few)
     if not few:
         refit(broad.others.tree)
-    for i in range(broad.moved_count):
-        row = broad.moved[i]
-        edge = bodies.state[row].first_edge
-        while edge:
-            following = next_edge(pairs, edge)
-            if not boxes_overlap(bodies, row, other_row(pairs, edge)):
-                drop_pair(pairs, edge >> 1)
-            elif broad.disturbing[row]:
-                _note_placed(bodies, row, other_row(pairs, edge))
-            edge = following
+    _review_pairs(broad)
     return broad.moved_count, placed, _worn(broad)
 
 
@@ -278,6 +338,14 @@ def start_neighbors(bodies: Bodies, tree: Tree, cursor: Cursor, row: int, low: V
         start_among(tree.nodes, tree.place, cursor, first, first + bodies.copy_rows)
 
 
+@inline
+def _is_partner(broad: BroadPhase, row: int, other: int) -> bool:
+    if broad.bodies.state[row].degree > _FEW_PARTNERS:
+        return _paired(broad.pairs, row, other)
+    rows = broad.partners[row].rows
+    return any_lane((rows[lane_numbers()] == other) | (rows[lane_numbers() + WIDTH] == other))
+
+
 @kernel
 def query_pairs(broad: BroadPhase, worker: int) -> None:
     work, cursor, bodies = local(WorkRange), local(Cursor), broad.bodies
@@ -291,9 +359,9 @@ def query_pairs(broad: BroadPhase, worker: int) -> None:
                 start_neighbors(bodies, tree, cursor, row, state.low, state.high)
                 while next_overlap(tree.nodes, cursor):
                     other = cursor.item
-                    if (other <= row and broad.has_moved[other]) or not boxes_overlap(bodies, row, other):
+                    if (other <= row and broad.has_moved[other]) or _is_partner(broad, row, other):
                         continue
-                    if not _paired(broad.pairs, row, other) and can_pair(bodies, row, other):
+                    if boxes_overlap(bodies, row, other) and can_pair(bodies, row, other):
                         place = atomic_add(broad.found, 0, 1)
                         if place < len(broad.fresh):
                             broad.fresh[place] = pair_key(row, other)

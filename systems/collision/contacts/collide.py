@@ -29,7 +29,7 @@ from ..narrow_phase.manifold import (
     merge,
     nearest_point,
 )
-from ..narrow_phase.midphase import ProxyPairs, next_pair, on_meeting_layers, sensors_among, start_pairs
+from ..narrow_phase.midphase import ProxyPairs, next_pair, on_meeting_layers, sensors_among, start_pairs_ahead
 from ..narrow_phase.one_way import LANDING_DEPTH, RESTING_DEPTH, lets_through
 from ..narrow_phase.sensors import sensed
 from ..narrow_phase.time_of_impact import collide_convex
@@ -90,6 +90,7 @@ def _report(shape_table: ShapeTable, pairs: ProxyPairs, out: Manifolds) -> None:
     if out.found_count:
         pose_at(pairs.a, 0.0, a)
         pose_at(pairs.b, 0.0, b)
+        a.pivot, a.travel, b.pivot, b.travel = pairs.pivot_a, pairs.travel_a, pairs.pivot_b, pairs.travel_b
         filter_internal_edges(shape_table, a, b, out)
     for k in range(out.found_count):
         out.dropped |= out.found[k].manifold.count == 0
@@ -113,8 +114,8 @@ def _collide_children(shape_table: ShapeTable, a: MovingCollider, b: MovingColli
     pairs, context = local(ProxyPairs), out.context
     context.colliders[0], context.colliders[1] = a.collider, b.collider
     context.tolerance = flush_within(shape_table, a.collider, b.collider)
-    out.count, out.found_count, clearance, rising = 0, 0, context.margin, 0
-    start_pairs(shape_table, a, b, context.margin, pairs)
+    out.count, out.found_count, clearance, rising = 0, 0, context.margin + context.lookahead, 0
+    start_pairs_ahead(shape_table, a, b, context.margin, context.lookahead, pairs)
     while next_pair(shape_table, pairs):
         if sensors_among(shape_table, pairs.a, pairs.b):
             continue
@@ -136,7 +137,7 @@ def _collide_children(shape_table: ShapeTable, a: MovingCollider, b: MovingColli
     _report(shape_table, pairs, out)
     if rising:
         _drop_downward(out, select(rising == 1, context.up, -context.up))
-    out.clearance = maximum(clearance, 0.0)
+    out.clearance = maximum(minimum(clearance, context.margin) if pairs.met_mesh else clearance, 0.0)
 
 
 @inline

@@ -38,6 +38,7 @@ from .persistence import store_manifolds
 # while they are kept, which is right for flat faces but would make a polygon of a ball.
 _KEEP_FLAT = 0.005
 _KEEP_CURVED = 0.0002
+_LOOKAHEAD = 6.0  # ticks of drift for which compounds that are apart try to prove that they will stay so
 
 EMBEDDING = 0.01
 """Of the thinner body: one that is placed deeper than this in another is embedded in it, and not resting."""
@@ -167,7 +168,10 @@ def _describe(bodies: Bodies, pair: Pair) -> None:
 
 
 @formula
-def _set_context(bodies: Bodies, pair: Pair, margin: float, context: PairContext) -> None:
+def _set_context(bodies: Bodies, pair: Pair, place: Vec, margin: float, context: PairContext) -> None:
+    drift = _expected_drift(bodies, pair, place)
+    worthwhile = (pair.used == 0) & (2.0 * drift < pair.reach)
+    context.lookahead = select(worthwhile, minimum(_LOOKAHEAD * drift, pair.reach), 0.0)
     a, b = (select(bodies.state[row].dynamic, bodies.locks[row], ~0) for row in (pair.rows[0], pair.rows[1]))
     context.margin, context.locked = margin, ONES - free_axes(a & b)
     context.resting = (
@@ -192,15 +196,16 @@ def remake(pairs: Pairs, pair: Pair, found: Manifolds, may_allocate: bool) -> bo
         speculative_margin(bodies, pair.thickness),
     )
     found.count, found.clearance = 0, FAR
+    place, turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
     if pair.solid:
         falling_a, falling_b = _falling(bodies, pair.rows[0], a), _falling(bodies, pair.rows[1], b)
-        _set_context(bodies, pair, margin, found.context)
+        _set_context(bodies, pair, place, margin, found.context)
         collide(bodies.shape_table, falling_a, falling_b, found)
     while not lengthen_chain(pairs, pair, found.count, may_allocate):
         if found.context.plane_count + found.context.neighbour_count == 0:
             return False
         drop_farthest(found)  # filtering comes after contacts are handed out, and must do with those it has
     store_manifolds(pairs, pair, a, b, margin, found)
-    pair.place, pair.turn = _relative_pose(bodies, pair.rows[0], pair.rows[1])
+    pair.place, pair.turn = place, turn
     pair.slack = slack_of(bodies, pair, pair.place, found.count > 0, margin, found.clearance)
     return True

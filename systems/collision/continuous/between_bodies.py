@@ -25,7 +25,7 @@ from ....kernels import (
     subroutine,
 )
 from ....kernels.elementary_functions import turn
-from ....kernels.vectors import ZERO, Vec, dot, length, reciprocal
+from ....kernels.vectors import ONES, ZERO, Vec, dot, length, matrix, reciprocal
 from ...colliders.aabb_tree import FAR, Cursor, next_overlap
 from ...colliders.aabb_tree_building import move_item
 from ...colliders.shape_table import ShapeTable
@@ -37,6 +37,7 @@ from ...state.bodies import (
 )
 from ...state.changes import wake
 from ...state.exclusions import is_excluded
+from ..broad_phase.bounds import present_box
 from ..broad_phase.pair_search import BroadPhase, start_neighbors
 from ..contacts.update import SAFE_FRACTION
 from ..narrow_phase.convex_proxy import (
@@ -68,6 +69,7 @@ class FastBodies(Tables):
     weights: Column[float]  # by row: its mass, or that of what is pushing it; 0 if it is not listed
     waiting: Column[bool]  # by row: it has not been cast since it was moved
     moves: Column[I8]  # by row
+    clear: Column[bool]  # by row: it has been cast since it was moved, and crosses nothing
 
 
 class _Crossing(Struct):
@@ -78,6 +80,17 @@ class _Crossing(Struct):
     chasing: bool  # this body advanced the farther toward the other
 
 
+@formula
+def _tight_path_bounds(bodies: Bodies, row: int, body: MovingCollider) -> tuple[Vec, Vec]:
+    """Around its boxes at both ends, and the arcs between. A plank's is far smaller than its ball's."""
+    packed, r = bodies.shape_table.colliders[body.collider], matrix(body.rotation)
+    middle, half = body.position + r * packed.center, abs(r) * packed.half
+    (low, high), (least, most) = present_box(bodies, row), path_bounds(bodies, body)
+    bulge = ONES * (0.125 * dot(body.turn, body.turn) * (packed.radius + length(body.center)))
+    low, high = minimum(low, middle - half) - bulge, maximum(high, middle + half) + bulge
+    return maximum(low, least), minimum(high, most)
+
+
 @subroutine
 def add_fast_body(fast: FastBodies, row: int, weight: float) -> None:
     """Its leaf is grown to hold its real path, so that other fast bodies find it."""
@@ -86,8 +99,9 @@ def add_fast_body(fast: FastBodies, row: int, weight: float) -> None:
         fast.rows[fast.count] = row
         fast.count += 1
     fast.weights[row], fast.waiting[row] = maximum(maximum(fast.weights[row], weight), bodies.mass[row]), True
+    fast.clear[row] = False
     if tree.place[row] >= 0:
-        low, high = path_bounds(bodies, as_it_moved(bodies, row))
+        low, high = _tight_path_bounds(bodies, row, as_it_moved(bodies, row))
         move_item(tree, row, low, high)
 
 
@@ -142,17 +156,26 @@ def _cast_pair(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, crossing
 
 
 @inline
+def _is_known_clear(fast: FastBodies, row: int, other: int) -> bool:
+    """From the other's cast. It is the cast body that is shrunken, so the thinner one's says more."""
+    if not fast.clear[other] or fast.moves[row]:
+        return False
+    bodies, colliders = fast.broad.bodies, fast.broad.bodies.shape_table.colliders
+    return colliders[bodies.collider[other]].thickness <= colliders[bodies.collider[row]].thickness
+
+
+@inline
 def _first_crossing(fast: FastBodies, row: int, first: _Crossing) -> None:
     bodies, cursor, pairs, crossing = fast.broad.bodies, local(Cursor), local(ProxyPairs), local(_Crossing)
     body, first.time, first.row = as_it_moved(bodies, row), NEVER, -1
-    low, high = path_bounds(bodies, body)
+    low, high = _tight_path_bounds(bodies, row, body)
     start_neighbors(bodies, fast.broad.others.tree, cursor, row, low, high)
     while next_overlap(fast.broad.others.tree.nodes, cursor):
         crossing.row = cursor.item
         state = bodies.state[crossing.row]
         if crossing.row == row or not state.dynamic or bodies.collider[crossing.row] < 0:
             continue
-        if not _pass_near(bodies, row, crossing.row):
+        if _is_known_clear(fast, row, crossing.row) or not _pass_near(bodies, row, crossing.row):
             continue
         other = as_it_moved(bodies, crossing.row)
         if not _may_cross(bodies, other, body) or is_excluded(bodies, row, crossing.row):
@@ -227,11 +250,12 @@ def clamp_fast_bodies(fast: FastBodies) -> None:
             row, place = fast.rows[place], place + 1
             if fast.waiting[row]:
                 _first_crossing(fast, row, crossing)
+                fast.clear[row] = crossing.time > 1.0
                 fast.waiting[row] = crossing.time <= 1.0 and _resolve(fast, row, crossing)
                 busy |= fast.waiting[row]
     for place in range(fast.count):
         row = fast.rows[place]
-        fast.weights[row], fast.moves[row] = 0.0, 0
+        fast.weights[row], fast.moves[row], fast.clear[row] = 0.0, 0, False
         if tree.place[row] >= 0:
             move_item(tree, row, bodies.state[row].low, bodies.state[row].high)
     fast.count = 0

@@ -12,7 +12,7 @@ from ....kernels import Struct, formula, inline, local, maximum, minimum, select
 from ....kernels.elementary_functions import turn
 from ....kernels.vectors import ONES, ZERO, Vec, dot, length, rotate, unit
 from ...colliders.aabb_tree import Cursor, next_overlap
-from ...colliders.kinds import BOX, CONE, CYLINDER, HEIGHTFIELD, ROUNDED, SPHERE, TRIANGLE
+from ...colliders.kinds import BOX, CYLINDER, HEIGHTFIELD, ROUNDED, TRIANGLE
 from ...colliders.shape_table import ShapeTable
 from ...state.bodies import (
     EMBEDDED,
@@ -26,7 +26,14 @@ from ...state.bodies import (
 )
 from ...state.exclusions import is_excluded
 from ..broad_phase.pair_search import BroadPhase, start_neighbors
-from ..narrow_phase.convex_proxy import ConvexProxy, MovingCollider, pose_at, touching, triangle_normal
+from ..narrow_phase.convex_proxy import (
+    ConvexProxy,
+    MovingCollider,
+    pose_at,
+    reduce_to_core,
+    touching,
+    triangle_normal,
+)
 from ..narrow_phase.distance import closest, separation_along
 from ..narrow_phase.gjk import Gap
 from ..narrow_phase.ground import UPWARD
@@ -36,7 +43,6 @@ from ..narrow_phase.time_of_impact import NEVER, time_of_impact
 from ..reports import as_it_moved
 
 _SHRINK = 0.4  # of a proxy's half width: what is taken off all round it for the cast
-_CORE = 0.2  # of its half width: the radius of the ball that is cast where that will not do
 _CLEAR = 0.02  # of its half width: how far in front of an obstacle it is put, so that it does not hit again
 _WITH_KINEMATIC = 2  # tries. Static bodies have the last word, so nothing is pressed through a wall
 _TRIES = 6  # those, the three walls of a corner, and one that finds it clear
@@ -60,13 +66,6 @@ def _shrink(proxy: ConvexProxy) -> None:
     proxy.rounding = proxy.rounding * (1.0 - _SHRINK)
 
 
-@formula
-def _reduce_to_core(proxy: ConvexProxy) -> None:
-    """It lies at the centroid, since a cone whose bulk is through a mesh is pushed out on the far side."""
-    proxy.position = proxy.position - proxy.axes.y * select(proxy.kind == CONE, 0.5 * proxy.half.y, 0.0)
-    proxy.kind, proxy.half, proxy.outer, proxy.rounding = SPHERE, ZERO, 0.0, _CORE * proxy.inner
-
-
 @subroutine
 def cast_shrunken(
     shape_table: ShapeTable, wall: ConvexProxy, proxy: ConvexProxy, whole: bool, rising: Vec
@@ -76,13 +75,14 @@ def cast_shrunken(
     `rising` is up for a body on its way out of a mesh, and otherwise zero.
     """
     small, gap, near = local(ConvexProxy), local(Gap), touching(wall, proxy)
-    gap.approximate, allowed, entered = False, 0.0, False
+    allowed, entered = 0.0, False
     for attempt in range(0 if whole else 1, 2):
         pose_at(proxy, 0.0, small)
         if attempt == 0:
             _shrink(small)
         else:
-            _reduce_to_core(small)
+            reduce_to_core(small)
+        gap.approximate = wall.kind == BOX and small.kind == BOX
         closest(shape_table, wall, small, ZERO, near, gap)
         if gap.distance > near:
             break
@@ -107,12 +107,13 @@ def cast_shrunken(
     return time if beyond > 0.0 else NEVER, normal * (beyond + _CLEAR * proxy.inner)
 
 
-@inline
-def _cast_against(
-    bodies: Bodies, other: int, body: MovingCollider, whole: bool, rising: Vec, hit: _Hit
-) -> None:
-    pairs = local(ProxyPairs)
+@subroutine
+def _cast_against(bodies: Bodies, row: int, other: int, body: MovingCollider, whole: bool, hit: _Hit) -> None:
+    if is_dynamic(bodies, other) or bodies.collider[other] < 0 or is_excluded(bodies, row, other):
+        return
+    pairs, rising = local(ProxyPairs), select(bodies.state[row].overlap == EMBEDDED, up_of(bodies), ZERO)
     start_pairs(bodies.shape_table, as_it_moved(bodies, other), body, 0.0, pairs)
+    pairs.cores = not whole
     while next_pair(bodies.shape_table, pairs):
         if not sensors_among(bodies.shape_table, pairs.a, pairs.b):
             time, offset = cast_shrunken(bodies.shape_table, pairs.a, pairs.b, whole, rising)
@@ -135,17 +136,19 @@ def _first_hit(
 ) -> None:
     bodies, cursor = broad.bodies, local(Cursor)
     low, high = path_bounds(bodies, body)
-    rising = select(bodies.state[row].overlap == EMBEDDED, up_of(bodies), ZERO)
     hit.time, hit.row = NEVER, -1
-    for search in range(2 if kinematic else 1):
+    listed = broad.kinematic_count <= len(broad.kinematic) and not bodies.copy_rows
+    for place in range(broad.kinematic_count if kinematic and listed else 0):
+        state = bodies.state[broad.kinematic[place]]
+        room = minimum(high - state.low, state.high - low)
+        if minimum(minimum(room.x, room.y), room.z) >= 0.0:
+            _cast_against(bodies, row, broad.kinematic[place], body, whole, hit)
+    for search in range(2 if kinematic and not listed else 1):
         tree = broad.others.tree if search else broad.static.tree
         start_neighbors(bodies, tree, cursor, row, low, high)
         while next_overlap(tree.nodes, cursor):
-            other = cursor.item
-            if is_dynamic(bodies, other) or bodies.collider[other] < 0:
-                continue
-            if not is_excluded(bodies, row, other):
-                _cast_against(bodies, other, body, whole, rising, hit)
+            if not is_dynamic(bodies, cursor.item):
+                _cast_against(bodies, row, cursor.item, body, whole, hit)
 
 
 @inline

@@ -39,7 +39,7 @@ class ContinuousCollision(Tables):
         pairs = self.narrow.pairs
         if len(self.fast.rows) < len(pairs.bodies.ids):
             self.narrow.fit()
-            self.fast.reserve(len(pairs.bodies.ids), "rows", "weights", "waiting", "moves")
+            self.fast.reserve(len(pairs.bodies.ids), "rows", "weights", "waiting", "moves", "clear")
         if self._overlaps.pending:
             add_offsets(self._overlaps)
         if solve_continuous(self):

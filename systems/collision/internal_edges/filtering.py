@@ -190,7 +190,7 @@ def _deepest_cut(
         if k > 0:
             neighbour = context.neighbours[k - 1]
             collider, other.origin, other.rotation = neighbour.collider, neighbour.origin, neighbour.rotation
-        start_traversal(shape_table, collider, other, ball, 0.0, traversal)
+        start_traversal(shape_table, collider, other, ball, 0.0, 0.0, traversal)
         while next_proxy(shape_table, ball, traversal, other):
             itself = k == 0 and other.child == obstacle.child and other.triangle == obstacle.triangle
             if (
@@ -221,8 +221,10 @@ def _filter_by_neighbours(
     """`side` is the mover's, and `up` is the normal of its earliest contact."""
     obstacle, mover = (a, b) if side else (b, a)
     manifold, normal, k = found.manifold, _toward(found.manifold, side), found.nearest
-    # Together these tell the mover's side of a surface; each alone fails somewhere.
-    hint = up + normal + unit(mover.position - _on_obstacle(manifold, k, side, a.origin)) * 2.0
+    # Together these tell the mover's side of a surface; each alone fails somewhere. A ghost that is itself the
+    # earliest contact counts once, or a cone's rim that has slipped under an edge would be held there.
+    hint = select(dot(up, normal) < SAME_NORMAL, up, ZERO) + normal
+    hint += unit(mover.position - _on_obstacle(manifold, k, side, a.origin)) * 2.0
     ball, gap, plane, radius = local(ConvexProxy), local(Gap), local(ContactPlane), _BALL * context.tolerance
     # Clipping is generous, and the obstacle may have turned by the impact, so the point is put back on it.
     away, lift = normal * (radius if obstacle.kind == TRIANGLE else mover.outer + mover.rounding), ZERO

@@ -23,6 +23,7 @@ from ....kernels import (
     subroutine,
     to_f64,
 )
+from ....kernels.elementary_functions import SMALL_ANGLE, small_turn
 from ....kernels.elementary_functions import turn as quaternion_of_turn
 from ....kernels.vectors import (
     IDENTITY,
@@ -40,11 +41,13 @@ from ....kernels.vectors import (
     unit,
 )
 from ...colliders.aabb_tree import FAR
-from ...colliders.kinds import HULL, REVOLVED, SPHERE, TRIANGLE, primitive_support
+from ...colliders.kinds import CONE, HULL, REVOLVED, SPHERE, TRIANGLE, primitive_support
 from ...colliders.shape_table import ChildShape, ShapeTable
 
 TOUCH = 1e-3
 """Surfaces this near count as touching, or as flush: a share of the thinner proxy's half width, up to 1 m."""
+
+_CORE = 0.2  # of a proxy's half width: the radius of the ball that stands for it, where it is cast as one
 
 
 class MovingCollider(NamedTuple):
@@ -128,6 +131,13 @@ def make_ball(proxy: ConvexProxy, center: Vec, radius: float) -> None:
     proxy.kind, proxy.axes, proxy.half, proxy.outer = SPHERE, matrix(IDENTITY), ZERO, 0.0
     proxy.position, proxy.origin, proxy.pivot, proxy.travel, proxy.turn = center, center, center, ZERO, ZERO
     proxy.rounding, proxy.inner = radius, radius
+
+
+@formula
+def reduce_to_core(proxy: ConvexProxy) -> None:
+    """It lies at the centroid, since a cone whose bulk is through a mesh is pushed out on the far side."""
+    proxy.position = proxy.position - proxy.axes.y * select(proxy.kind == CONE, 0.5 * proxy.half.y, 0.0)
+    proxy.kind, proxy.half, proxy.outer, proxy.rounding = SPHERE, ZERO, 0.0, _CORE * proxy.inner
 
 
 @formula
@@ -234,8 +244,12 @@ def _copy(source: ConvexProxy, target: ConvexProxy) -> None:
 def pose_at(proxy: ConvexProxy, time: float, later: ConvexProxy) -> None:
     """Fill `later` with the proxy as it will be after this share of the tick."""
     _copy(proxy, later)
-    if time > 0.0:
-        turn = matrix(quaternion_of_turn(proxy.turn * time))
+    angle = proxy.turn * time
+    square = dot(angle, angle)
+    if square == 0.0:
+        shift(later, proxy.travel * time)
+    else:
+        turn = matrix(small_turn(angle) if square < SMALL_ANGLE * SMALL_ANGLE else quaternion_of_turn(angle))
         pivot = proxy.pivot + proxy.travel * time
         later.axes = proxy.axes * transposed(turn)
         later.position = pivot + turn * (proxy.position - proxy.pivot)

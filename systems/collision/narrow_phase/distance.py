@@ -192,7 +192,13 @@ def _between_cylinders(
 
 @subroutine
 def _in_general(
-    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap
+    shape_table: ShapeTable,
+    a: ConvexProxy,
+    b: ConvexProxy,
+    travel: Vec,
+    slack: float,
+    rough_beyond: float,
+    gap: Gap,
 ) -> None:
     gap.witnessed = True
     if not a.kind & (CYLINDER | BOX | TRIANGLE | PLANE):
@@ -215,11 +221,11 @@ def _in_general(
         between_triangle_and_hull(shape_table, a, b, gap)
         return
     simplex = local(Simplex)
-    if not find_distance(shape_table, a, b, travel, slack, simplex, gap):
+    if not find_distance(shape_table, a, b, travel, slack, rough_beyond, simplex, gap):
         find_depth(shape_table, a, b, simplex, gap)
 
 
-@subroutine
+@inline
 def closest(
     shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, travel: Vec, slack: float, gap: Gap
 ) -> None:
@@ -228,6 +234,20 @@ def closest(
     It may stop, without a point, at any axis along which they stay more than `slack` apart while B moves by
     `travel`: the distance is then a lower bound. Two planes never meet.
     """
+    roughly_closest(shape_table, a, b, travel, slack, FAR, gap)
+
+
+@subroutine
+def roughly_closest(
+    shape_table: ShapeTable,
+    a: ConvexProxy,
+    b: ConvexProxy,
+    travel: Vec,
+    slack: float,
+    rough_beyond: float,
+    gap: Gap,
+) -> None:
+    """`closest`, but for a distance above `rough_beyond` any good lower bound will do."""
     swapped = flatness(a.kind) < flatness(b.kind)
     if swapped:
         a, b, travel = b, a, -travel
@@ -247,7 +267,7 @@ def closest(
     elif b.kind == PLANE:
         gap.normal, gap.distance, gap.witnessed, done = _UP, FAR, False, True
     if not done:
-        _in_general(shape_table, a, b, travel, slack, gap)
+        _in_general(shape_table, a, b, travel, slack, rough_beyond, gap)
     if swapped:
         _reverse(gap)
 

@@ -19,6 +19,7 @@ from .convex_proxy import ConvexProxy, support
 MAX_CORNERS = 63  # of the polytope that a simplex grows into: a bit each in an int64
 _MAX_STEPS = 64  # flat shapes need about 5 and round ones about 25
 _PRECISION = 1e-9  # of the smaller proxy's size; normals on round shapes are good to its square root
+_ROUGH = 0.7  # of the distance: a lower bound that will do for a first look
 _ROUNDING = 1e-13  # of the larger proxy's size: what float64 leaves of a distance
 
 
@@ -150,6 +151,7 @@ def find_distance(
     b: ConvexProxy,
     travel: Vec,
     slack: float,
+    rough_beyond: float,
     simplex: Simplex,
     gap: Gap,
 ) -> bool:
@@ -165,6 +167,9 @@ def find_distance(
             proven, gap.normal = least, normal
         if stays_beyond(normal, least - rounding, travel, slack):
             gap.normal, gap.distance, gap.witnessed = normal, least - rounding, False
+            return True
+        if proven - rounding > maximum(rough_beyond, _ROUGH * (distance - rounding)):
+            gap.distance, gap.witnessed = proven - rounding, False
             return True
         if distance - least <= tolerance:
             break

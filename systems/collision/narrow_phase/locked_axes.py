@@ -53,7 +53,7 @@ def leave_within_freedom(
     _stretch(long_a, factors)
     _stretch(long_b, factors)
     found.normal, found.witnessed = gap.normal, True
-    if not find_distance(shape_table, long_a, long_b, ZERO, 1e30, simplex, found):
+    if not find_distance(shape_table, long_a, long_b, ZERO, 1e30, 1e30, simplex, found):
         find_depth(shape_table, long_a, long_b, simplex, found)
     normal = unit(found.normal * (ONES - locked))
     distance = separation_along(shape_table, a, b, normal)

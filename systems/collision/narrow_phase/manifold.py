@@ -72,6 +72,7 @@ class PairContext(Struct):
     """What the narrow phase knows of a pair besides its two colliders."""
 
     margin: float  # m: points this near are reported
+    lookahead: float  # m beyond it, up to which the clearance of a compound is worth knowing
     locked: Vec  # 1 for each world axis along which neither body can move
     up: Vec  # against gravity, if a body may be embedded in a mesh; otherwise zero
     least_depth: float  # m at which it counts as embedded, or FAR

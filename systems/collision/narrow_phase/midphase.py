@@ -2,7 +2,7 @@
 
 traversal, proxy = local(Traversal), local(ConvexProxy)
 set_body(proxy, placed, frame)
-start_traversal(shape_table, placed.collider, proxy, probe, margin, traversal)
+start_traversal(shape_table, placed.collider, proxy, probe, margin, 0.0, traversal)
 while next_proxy(shape_table, probe, traversal, proxy):
     use(proxy)
 """
@@ -10,9 +10,9 @@ while next_proxy(shape_table, probe, traversal, proxy):
 from __future__ import annotations
 
 from ....kernels import Struct, formula, inline, maximum, minimum, select, subroutine
-from ....kernels.vectors import ONES, Mat, Vec, conjugate, dot, length, matrix
+from ....kernels.vectors import ONES, Mat, Vec, conjugate, cross, dot, length, matrix, transposed
 from ...colliders.aabb_tree import FAR, Cursor, next_overlap, start_overlap
-from ...colliders.kinds import BOX, PLANE, TRIANGULATED
+from ...colliders.kinds import BOX, PLANE, ROUNDED, TRIANGULATED
 from ...colliders.shape_table import PackedCollider, ShapeTable
 from .convex_proxy import (
     ConvexProxy,
@@ -20,10 +20,14 @@ from .convex_proxy import (
     load_child,
     load_triangle,
     outward,
+    reduce_to_core,
     set_body,
     support,
     visible_turn,
 )
+from .triangle_culling import Culling, is_culled, start_culling
+
+_STRAIGHT = 0.1  # of a child's half width: while its arm × angle² is less, it is taken along its arc's chord
 
 
 class Traversal(Struct):
@@ -32,9 +36,11 @@ class Traversal(Struct):
     alone: bool  # it has one child, and so no tree
     finished: bool  # with its children
     in_mesh: bool
+    met_mesh: bool
     mesh: ConvexProxy
     children: Cursor
     triangles: Cursor
+    culling: Culling
 
 
 class ProxyPairs(Struct):
@@ -42,6 +48,13 @@ class ProxyPairs(Struct):
 
     collider_a: int
     paired: bool  # the traversal over A's proxies has begun for `b`
+    lookahead: float  # m beyond the margin within which convex children are offered too
+    cores: bool  # B's proxies are reduced to their cores
+    met_mesh: bool  # so that something may lie within the lookahead, and not have been offered
+    pivot_a: Vec  # the bodies' own motions
+    travel_a: Vec
+    pivot_b: Vec
+    travel_b: Vec
     a: ConvexProxy
     b: ConvexProxy
     around_a: ConvexProxy
@@ -61,8 +74,12 @@ def _swept(
         maximum(low - ONES * rotation_reach, pivot - ball),
         minimum(high + ONES * rotation_reach, pivot + ball),
     )
-    reach = length(probe.pivot - body.pivot) + length(travel) + ball.x + probe.rounding
-    pad, travel = ONES * (margin + probe.rounding + minimum(length(body.turn), 2.0) * reach), axes * travel
+    # As the body sees it, the probe goes round the other way: along the tangent, give or take angle² / 2.
+    offset, angle = probe.pivot - body.pivot, length(body.turn)
+    stray = minimum(angle, 2.0) * (length(travel) + ball.x + probe.rounding)
+    stray += select(angle < 1.0, 0.5 * angle * angle, minimum(angle, 2.0)) * length(offset)
+    travel = axes * select(angle < 1.0, travel - cross(body.turn, offset), travel)
+    pad = ONES * (margin + probe.rounding + stray)
     return minimum(low, low + travel) - pad, maximum(high, high + travel) + pad
 
 
@@ -73,8 +90,9 @@ def swept_box(
     """A box around all that the probe passes in a tick, in a frame that is fixed on another proxy's body."""
     if probe.kind == PLANE:
         return ONES * -FAR, ONES * FAR
-    low = high = ONES
-    for k in range(3):
+    middle, half = axes * probe.position, abs(axes * transposed(probe.axes)) * probe.half
+    low, high = middle - half, middle + half
+    for k in range(0 if probe.kind & (BOX | ROUNDED) else 3):
         axis = axes[k]
         low = Vec(low.y, low.z, dot(axis, support(shape_table, probe, -axis)))
         high = Vec(high.y, high.z, dot(axis, support(shape_table, probe, axis)))
@@ -89,15 +107,16 @@ def start_traversal(
     proxy: ConvexProxy,
     probe: ConvexProxy,
     margin: float,
+    lookahead: float,
     traversal: Traversal,
 ) -> None:
     """Begin a traversal. The proxy must have been given the collider's body."""
     packed = shape_table.colliders[collider]
     traversal.margin, traversal.first, traversal.alone = margin, packed.first, packed.count == 1
-    traversal.finished = traversal.in_mesh = False
+    traversal.finished = traversal.in_mesh = traversal.met_mesh = False
     if packed.count > 1:
         low, high = swept_box(
-            shape_table, probe, proxy, matrix(conjugate(proxy.rotation)), proxy.origin, margin
+            shape_table, probe, proxy, matrix(conjugate(proxy.rotation)), proxy.origin, margin + lookahead
         )
         start_overlap(traversal.children, packed.root, low, high)
 
@@ -107,9 +126,11 @@ def next_proxy(shape_table: ShapeTable, probe: ConvexProxy, traversal: Traversal
     """Load the next child or triangle into the proxy, or return False."""
     while True:
         if traversal.in_mesh:
-            if next_overlap(shape_table.nodes, traversal.triangles):
-                load_triangle(shape_table, traversal.mesh, traversal.triangles.item, proxy)
-                return True
+            while next_overlap(shape_table.nodes, traversal.triangles):
+                number, culling = traversal.triangles.item, traversal.culling
+                if not (culling.wanted and is_culled(shape_table, probe, traversal.mesh, number, culling)):
+                    load_triangle(shape_table, traversal.mesh, number, proxy)
+                    return True
             traversal.in_mesh = False
         if traversal.finished or not (traversal.alone or next_overlap(shape_table.nodes, traversal.children)):
             return False
@@ -117,8 +138,9 @@ def next_proxy(shape_table: ShapeTable, probe: ConvexProxy, traversal: Traversal
         load_child(shape_table, traversal.first + (0 if traversal.alone else traversal.children.item), proxy)
         if not proxy.kind & TRIANGULATED:
             return True
-        traversal.mesh, traversal.in_mesh = proxy, True
+        traversal.mesh, traversal.in_mesh, traversal.met_mesh = proxy, True, True
         low, high = swept_box(shape_table, probe, proxy, proxy.axes, proxy.position, traversal.margin)
+        start_culling(probe, proxy, traversal.margin, traversal.culling)
         start_overlap(traversal.triangles, shape_table.meshes[proxy.shape].root, low, high)
 
 
@@ -135,13 +157,32 @@ def start_pairs(
     shape_table: ShapeTable, a: MovingCollider, b: MovingCollider, margin: float, pairs: ProxyPairs
 ) -> None:
     """Begin a traversal over pairs, in the frame whose origin is B's."""
+    start_pairs_ahead(shape_table, a, b, margin, 0.0, pairs)
+
+
+@inline
+def start_pairs_ahead(
+    shape_table: ShapeTable,
+    a: MovingCollider,
+    b: MovingCollider,
+    margin: float,
+    lookahead: float,
+    pairs: ProxyPairs,
+) -> None:
     set_body(pairs.a, a, b.position)
     set_body(pairs.b, b, b.position)
     if not shape_table.colliders[b.collider].simple:
         set_body(pairs.around_a, a, b.position)
         load_bounds(shape_table.colliders[a.collider], pairs.around_a)
-    pairs.collider_a, pairs.paired = a.collider, False
-    start_traversal(shape_table, b.collider, pairs.b, pairs.around_a, margin, pairs.over_b)
+    pairs.collider_a, pairs.lookahead = a.collider, lookahead
+    pairs.paired = pairs.cores = pairs.met_mesh = False
+    pairs.pivot_a, pairs.travel_a, pairs.pivot_b, pairs.travel_b = (
+        pairs.a.pivot,
+        a.travel,
+        pairs.b.pivot,
+        b.travel,
+    )
+    start_traversal(shape_table, b.collider, pairs.b, pairs.around_a, margin, lookahead, pairs.over_b)
 
 
 @formula
@@ -158,14 +199,43 @@ def sensors_among(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy) -> in
     )
 
 
+@formula
+def _move_by_itself(proxy: ConvexProxy, pivot: Vec, travel: Vec) -> None:
+    """Give a child its own travel, and have it turn about its own middle.
+
+    Far from its body's centre it goes nearly straight. Counted as turning, that would widen every bound.
+    """
+    arm = proxy.position - pivot
+    tangent = cross(proxy.turn, arm)
+    inward, limit = cross(proxy.turn, tangent), _STRAIGHT * proxy.inner
+    straight = (
+        (dot(inward, inward) < limit * limit) & (proxy.inner < FAR) & (dot(proxy.turn, proxy.turn) < 1.0)
+    )
+    own = proxy.position, travel + tangent + inward * 0.5
+    proxy.pivot, proxy.travel = select(straight, own, (pivot, travel))
+
+
 @subroutine
 def next_pair(shape_table: ShapeTable, pairs: ProxyPairs) -> bool:
     """Load the next two proxies whose layers meet into `pairs.a` and `pairs.b`, or return False."""
     while True:
         while pairs.paired and next_proxy(shape_table, pairs.b, pairs.over_a, pairs.a):
             if on_meeting_layers(shape_table, pairs.a, pairs.b):
+                if not pairs.over_a.alone:
+                    _move_by_itself(pairs.a, pairs.pivot_a, pairs.travel_a)
                 return True
+        pairs.met_mesh |= pairs.paired and pairs.over_a.met_mesh
+        pairs.a.pivot, pairs.a.travel = pairs.pivot_a, pairs.travel_a
+        pairs.b.pivot, pairs.b.travel = pairs.pivot_b, pairs.travel_b
         if not next_proxy(shape_table, pairs.around_a, pairs.over_b, pairs.b):
+            pairs.met_mesh |= pairs.over_b.met_mesh
             return False
-        start_traversal(shape_table, pairs.collider_a, pairs.a, pairs.b, pairs.over_b.margin, pairs.over_a)
+        if pairs.cores:
+            reduce_to_core(pairs.b)
+        if not pairs.over_b.alone:
+            _move_by_itself(pairs.b, pairs.pivot_b, pairs.travel_b)
+        margin = pairs.over_b.margin
+        start_traversal(
+            shape_table, pairs.collider_a, pairs.a, pairs.b, margin, pairs.lookahead, pairs.over_a
+        )
         pairs.paired = True

@@ -8,12 +8,14 @@ that is closing is first moved to its time of impact, and the manifold found the
 
 from __future__ import annotations
 
-from ....kernels import formula, inline, local, maximum, minimum, select, subroutine
-from ....kernels.vectors import Vec, dot
+from ....kernels import formula, inline, local, maximum, minimum, select, sqrt, subroutine
+from ....kernels.vectors import ZERO, Vec, dot, length
+from ...colliders.aabb_tree import FAR
+from ...colliders.kinds import BOX
 from ...colliders.shape_table import ShapeTable
 from .clipping import NEITHER, SpeculativeWindow, build_manifold
 from .convex_proxy import ConvexProxy, pose_at, rotation_bound, shift, touching, visible_turn
-from .distance import closest
+from .distance import closest, roughly_closest, separation_along
 from .gjk import Gap, stays_beyond
 from .locked_axes import is_locked_in, leave_within_freedom
 from .manifold import Manifold, PairContext
@@ -25,6 +27,7 @@ _MAX_ADVANCES = 32  # a head-on hit takes one, and a graze halves what is left w
 _CAST_TOLERANCE = 0.01  # of the touching distance: how near a cast comes
 _STEP_ANGLE = 0.25  # rad: over this much turning, points move nearly in straight lines
 _MAX_STEPS = 16
+_MAX_SKIPS = 6
 
 
 @subroutine
@@ -74,16 +77,66 @@ def steps_of_turning(a: ConvexProxy, b: ConvexProxy, rotation_reach: float) -> i
     return 1 + int(minimum(steps, _MAX_STEPS - 1.0))
 
 
+@formula
+def _curvature(proxy: ConvexProxy) -> float:
+    """k such that at the time t none of its points is farther than k t (1 − t) from its own chord."""
+    return 0.5 * dot(proxy.turn, proxy.turn) * (length(proxy.position - proxy.pivot) + proxy.outer)
+
+
 @subroutine
-def time_of_impact(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, near: float, gap: Gap) -> float:
-    """The share of the tick after which they come within `near`, or NEVER. The gap is left as it is then."""
-    steps, later_a, later_b = (
-        steps_of_turning(a, b, rotation_bound(a, b) + rotation_bound(b, a)),
+def _apart_until(
+    shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, near: float, shortest: float, start: Gap
+) -> float:
+    """A time before which they do not come within `near`, or NEVER. `start` is their gap at time 0.
+
+    Along a fixed axis, each two points' distance is a straight line in time, less their arcs' curvature. So
+    the gap stays above a parabola through its values now and at the end, and the first root of that is safe.
+    """
+    end_a, end_b, later_a, later_b = (
+        local(ConvexProxy),
+        local(ConvexProxy),
         local(ConvexProxy),
         local(ConvexProxy),
     )
-    travel, gap.approximate = (b.travel - a.travel) / steps, False
-    for step in range(steps):
+    gap, curvature, time = local(Gap), _curvature(a) + _curvature(b), 0.0
+    gap.normal, gap.distance, gap.approximate = start.normal, start.distance, start.approximate
+    if gap.distance <= near:
+        return 0.0
+    pose_at(a, 1.0, end_a)
+    pose_at(b, 1.0, end_b)
+    for _ in range(_MAX_SKIPS):
+        left = 1.0 - time
+        now, sag = gap.distance - near, curvature * left * left
+        closing = gap.distance - separation_along(shape_table, end_a, end_b, gap.normal) + sag
+        square = closing * closing - 4.0 * sag * now
+        if square < 0.0 or closing + sqrt(square) <= 2.0 * now:
+            return NEVER
+        ahead = left * 2.0 * now / (closing + sqrt(square))
+        time += ahead
+        if ahead < shortest:
+            break
+        pose_at(a, time, later_a)
+        pose_at(b, time, later_b)
+        roughly_closest(shape_table, later_a, later_b, ZERO, FAR, near, gap)
+        if gap.distance <= near:
+            break
+    return time
+
+
+@subroutine
+def time_of_impact(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, near: float, gap: Gap) -> float:
+    """The share of the tick after which they come within `near`, or NEVER. The gap is left as it is then."""
+    travel, rotation_reach = b.travel - a.travel, rotation_bound(a, b) + rotation_bound(b, a)
+    gap.approximate = a.kind == BOX and b.kind == BOX  # a shrunken hull has only its support function
+    roughly_closest(shape_table, a, b, travel, near + rotation_reach, near, gap)
+    if gap.distance <= near:
+        return 0.0
+    if stays_beyond(gap.normal, gap.distance, travel, near + rotation_reach):
+        return NEVER
+    steps, later_a, later_b = steps_of_turning(a, b, rotation_reach), local(ConvexProxy), local(ConvexProxy)
+    first = int(steps * _apart_until(shape_table, a, b, near, 1.0 / steps, gap)) if steps > 1 else 0
+    travel = travel / steps
+    for step in range(first, steps):
         # Each step is swept with the proxies turned as at its middle.
         pose_at(a, (step + 0.5) / steps, later_a)
         pose_at(b, (step + 0.5) / steps, later_b)
@@ -113,12 +166,16 @@ def _manifold_at_impact(
         local(ConvexProxy),
         local(ConvexProxy),
     )
+    if steps > 2:
+        time = _apart_until(shape_table, a, b, margins[1] + touch, 1.0 / steps, gap)
+        if time > 1.0 - 1e-9:
+            return NEVER
     for attempt in range(2 * _MAX_STEPS):
         span = minimum(1.0 / steps, 1.0 - time)
         travel = (b.travel - a.travel) * span
         pose_at(a, time, later_a)
         pose_at(b, time, later_b)
-        if attempt > 0:
+        if attempt > 0 or time > 0.0:
             closest(shape_table, later_a, later_b, travel, slack, gap)
         hit, share = gap.distance <= touch, 0.0
         if not hit:

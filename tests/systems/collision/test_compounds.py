@@ -133,3 +133,23 @@ def test_a_body_buried_past_its_middle_is_lifted_out_of_a_heightfield(narrow, sl
         deepest = min(narrow.collide(*pair[::sign]), key=lambda manifold: manifold.separations.min())
         assert np.allclose(deepest.normal, (0, sign, 0))
         assert np.allclose(deepest.separations.min(), -0.7)
+
+
+def test_no_part_of_a_swinging_compound_reaches_a_mesh_unseen(narrow):
+    """Culling and each part's own sweep, against its corners' heights all through the tick."""
+    rng, met = np.random.default_rng(5), 0
+    field = Heightfield(np.zeros((41, 41)), 40)
+    ground = narrow.Body(Mesh(field.vertices, field.triangles))
+    for _ in range(200):
+        hull, arm = Hull(rng.uniform(-1, 1, (8, 3)) * (0.8, 0.2, 0.3)), np.array((rng.uniform(1, 15), 0, 0))
+        parts = [Part(hull, position=arm), Part(Sphere(0.1), position=(0, 30, 0))]
+        turned = Rotation.from_euler("xy", rng.uniform(-0.7, 0.7, 2))
+        motion = rng.normal(size=3) * 0.1, rng.normal(size=3) * 10 ** rng.uniform(-2.5, -1)
+        height = rng.uniform(0.01, 0.3) - turned.apply(hull.vertices + arm)[:, 1].min()
+        body = narrow.Body(parts, (0, height, 0), turned, *motion)
+        poses = [body.at(time) for time in np.linspace(0, 1, 9)]
+        lowest = min((pose.rotation.apply(hull.vertices + arm) + pose.position)[:, 1].min() for pose in poses)
+        if abs(lowest) > 0.04:
+            assert bool(narrow.collide(ground, body)) == (lowest < 0)
+            met += lowest < 0
+    assert met > 20
