@@ -141,9 +141,9 @@ def spawn_prefab(
 def _spawners(world: World) -> Any:
     @lru_cache(maxsize=_REMEMBERED)
     def spawner(library: PrefabLibrary, prefab: str, overrides: str) -> Spawner:
-        kinds = {
-            key: kind for (_, key), kind in world.storage.named_classes.items() if issubclass(kind, Component)
-        }
+        known = [kind for kind in world.storage.named_classes.values() if issubclass(kind, Component)]
+        known.sort(key=lambda kind: kind.ecs_key == kind.ecs_level_key)  # a game's takes a library's name
+        kinds = {kind.ecs_level_key: kind for kind in known}
         changes: dict[str, Any] = {"entities": [{"prefab": prefab, "name": _COPY, "repeat": None}]}
         for key, value in json.loads(overrides).items():
             first = key.partition(".")[0]
