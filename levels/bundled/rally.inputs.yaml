@@ -215,127 +215,120 @@
 - {tick: 2382, move_x: 1, move_y: -1}
 - {tick: 2394, move_y: 0}
 - {tick: 2400, move_x: 0, move_y: -1}
-- {tick: 2406, move_x: 1}
-- {tick: 2412, move_x: 0, move_y: 0}
-- {tick: 2418, move_x: 1}
-- {tick: 2436, move_x: -1}
-- {tick: 2442, move_y: 1}
-- {tick: 2448, move_x: 0}
-- {tick: 2454, move_x: 1}
-- {tick: 2478, move_x: 0}
-- {tick: 2496, move_x: 1}
-- {tick: 2502, move_x: 0}
-- {tick: 2526, move_x: -1}
-- {tick: 2532, move_y: 0}
-- {tick: 2538, move_x: 0}
-- {tick: 2550, move_x: -1}
-- {tick: 2556, move_y: -1}
-- {tick: 2568, move_y: 0}
-- {tick: 2574, move_x: 0}
-- {tick: 2580, move_x: -1}
-- {tick: 2658, move_x: 0}
-- {tick: 2664, move_y: 1}
-- {tick: 2670, move_x: -1}
-- {tick: 2676, move_y: 0}
-- {tick: 2682, move_y: 1}
+- {tick: 2406, move_x: 1, move_y: 0}
+- {tick: 2412, move_y: -1}
+- {tick: 2418, move_x: 0, move_y: 0}
+- {tick: 2424, move_x: -1}
+- {tick: 2430, move_x: 1}
+- {tick: 2448, move_x: 0, move_y: 1}
+- {tick: 2454, move_x: -1}
+- {tick: 2466, move_x: 0}
+- {tick: 2472, move_x: 1}
+- {tick: 2484, move_x: 0}
+- {tick: 2538, move_y: 0}
+- {tick: 2544, move_x: -1}
+- {tick: 2556, move_x: 0, move_y: -1}
+- {tick: 2568, move_x: -1, move_y: 0}
+- {tick: 2664, move_x: 0, move_y: 1}
+- {tick: 2676, move_x: -1, move_y: 0}
+- {tick: 2688, move_y: 1}
 - {tick: 2706, move_x: 0}
-- {tick: 2712, move_y: 0}
-- {tick: 2718, move_x: -1, move_y: 1}
-- {tick: 2736, move_x: 0}
-- {tick: 2748, move_x: -1}
+- {tick: 2718, move_x: -1, move_y: 0}
+- {tick: 2724, move_y: 1}
+- {tick: 2742, move_x: 0}
+- {tick: 2754, move_x: -1}
 - {tick: 2766, move_y: 0}
-- {tick: 2772, move_x: 0, move_y: 1}
-- {tick: 2778, move_x: -1}
-- {tick: 2784, move_x: 0, move_y: 0}
+- {tick: 2772, move_y: 1}
+- {tick: 2778, move_x: 0}
+- {tick: 2784, move_y: 0}
 - {tick: 2790, move_x: -1}
 - {tick: 2796, move_x: 0}
 - {tick: 2802, move_x: -1}
 - {tick: 2808, move_x: 0}
 - {tick: 2814, move_x: -1, move_y: 1}
 - {tick: 2820, move_x: 0}
-- {tick: 2826, move_x: -1}
-- {tick: 2838, move_x: 0}
+- {tick: 2832, move_x: -1}
+- {tick: 2844, move_x: 0}
 - {tick: 2850, move_x: -1}
 - {tick: 2862, move_x: 0}
 - {tick: 2874, move_x: -1}
 - {tick: 2880, move_x: 0}
-- {tick: 2952, move_y: 0}
-- {tick: 2964, move_x: 1}
+- {tick: 2892, move_x: -1}
+- {tick: 2898, move_x: 0}
+- {tick: 2946, move_x: 1}
+- {tick: 2952, move_x: 0, move_y: 0}
+- {tick: 2964, move_x: 1, move_y: 1}
 - {tick: 2970, move_x: 0}
-- {tick: 2976, move_y: 1}
-- {tick: 3000, move_y: 0}
-- {tick: 3018, move_x: 1}
-- {tick: 3042, move_y: -1}
-- {tick: 3048, move_x: -1, move_y: 1}
-- {tick: 3072, move_y: 0}
-- {tick: 3090, move_x: 0}
-- {tick: 3096, move_x: -1}
+- {tick: 2982, move_y: 0}
+- {tick: 3048, move_x: 1}
+- {tick: 3054, move_x: -1}
+- {tick: 3060, move_x: 0}
+- {tick: 3066, move_x: -1}
+- {tick: 3078, move_x: 0}
+- {tick: 3084, move_x: -1}
 - {tick: 3102, move_y: -1}
 - {tick: 3108, move_y: 0}
 - {tick: 3114, move_x: 0, move_y: -1}
-- {tick: 3120, move_x: -1}
-- {tick: 3126, move_y: 0}
-- {tick: 3132, move_y: -1}
+- {tick: 3120, move_x: -1, move_y: 0}
+- {tick: 3126, move_y: -1}
 - {tick: 3138, move_y: 0}
 - {tick: 3144, move_y: -1}
-- {tick: 3156, move_y: 0}
-- {tick: 3162, move_y: -1}
-- {tick: 3168, move_y: 0}
-- {tick: 3174, move_y: -1}
-- {tick: 3180, move_y: 0}
-- {tick: 3186, move_y: -1}
-- {tick: 3198, move_y: 0}
-- {tick: 3204, move_y: -1}
-- {tick: 3210, move_y: 0}
-- {tick: 3234, move_x: 0}
-- {tick: 3240, move_x: -1}
-- {tick: 3252, move_x: 0}
-- {tick: 3258, move_x: -1}
-- {tick: 3270, move_x: 0}
-- {tick: 3276, move_x: -1}
-- {tick: 3282, move_x: 0, move_y: 1}
-- {tick: 3288, move_x: -1}
-- {tick: 3294, move_x: 0}
+- {tick: 3150, move_y: 0}
+- {tick: 3156, move_y: -1}
+- {tick: 3162, move_y: 0}
+- {tick: 3168, move_y: -1}
+- {tick: 3186, move_y: 0}
+- {tick: 3192, move_y: -1}
+- {tick: 3204, move_y: 0}
+- {tick: 3240, move_x: 0}
+- {tick: 3246, move_x: -1}
+- {tick: 3258, move_x: 0}
+- {tick: 3264, move_x: -1}
+- {tick: 3276, move_x: 0}
+- {tick: 3282, move_x: -1}
+- {tick: 3288, move_x: 0, move_y: 1}
 - {tick: 3300, move_x: -1}
 - {tick: 3306, move_x: 0}
-- {tick: 3318, move_x: -1}
-- {tick: 3324, move_x: 0}
-- {tick: 3360, move_x: -1}
-- {tick: 3366, move_x: 0}
-- {tick: 3372, move_y: 0}
-- {tick: 3390, move_x: -1}
-- {tick: 3396, move_x: 0, move_y: -1}
-- {tick: 3402, move_y: 0}
-- {tick: 3408, move_x: -1, move_y: -1}
-- {tick: 3414, move_y: 0}
+- {tick: 3312, move_x: -1}
+- {tick: 3318, move_x: 0}
+- {tick: 3330, move_x: -1}
+- {tick: 3336, move_x: 0}
+- {tick: 3378, move_y: 0}
+- {tick: 3384, move_x: -1}
+- {tick: 3390, move_x: 0, move_y: -1}
+- {tick: 3396, move_y: 0}
+- {tick: 3402, move_x: -1}
+- {tick: 3408, move_x: 0, move_y: -1}
+- {tick: 3414, move_x: -1, move_y: 0}
 - {tick: 3420, move_x: 0}
-- {tick: 3426, move_x: -1, move_y: -1}
-- {tick: 3432, move_x: 0}
-- {tick: 3438, move_x: -1, move_y: 0}
-- {tick: 3444, move_x: 0}
+- {tick: 3426, move_y: -1}
+- {tick: 3432, move_x: -1, move_y: 0}
+- {tick: 3438, move_y: -1}
+- {tick: 3444, move_x: 0, move_y: 0}
 - {tick: 3450, move_x: -1}
-- {tick: 3474, move_x: 0}
-- {tick: 3480, move_x: -1}
+- {tick: 3468, move_x: 0}
+- {tick: 3474, move_x: -1}
 - {tick: 3492, move_x: 0}
 - {tick: 3498, move_x: -1}
 - {tick: 3510, move_x: 0}
 - {tick: 3516, move_x: -1, move_y: 1}
 - {tick: 3522, move_x: 0}
 - {tick: 3528, move_x: -1}
-- {tick: 3546, move_x: 0}
-- {tick: 3552, move_x: -1}
-- {tick: 3570, move_x: 0}
-- {tick: 3576, move_x: -1}
-- {tick: 3594, move_y: 0}
-- {tick: 3600, move_x: 0}
-- {tick: 3606, move_x: -1, move_y: 1}
-- {tick: 3612, move_x: 0}
-- {tick: 3618, move_x: -1}
-- {tick: 3630, move_x: 0}
-- {tick: 3636, move_x: -1}
-- {tick: 3648, move_x: 0}
-- {tick: 3654, move_x: -1}
-- {tick: 3660, move_x: 0, move_y: 0}
-- {tick: 3672, move_x: -1}
-- {tick: 3678, move_x: 0}
+- {tick: 3540, move_x: 0}
+- {tick: 3546, move_x: -1}
+- {tick: 3558, move_x: 0}
+- {tick: 3564, move_x: -1}
+- {tick: 3588, move_x: 0}
+- {tick: 3594, move_x: -1, move_y: 0}
+- {tick: 3606, move_x: 0}
+- {tick: 3612, move_x: -1, move_y: 1}
+- {tick: 3618, move_x: 0}
+- {tick: 3624, move_x: -1}
+- {tick: 3636, move_x: 0}
+- {tick: 3642, move_x: -1}
+- {tick: 3654, move_x: 0}
+- {tick: 3660, move_x: -1}
+- {tick: 3666, move_x: 0, move_y: 0}
+- {tick: 3678, move_x: -1}
+- {tick: 3684, move_x: 0}
 - {tick: 3702, move_y: 1}

@@ -221,8 +221,8 @@ def _filter_by_neighbours(
     """`side` is the mover's, and `up` is the normal of its earliest contact."""
     obstacle, mover = (a, b) if side else (b, a)
     manifold, normal, k = found.manifold, _toward(found.manifold, side), found.nearest
-    # Together these tell the mover's side of a surface; each alone fails somewhere. A ghost that is itself the
-    # earliest contact counts once, or a cone's rim that has slipped under an edge would be held there.
+    # Together these tell the mover's side of a surface; each alone fails somewhere. A ghost that is itself
+    # the earliest contact counts once, or a cone's rim that has slipped under an edge would be held there.
     hint = select(dot(up, normal) < SAME_NORMAL, up, ZERO) + normal
     hint += unit(mover.position - _on_obstacle(manifold, k, side, a.origin)) * 2.0
     ball, gap, plane, radius = local(ConvexProxy), local(Gap), local(ContactPlane), _BALL * context.tolerance
