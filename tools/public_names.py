@@ -6,6 +6,7 @@ import ast
 import importlib
 import inspect
 import itertools
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -93,16 +94,24 @@ def _item(name: str, thing: Any) -> Item:
         "" if doc.startswith(f"{name}(") else inspect.cleandoc(doc),
         inspect.signature(thing) if made and name not in HANDED_OUT else None,
         bases=tuple(base.__name__ for base in bases[:1]),
-        members=tuple(member for member in members.values() if _adds_to(bases[:1], member)),
+        members=tuple(
+            member for member in members.values() if _adds_to(bases[:1], member) and _is_own(thing, member)
+        ),
     )
 
 
 def _adds_to(bases: list[type], member: Item) -> bool:
     """An override is listed only if it has something of its own to say."""
     inherited = [getattr(base, member.name) for base in bases if hasattr(base, member.name)]
-    if not member.doc and any(member.name == each.name for base in bases for each in _attributes(base)):
-        return False  # it only assigns an attribute that a base describes
     return not inherited or member.doc not in ("", inspect.getdoc(inherited[0]))
+
+
+def _is_own(cls: type, member: Item) -> bool:
+    """Not so if it only assigns an attribute that a base describes, here or in the base's own library."""
+    if member.doc or member.kind != "attribute":
+        return True
+    bases = [base for base in cls.__mro__[1:] if base.__module__.split(".")[0] not in sys.stdlib_module_names]
+    return not any(member.name == each.name for base in bases for each in _attributes(base))
 
 
 def _members(owner: type, cls: type) -> Iterator[Item]:

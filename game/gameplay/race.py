@@ -88,7 +88,7 @@ def _pass(entity: Entity, gate: Entity) -> None:
         racer.best = min(seconds, racer.best or seconds)
         world.emit(Notice("checkpoint", entity, f"Lap {racer.lap}: {seconds:.2f} s"))
         if racer.lap == racer.laps:
-            rivals = sum(map(is_racing, world.query(Racer))) > 1
+            rivals = sum(map(is_racing, world.query(Racer))) > 1  # whole numbers
             winner = f"Player {entity[Driver].player} wins. " if rivals else ""
             end_game(world, "won", f"{winner}Best lap: {racer.best:.2f} s")
     racer.lap, racer.lap_start = racer.lap + 1, world.tick

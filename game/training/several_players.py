@@ -35,7 +35,9 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, Any, Any]):
         self.app = episodes.app
         """The app that it steps."""
         self._spaces = {f"player_{k}": spaces_of(episodes, k) for k in range(1, len(episodes.tasks) + 1)}
-        self.possible_agents, self.agents, self.render_mode = list(self._spaces), [], render_mode
+        self.possible_agents, self.agents = list(self._spaces), []
+        self.render_mode = render_mode
+        """As it was given."""
         self._seeds = Random(int.from_bytes(os.urandom(4)))
 
     def observation_space(self, agent: str) -> Box:

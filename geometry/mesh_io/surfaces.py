@@ -58,7 +58,8 @@ class GltfSurfaces:
         sampler = self._data.item("samplers", texture["sampler"]) if "sampler" in texture else {}
         uv = attributes.get(f"TEXCOORD_{used.get('texCoord', 0)}", np.zeros((len(points), 2)))
         if moved := used.get("extensions", {}).get("KHR_texture_transform"):
-            turned = (uv * moved.get("scale", 1)) @ (1, 1j) * np.exp(-1j * moved.get("rotation", 0))
+            u, v = (uv * moved.get("scale", 1)).T
+            turned = (u + 1j * v) * np.exp(-1j * moved.get("rotation", 0))  # decides no result
             uv = np.stack([turned.real, turned.imag], axis=1) + moved.get("offset", 0)
         colors = attributes.get("COLOR_0", np.ones((len(points), 3)))[:, :3] * factor[:3]
         normals = attributes.get("NORMAL")

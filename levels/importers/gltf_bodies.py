@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -147,7 +148,7 @@ def body_of(nodes: Nodes, index: int, parts: list[tuple[int, Piece]]) -> Body:
     if moments is not None and any(moments):
         axes = normalized(quat(motion.get("inertiaOrientation", tuple(IDENTITY))))
         finite = [moment or max(moments) for moment in moments]
-        if (lack := max(finite) - sum(finite) / 2) > 0:
+        if (lack := max(finite) - math.fsum(finite) / 2) > 0:
             if lack > _NOTICEABLE * max(finite):
                 nodes.warn(index, "no solid has this inertia; its two lesser moments were raised")
             finite = [moment if moment == max(finite) else moment + lack for moment in finite]

@@ -11,7 +11,7 @@ from polhode.geometry import Box, Plane, Sphere
 from polhode.systems import Collider, Joint, PhysicsPlugin
 
 
-class Shout(Event):
+class Remark(Event):
     who: Entity
     words: str
 
@@ -45,7 +45,7 @@ def meddle(app, chance):
         case 5:
             world.spawn(Joint("ball", b=body))
         case 6:
-            world.emit(Shout(body, str(number)))
+            world.emit(Remark(body, str(number)))
         case 7:
             diary.lines.insert(chance.randrange(len(diary.lines) + 1), (body, diary.dice.random()))
             diary.scores[chance.randrange(5)] = number
