@@ -91,7 +91,7 @@ class App:
 
         A game's component takes that name from a library's, whichever is registered first.
         """
-        holder = self.components.get(self.world.storage.claim_name(kind).ecs_level_key)
+        holder = self.components.get(self.world.storage._claim_name(kind).ecs_level_key)
         if holder is None or holder.ecs_key != holder.ecs_level_key:
             self.components[kind.ecs_level_key] = kind
         return kind

@@ -101,7 +101,7 @@ def _attach_many(
             else:
                 for row in rows.tolist():
                     field.assign(world, row, value)
-    world.storage.finish_structure()
+    world.storage._finish_structure()
 
 
 def _with_values(additions: list[Addition], values: Mapping[Field, Any]) -> list[Addition]:

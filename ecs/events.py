@@ -109,7 +109,7 @@ class EventQueue:
 
     def post_batch(self, kind: type[Event], batch: Batch) -> None:
         """Post raw cells, with their `_tick`. The queue then owns them."""
-        self.pending.setdefault(self._world.storage.claim_name(kind), []).append(batch)
+        self.pending.setdefault(self._world.storage._claim_name(kind), []).append(batch)
 
     def publish(self) -> None:
         if self.pending or self.published:

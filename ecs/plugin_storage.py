@@ -43,7 +43,7 @@ class Storage:
         """What `scratch` has made."""
         self.deferring = False
         """Whether a stage is running, so that spawns and despawns wait for its end."""
-        self.ticking = False
+        self._ticking = False
         """Whether a tick is running."""
         self.pose_offsets: tuple[np.ndarray, np.ndarray] | None = None
         """By row, a shift and a turn that `Transform.interpolated` adds, so that corrections can fade in."""
@@ -51,14 +51,14 @@ class Storage:
         """How far into the tick the state lies that forces are evaluated for, in s."""
         self.asleep: Callable[[Rows], Any] = lambda rows: np.zeros(np.shape(rows), bool)
         """Answers `RigidBody.asleep`. The physics sets it."""
-        self.center_of_mass: Callable[[Rows], Any] = lambda rows: np.zeros(3)
+        self._center_of_mass: Callable[[Rows], Any] = lambda rows: np.zeros(3)
         """What torques are taken about, in each entity's frame. `RigidBody` sets it."""
         self.before_despawn: list[Callable[[Entity], None]] = []
         """Functions to call with each entity that is about to go."""
-        self.bound: dict[tuple[type[Component], int], Component] = {}
+        self._bound: dict[tuple[type[Component], int], Component] = {}
         """What `entity[Kind]` has lately given, by kind and id."""
-        self.bound_at = -1
-        """The `structure_version` for which `bound` holds."""
+        self._bound_at = -1
+        """The `structure_version` for which `_bound` holds."""
         self.leaving = -1
         """The row of the entity whose components are being removed because it is going, or −1."""
         self.after_structure: list[Callable[[], None]] = []
@@ -67,7 +67,7 @@ class Storage:
         """Rises when any value may have changed."""
         self.structure_version = 0
         """Rises when an entity gains or loses a component."""
-        self.kinds_version = 0
+        self._kinds_version = 0
         """Rises when a component comes into use or goes out of it."""
         self.layout_version = 0
         """Rises when the columns move in memory."""
@@ -77,7 +77,7 @@ class Storage:
         if kind not in self.stores:
             if not (isinstance(kind, type) and issubclass(kind, Component)):
                 raise TypeError(f"{kind!r} is not a subclass of Component")
-            self.stores[kind] = Store(self._world, self.claim_name(kind))
+            self.stores[kind] = Store(self._world, self._claim_name(kind))
             kind.ecs_setup(self._world)
         return self.stores[kind]
 
@@ -98,13 +98,13 @@ class Storage:
         made = self.scratch_data[make] = make(self._world)
         return made
 
-    def put_resource(self, resource: Resource) -> None:
+    def _put_resource(self, resource: Resource) -> None:
         """Make it the world's resource of its kind."""
-        self.resources[self.claim_name(type(resource))] = resource
+        self.resources[self._claim_name(type(resource))] = resource
         if resource.ecs_cosmetic:
             vars(resource)["_world"] = self._world
 
-    def finish_structure(self) -> None:
+    def _finish_structure(self) -> None:
         """Call the functions of `after_structure`."""
         for watcher in self.after_structure:
             watcher()
@@ -113,7 +113,7 @@ class Storage:
         """The handle of the entity in a row."""
         return Entity(self._world, abs(self.slots.ids.item(row)))
 
-    def claim_name(self, kind: type[D]) -> type[D]:
+    def _claim_name(self, kind: type[D]) -> type[D]:
         """Reserve a class's `ecs_key` in this world. Raises TypeError if another class has it."""
         holder = self.named_classes.setdefault((id(kind.ecs_classes), kind.ecs_key), kind)
         if holder is not kind:
@@ -129,7 +129,7 @@ class Storage:
             raise ValueError(f"the snapshot has an unknown {what}, {key!r}: add the plugin that defines it")
         return kind
 
-    def grow(self, capacity: int) -> None:
+    def _grow(self, capacity: int) -> None:
         """Make room for at least so many entities."""
         capacity = max(-(-capacity // _CAPACITY_STEP), 1) * _CAPACITY_STEP
         slots = self.slots

@@ -149,8 +149,8 @@ class Schedule:
     def _plan(self, stages: tuple[Stage, ...]) -> list[list[_Entry]]:
         """The systems that have something to do, stage by stage."""
         world = self._world
-        if self._planned_version != world.storage.kinds_version:
-            self._plans, self._planned_version = {}, world.storage.kinds_version
+        if self._planned_version != world.storage._kinds_version:
+            self._plans, self._planned_version = {}, world.storage._kinds_version
         # Hashing a tuple of enums would cost more than a small tick can spare.
         if id(stages) not in self._plans:
             plan = [

@@ -138,7 +138,7 @@ def _load(world: World, snapshot: Snapshot) -> None:
     resources = {world.storage.class_named(Resource, key): data for key, data in state["resources"].items()}
     world.storage.event_queue.load(state["events"])
     if len(state["entities"]["ids"]) > len(world.storage.slots.ids):
-        world.storage.grow(len(state["entities"]["ids"]))
+        world.storage._grow(len(state["entities"]["ids"]))
     world.storage.shared.adopt(snapshot.shared)
     slots, births = world.storage.slots, snapshot.births
     if births is None or snapshot._source is not world._token:
@@ -159,7 +159,7 @@ def _load(world: World, snapshot: Snapshot) -> None:
             del world.storage.resources[kind]
     for kind, data in resources.items():
         if kind not in world.storage.resources:
-            world.storage.put_resource(kind.ecs_blank())
+            world.storage._put_resource(kind.ecs_blank())
         world.storage.resources[kind].ecs_load(data, world)
 
 

@@ -59,7 +59,7 @@ class World:
         label = "a new entity" if name is None else f"entity {name!r}"
         additions = plan(self, None, copies(components, label), label)
         if self.storage.slots.full:
-            self.storage.grow(len(self.storage.slots.ids) * 3 // 2)
+            self.storage._grow(len(self.storage.slots.ids) * 3 // 2)
         entity = Entity(self, self.storage.slots.take(name))
         self.storage.structure_version += 1
         if self.storage.deferring:
@@ -123,7 +123,7 @@ class World:
         """Add a resource, or replace the one of its kind."""
         if not isinstance(resource, Resource):
             raise TypeError(f"{resource!r} is not an instance of a subclass of Resource")
-        self.storage.put_resource(resource)
+        self.storage._put_resource(resource)
         if isinstance(resource, Settings):
             self.settings = resource
         return resource
@@ -184,7 +184,7 @@ class World:
             self._defer(entity, partial(self._remove, entity, kinds))
         else:
             detach(row, stores)
-            self.storage.finish_structure()
+            self.storage._finish_structure()
 
     def _despawn(self, entity: Entity) -> None:
         if not entity.alive:
@@ -204,7 +204,7 @@ class World:
                 self.storage.leaving = -1
             self.storage.slots.release(entity.id, self._tick)
             self.storage.structure_version += 1
-            self.storage.finish_structure()
+            self.storage._finish_structure()
 
     def _defer(self, entity: Entity, change: Callable[[], None]) -> None:
         """The change is checked again when its turn comes, since those before it may alter the entity."""
@@ -217,18 +217,18 @@ class World:
     # The edges of a tick.
 
     def _begin_tick(self) -> None:
-        self.storage.ticking = True
+        self.storage._ticking = True
         if self.settings.tick_rate != self._epoch[2]:
             self._epoch = (self._tick, self.time, self.settings.tick_rate)
 
     def _abandon_tick(self) -> None:
-        self.storage.deferring, self.storage.ticking, self.storage.time_offset = False, False, 0.0
+        self.storage.deferring, self.storage._ticking, self.storage.time_offset = False, False, 0.0
         self._deferred.clear()
         self.storage.slots.pending_despawns.clear()
 
     def _end_tick(self) -> None:
         self._tick += 1
-        self.storage.ticking = False
+        self.storage._ticking = False
         self.storage.slots.forget_despawned(self._tick)
         if self.storage.shared.needs_collection:
             stores, event_queue = self.storage.stores.values(), self.storage.event_queue

@@ -21,7 +21,7 @@ class ForceAccumulator(Component):
     """Forces gathered for the coming tick, which then clears them. `ConstantForce` is for standing ones."""
 
     requires: ClassVar = (Transform,)
-    ecs_accumulates: ClassVar = True
+    _accumulates: ClassVar = True
     force: Vec3 = field((0.0, 0.0, 0.0), doc="At the centre of mass, in N.")
     torque: Vec3 = field((0.0, 0.0, 0.0), doc="About the centre of mass, in N·m.")
     # What depends on the orientation waits here for the torque system, so that it turns with the body.
@@ -82,7 +82,7 @@ def body_arm(view: View, point: Any, space: str) -> Vec:
     if not is_body(space):
         pose = view.world.storage.columns(Transform)
         local = unrotate(quat(pose["rotation"][view.index]), local - vec(pose["position"][view.index]))
-    return local - vec(view.world.storage.center_of_mass(view.index))
+    return local - vec(view.world.storage._center_of_mass(view.index))
 
 
 def in_world(view: View, vector: Vec, space: str) -> Vec:

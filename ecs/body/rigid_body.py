@@ -356,7 +356,7 @@ class RigidBody(Component):
     @classmethod
     def ecs_setup(cls, world: World) -> None:
         world.storage.store(Transform).watchers.insert(0, partial(_pose_changed, world))
-        world.storage.center_of_mass = lambda rows: world.storage.columns(RigidBody)["_center"][rows]
+        world.storage._center_of_mass = lambda rows: world.storage.columns(RigidBody)["_center"][rows]
 
     def apply_impulse(
         self, impulse: Any, *, at: Any = None, space: Space = "world", at_space: Space | None = None

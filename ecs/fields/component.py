@@ -31,7 +31,7 @@ class Component(Declared):
     requires: ClassVar[tuple[type[Component], ...]] = ()
     """Components that come along, with their defaults, unless the entity has them."""
 
-    ecs_accumulates: ClassVar[bool] = False
+    _accumulates: ClassVar[bool] = False
     """Whether every write counts as a change, which saves comparing."""
     ecs_always_set: ClassVar[tuple[str, ...]] = ()
     """Fields whose `set` has work to do even for the default."""

@@ -116,7 +116,7 @@ class _CosmeticField(Field):
             return value
         world = instance.ecs_view.world if instance.ecs_view else vars(instance).get("_world")
         # A resource's list or array is read in order to be written, so only the sync test can judge that.
-        if world is not None and world.storage.ticking and (instance.ecs_view or not _is_container(value)):
+        if world is not None and world.storage._ticking and (instance.ecs_view or not _is_container(value)):
             reader = sys._getframe(1)
             if reader.f_code.co_name != "validate" and not reader.f_globals.get("__name__", "").startswith(
                 "polhode."

@@ -70,8 +70,8 @@ class Entity:
     def __getitem__(self, kind: type[C]) -> C:
         """Its component of this kind, which reads and writes the world. Raises KeyError if it has none."""
         storage = self.world.storage
-        current = self._alive_at == storage.structure_version == storage.bound_at
-        if current and (bound := storage.bound.get((kind, self.id))) is not None:
+        current = self._alive_at == storage.structure_version == storage._bound_at
+        if current and (bound := storage._bound.get((kind, self.id))) is not None:
             return bound  # type: ignore[return-value]
         row, store = self.row, storage.stores.get(kind)
         if store is None or not store.present.item(row):

@@ -109,7 +109,7 @@ class Store:
 
     def _recount(self, count: int) -> None:
         if bool(count) != bool(self.count):
-            self.world.storage.kinds_version += 1
+            self.world.storage._kinds_version += 1
         self.count, self._rows, self._span = count, None, None
         self.world.storage.structure_version += 1
 
@@ -122,11 +122,11 @@ class Store:
 
     def view_of(self, entity: Entity) -> Any:
         storage, key = self.world.storage, (self.kind, entity.id)
-        if storage.bound_at != storage.structure_version or len(storage.bound) > _MAX_BOUND:
-            storage.bound, storage.bound_at = {}, storage.structure_version
-        if key not in storage.bound:
-            storage.bound[key] = bind(self.kind, OneView(self, entity))
-        return storage.bound[key]
+        if storage._bound_at != storage.structure_version or len(storage._bound) > _MAX_BOUND:
+            storage._bound, storage._bound_at = {}, storage.structure_version
+        if key not in storage._bound:
+            storage._bound[key] = bind(self.kind, OneView(self, entity))
+        return storage._bound[key]
 
     def view_of_many(self, rows: np.ndarray, ids: np.ndarray, births: np.ndarray) -> Any:
         return bind(self.kind, ManyView(self, rows, ids, births))

@@ -95,7 +95,7 @@ def attach(entity: Entity, additions: list[Addition]) -> None:
     for _, _, settings in additions:
         for field, value in settings:
             field.assign(entity.world, row, value)
-    entity.world.storage.finish_structure()
+    entity.world.storage._finish_structure()
 
 
 def check_removal(entity: Entity, kinds: tuple[type[Component], ...]) -> None:

@@ -153,7 +153,7 @@ class OneView(View):
         cell = self.store.columns[field.name][row : row + 1]
         before = cell.tobytes()
         cell[0] = encode(field, checked, self.world)
-        if not kind.ecs_accumulates and cell.tobytes() == before:
+        if not kind._accumulates and cell.tobytes() == before:
             return None
         if field.structural or kind.validate is not Component.validate:
             try:
@@ -203,7 +203,7 @@ class ManyView(View):
     def _write_cells(self, field: Field, checked: Any) -> Rows | None:
         kind, column = self.store.kind, self.store.columns[field.name]
         cells = field.kind.empty if checked is None else field.kind.encode_many(checked, self.world)
-        if kind.ecs_accumulates:
+        if kind._accumulates:
             _put(column, self.index, cells)
             return self.rows
         before = _take(column, self.index)
