@@ -17,7 +17,7 @@ Box: TypeAlias = dict[type[Event], list[Batch]]
 _GRACE = 3  # ticks beyond a rollback in which an event that it undid may still come again
 
 
-class EventLedger:
+class EventFilter:
     def __init__(self, world: World) -> None:
         self._queue = world.storage.event_queue
         self._shown: dict[int, Box] = {}  # by tick, while that may be run again

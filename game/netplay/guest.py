@@ -11,23 +11,23 @@ from ..replay.differences import Comparison
 from ..replay.layout import State
 from ..replay.verdict import Divergence
 from . import packets
+from .compatibility import COMPATIBILITY
+from .host_state import HOSTS_STATE, adopt, hosts_state
 from .link import Download, Link
 from .packets import NO_TICK, NONCE, Checksums, Chunk, Inputs, PacketError, Status
 from .session import DIAGNOSING, JOINING, MAX_BACKLOG, Session, SessionError
-from .terms import HOSTS_STATE, TERMS, adopt, hosts_state
 from .timeline import Timeline
 
-_KNOCK_PERIOD = 0.1  # s between packets of the handshake
+_HANDSHAKE_PERIOD = 0.1  # s between packets of the handshake
 _SMOOTHING = 0.05  # the weight of each frame in the measured lead
 _GAIN, _MAX_SKEW = 0.02, 0.1  # of the clock's rate: for each tick of lead, and in all
 _CATCH_UP = 16  # more ticks in one frame, at most
 _SPECTATOR_LAG = 8  # ticks that a spectator keeps in hand, against jitter and loss
 _TOO_OLD = 30  # ticks of lag beyond which events are not handed out
-_FAREWELLS = 3
 
 
 class GuestSession(Session):
-    """Joins the match at the `host`'s address, as the next free player or as a spectator.
+    """Joins the match whose host is at `address`, as the next free player or as a spectator.
 
     The app must hold the same level as the host's did, freshly loaded. It then takes on the host's state.
     """
@@ -36,24 +36,31 @@ class GuestSession(Session):
         self,
         app: App,
         code: str,
-        host: Hashable,
+        address: Hashable,
         *,
         spectate: bool = False,
-        delay: int = 2,
-        window: int = 8,
+        input_delay: int = 2,
+        max_prediction: int = 8,
         timeout: float = 5.0,
         version: str = "",
     ) -> None:
-        super().__init__(app, code, delay=delay, window=window, timeout=timeout, version=version)
+        super().__init__(
+            app,
+            code,
+            input_delay=input_delay,
+            max_prediction=max_prediction,
+            timeout=timeout,
+            version=version,
+        )
         self.status = "Connecting"
         self.desync: Divergence | None = None
         """The tick, entities and fields, once it has found that its state differs from the host's."""
-        self._host, self._spectating, self._nonce = host, bool(spectate), secrets.token_bytes(NONCE)
+        self._host, self._spectating, self._nonce = address, bool(spectate), secrets.token_bytes(NONCE)
         self._cookie, self._link = b"", None
-        self._window = 0 if spectate else window
+        self._max_prediction = 0 if spectate else max_prediction
         self._download = Download(JOINING)
         self._ending: str | None = None
-        self._waited = self._since_knock = self._stalled = 0.0  # s
+        self._waited = self._since_handshake = self._stalled = 0.0  # s
         self._lead = 0.0  # ticks by which this peer is ahead of where it should be
         self._ready = False
         self._checked, self._mismatch = 0, NO_TICK
@@ -76,7 +83,7 @@ class GuestSession(Session):
         if packet[0] == packets.REFUSAL:
             self._ending = packets.read_text(body[NONCE:])
         elif (packet[0], len(body), self._link) == (packets.CHALLENGE, 2 * NONCE, None):
-            self._cookie, self._since_knock = body[NONCE:], _KNOCK_PERIOD
+            self._cookie, self._since_handshake = body[NONCE:], _HANDSHAKE_PERIOD
             self._link = Link(packets.tag(self._key, body), self._host, packets.FROM_GUEST)
         else:
             raise PacketError("it is of no use to a guest")
@@ -96,9 +103,9 @@ class GuestSession(Session):
             else:
                 self._ending = section.reason
 
-    def _keep_up(self, seconds: float) -> None:
+    def _update_links(self, seconds: float) -> None:
         link = self._link
-        self._since_knock += seconds
+        self._since_handshake += seconds
         if self._ending is not None:
             raise self._failure(self._ending)
         if link:
@@ -114,7 +121,7 @@ class GuestSession(Session):
             self._begin(data, link.status)
         self.connected = tuple(k for k in range(1, link.status.players + 1) if link.status.connected >> k & 1)
         if timeline := self._timeline:
-            waits = self.app.world.tick >= timeline.inputs.confirmed + self._window
+            waits = self.app.world.tick >= timeline.inputs.confirmed + self._max_prediction
             self._stalled = self._stalled + seconds if waits else 0.0
             started = link.status.started
             self.status = (
@@ -146,8 +153,8 @@ class GuestSession(Session):
             lead, behind = tick - (confirmed - _SPECTATOR_LAG), confirmed - 2 * _SPECTATOR_LAG - tick
         else:
             lead, behind = (self._link.advantage - theirs.advantage) / 2, min(confirmed, theirs.tick) - tick
-        self._ready |= tick >= theirs.tick - self._window if not self._spectating else True
-        if behind > self._window:
+        self._ready |= tick >= theirs.tick - self._max_prediction if not self._spectating else True
+        if behind > self._max_prediction:
             self._lead = 0.0
             return 1.0, min(behind, _CATCH_UP), behind > _TOO_OLD
         self._lead += _SMOOTHING * (max(-_TOO_OLD, min(lead, _TOO_OLD)) - self._lead)
@@ -196,15 +203,15 @@ class GuestSession(Session):
                     start = max(link.status.known[self.player - 1], link.status.first_input)
                     sections = timeline.inputs.sections(self.player, start, NO_TICK)
             self._outbox += link.write(self._download.acknowledged(status), sections)
-        elif self._since_knock >= _KNOCK_PERIOD:
-            self._since_knock = 0.0
+        elif self._since_handshake >= _HANDSHAKE_PERIOD:
+            self._since_handshake = 0.0
             kind, body = packets.HELLO, self._nonce.ljust(packets.HELLO_BODY, b"\0")
             if link:
-                terms = TERMS.pack(*self._terms) + bytes([self._spectating])
-                kind, body = packets.JOIN, self._nonce + self._cookie + terms
+                compatibility = COMPATIBILITY.pack(*self._compatibility) + bytes([self._spectating])
+                kind, body = packets.JOIN, self._nonce + self._cookie + compatibility
             self._outbox.append((packets.seal(self._key, kind, body), self._host))
 
-    def _say_farewell(self, reason: str) -> None:
+    def _send_disconnects(self, reason: str) -> None:
         if self._link and self._link.status.players:
-            for _ in range(_FAREWELLS):
-                self._outbox += self._link.write(Status(), [packets.write_farewell(reason)])
+            for _ in range(packets.DISCONNECT_COPIES):
+                self._outbox += self._link.write(Status(), [packets.write_disconnect(reason)])

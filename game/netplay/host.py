@@ -7,13 +7,14 @@ from collections import deque
 from collections.abc import Hashable, Iterator
 
 from ...ecs import App
+from ...geometry.values.validation import Bounds, whole_number
 from ..gameplay.briefing import count_players
 from ..replay.saving import snapshot_to_bytes
 from . import packets
-from .link import Allowance, Link, Upload
-from .packets import MAX_PLAYERS, NO_TICK, NONCE, Farewell, Inputs, PacketError, Status
-from .session import DIAGNOSING, JOINING, MAX_BACKLOG, Session, check_whole
-from .terms import TERMS, Terms
+from .compatibility import COMPATIBILITY, Compatibility
+from .link import Link, TokenBucket, Upload
+from .packets import MAX_MATCH_PLAYERS, NO_TICK, NONCE, Disconnect, Inputs, PacketError, Status
+from .session import DIAGNOSING, JOINING, MAX_BACKLOG, Session
 from .timeline import Timeline
 
 _COOKIE_SECONDS = 10.0  # for which a cookie is good, and as long again at most
@@ -21,7 +22,6 @@ _HANDSHAKES_A_SECOND, _ADMISSION_COST = 100.0, 20.0  # an admission packs a snap
 _JOINING_SECONDS = 60.0  # that a guest may take to fetch the state and catch up
 _AHEAD = 256  # ticks by which a guest's input may run ahead
 _CHECKSUMS_AT_A_TIME = 64
-_FAREWELLS = 3  # copies, since nothing acknowledges them
 _NO_STATE = b"\0"  # sent in place of a snapshot that is no longer kept
 
 
@@ -59,16 +59,24 @@ class HostSession(Session):
         players: int | None = None,
         start_with: int | None = None,
         spectators: int = 8,
-        delay: int = 2,
-        window: int = 8,
+        input_delay: int = 2,
+        max_prediction: int = 8,
         timeout: float = 5.0,
         version: str = "",
     ) -> None:
         players = max(count_players(app.world), 2) if players is None else players
-        check_whole("players", players, 2, MAX_PLAYERS)
-        check_whole("start_with", start_with := players if start_with is None else start_with, 1, players)
-        check_whole("spectators", spectators, 0, 64)
-        super().__init__(app, code, delay=delay, window=window, timeout=timeout, version=version)
+        whole_number("players", players, Bounds(at_least=2, at_most=MAX_MATCH_PLAYERS))
+        start_with = players if start_with is None else start_with
+        whole_number("start_with", start_with, Bounds(at_least=1, at_most=players))
+        whole_number("spectators", spectators, Bounds(at_least=0, at_most=64))
+        super().__init__(
+            app,
+            code,
+            input_delay=input_delay,
+            max_prediction=max_prediction,
+            timeout=timeout,
+            version=version,
+        )
         self.player, self.connected = 1, (1,)
         self.notes: deque[str] = deque(maxlen=64)
         """Who has come, who has gone and why, the latest last. Take them out as you show them."""
@@ -77,7 +85,7 @@ class HostSession(Session):
         self._guests: dict[Hashable, _Guest] = {}
         self._secret, self._time = secrets.token_bytes(32), 0.0
         self._used_cookies: dict[bytes, int] = {}  # with the period in which each was used
-        self._handshakes = Allowance(_HANDSHAKES_A_SECOND, 2 * _HANDSHAKES_A_SECOND)
+        self._handshakes = TokenBucket(_HANDSHAKES_A_SECOND, 2 * _HANDSHAKES_A_SECOND)
 
     # Admission. Nothing is kept for a guest until it has shown both the code and its address.
 
@@ -89,13 +97,13 @@ class HostSession(Session):
         nonce, period = body[:NONCE], int(self._time / _COOKIE_SECONDS)
         if (packet[0], len(body)) == (packets.HELLO, packets.HELLO_BODY) and self._handshakes.take():
             self._reply(packets.CHALLENGE, nonce + self._cookie(address, nonce, period), address)
-        elif (packet[0], len(body)) == (packets.JOIN, 2 * NONCE + TERMS.size + 1):
+        elif (packet[0], len(body)) == (packets.JOIN, 2 * NONCE + COMPATIBILITY.size + 1):
             cookie = body[NONCE : 2 * NONCE]
             good = [secrets.compare_digest(cookie, self._cookie(address, nonce, period - k)) for k in (0, 1)]
             if not any(good) or cookie in self._used_cookies or not self._handshakes.take(_ADMISSION_COST):
                 raise PacketError("it is stale, or comes too soon")
-            if objection := self._admit(body, address):
-                self._reply(packets.REFUSAL, nonce + objection.encode(), address)
+            if refusal := self._admit(body, address):
+                self._reply(packets.REFUSAL, nonce + refusal.encode(), address)
             else:
                 self._used_cookies = {old: at for old, at in self._used_cookies.items() if at >= period - 1}
                 self._used_cookies[cookie] = period
@@ -110,8 +118,8 @@ class HostSession(Session):
 
     def _admit(self, body: bytes, address: Hashable) -> str | None:
         """Returns why not."""
-        if objection := self._terms.objection(Terms(*TERMS.unpack(body[2 * NONCE : -1]))):
-            return objection
+        if refusal := self._compatibility.refusal(Compatibility(*COMPATIBILITY.unpack(body[2 * NONCE : -1]))):
+            return refusal
         if address in self._guests:
             return "this address is in the match already: try again in a few seconds"
         taken = [guest.player for guest in self._guests.values()]
@@ -140,12 +148,12 @@ class HostSession(Session):
                 and section.player == guest.player
                 and guest.first_input != NO_TICK
             )
-            if not (own or isinstance(section, Farewell)):
+            if not (own or isinstance(section, Disconnect)):
                 raise PacketError("a guest may send only its own input")
         for section in sections:
             if isinstance(section, Inputs):
                 inputs.take(section, tick + _AHEAD)
-            elif isinstance(section, Farewell):
+            elif isinstance(section, Disconnect):
                 self._drop(guest, section.reason, tell=False)
                 return
         if guest.status.ready and guest.player and guest.first_input == NO_TICK:
@@ -168,16 +176,16 @@ class HostSession(Session):
         self.notes.append(f"{guest.name} left: {reason}" if reason else f"{guest.name} left")
 
     def _tell(self, guest: _Guest, reason: str) -> None:
-        for _ in range(_FAREWELLS):
-            self._outbox += guest.write(Status(), [packets.write_farewell(reason)])
+        for _ in range(packets.DISCONNECT_COPIES):
+            self._outbox += guest.write(Status(), [packets.write_disconnect(reason)])
 
-    def _keep_up(self, seconds: float) -> None:
+    def _update_links(self, seconds: float) -> None:
         self._time += seconds
         self._handshakes.wait(seconds)
         tick, known = self.app.world.tick, self._match.inputs.known
         for guest in list(self._guests.values()):
             guest.wait(seconds)
-            awaited = guest.first_input != NO_TICK and tick >= known[guest.player - 1] + self._window
+            awaited = guest.first_input != NO_TICK and tick >= known[guest.player - 1] + self._max_prediction
             guest.delaying = guest.delaying + seconds if awaited else 0.0
             guest.joining = 0.0 if guest.status.ready else guest.joining + seconds
             if max(guest.silence, guest.delaying) > self._timeout:
@@ -232,6 +240,6 @@ class HostSession(Session):
                 yield from match.inputs.sections(player, guest.known(player), end)
         yield from guest.upload.sections(guest.status)
 
-    def _say_farewell(self, reason: str) -> None:
+    def _send_disconnects(self, reason: str) -> None:
         for guest in self._guests.values():
             self._tell(guest, f"the host has left: {reason}" if reason else "the host has ended the match")

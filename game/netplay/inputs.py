@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..input.actions import Actions
-from .packets import MAX_PLAYERS, Inputs, PacketError, write_inputs
+from .packets import MAX_MATCH_PLAYERS, Inputs, PacketError, write_inputs
 
 _MAX_NAMES = 256  # of the actions of one player in a whole match: recorders keep a track for each
 
@@ -25,7 +25,7 @@ class InputLog:
 
     @property
     def acknowledged(self) -> tuple[int, ...]:
-        return (*self.known, *[0] * (MAX_PLAYERS - self.players))
+        return (*self.known, *[0] * (MAX_MATCH_PLAYERS - self.players))
 
     def at(self, tick: int) -> list[Actions]:
         """A player whose input is not known is taken to go on as they were."""

@@ -13,8 +13,8 @@ _MAX_PACKETS = 8  # that are sent at a time
 _CHUNKS_AT_A_TIME, _CHUNK_WINDOW = 6, 64
 
 
-class Allowance:
-    """A token bucket."""
+class TokenBucket:
+    """Limits a rate."""
 
     def __init__(self, rate: float, burst: float) -> None:
         self._rate, self._burst, self._tokens = rate, burst, burst
@@ -37,12 +37,12 @@ class Link:
         self._heard = False
         self._sent = self._newest = 0
         self._seen = 1  # bit k: the packet that is k older than the newest has come
-        self._allowance = Allowance(_PACKETS_A_SECOND, _BURST)
+        self._rate_limit = TokenBucket(_PACKETS_A_SECOND, _BURST)
 
     def wait(self, seconds: float) -> None:
         """A long frame of our own is no silence of theirs, if something came in it."""
         self.silence, self._heard = 0.0 if self._heard else self.silence + seconds, False
-        self._allowance.wait(seconds)
+        self._rate_limit.wait(seconds)
 
     def read(self, packet: bytes, tick: int) -> Message:
         body = packets.unseal(self._key, packet)
@@ -51,7 +51,7 @@ class Link:
         age = self._newest - int.from_bytes(body[:8], "little")
         if age >= _REORDERING or (age >= 0 and self._seen >> age & 1):
             raise PacketError("it is stale")
-        if not self._allowance.take():
+        if not self._rate_limit.take():
             raise PacketError("it comes too soon")
         message = packets.read_message(body)
         if age < 0:

@@ -5,7 +5,7 @@ the match's code, and the rest by a key of that one connection:
 
     HELLO      guest  its nonce, padded so that no reply is longer
     CHALLENGE  host   that nonce, and a cookie that only reaches the guest's true address
-    JOIN       guest  both of those, and the `Terms` on which it plays
+    JOIN       guest  both of those, and the `Compatibility` on which it plays
     REFUSAL    host   the nonce, and the reason
     FROM_HOST, FROM_GUEST   a sequence number, a `Status`, and any number of sections
 
@@ -30,7 +30,8 @@ PROTOCOL = 1
 HELLO, CHALLENGE, JOIN, REFUSAL, FROM_HOST, FROM_GUEST = range(6)
 
 MAX_PACKET = 1200  # bytes, which pass any route unfragmented
-MAX_PLAYERS = 4
+MAX_MATCH_PLAYERS = 4
+DISCONNECT_COPIES = 3  # are sent, since nothing acknowledges them
 MAX_ACTIONS = 24  # that one player holds in one tick; with the next, any one tick fits in a packet
 MAX_NAME = 32  # bytes of an action's name
 MAX_VALUE = float(1 << 53)
@@ -44,8 +45,8 @@ NO_TICK = 2**32 - 1
 _TAG = 16
 _STRETCH = 20_000  # rounds, which make guessing a code from a captured packet that much slower
 _SEQUENCE = struct.Struct("<Q")
-_STATUS = struct.Struct(f"<Ih??BBBIIIBIQ{MAX_PLAYERS}I")
-_INPUTS, _CHECKSUMS, _CHUNK, _FAREWELL = range(4)
+_STATUS = struct.Struct(f"<Ih??BBBIIIBIQ{MAX_MATCH_PLAYERS}I")
+_INPUTS, _CHECKSUMS, _CHUNK, _DISCONNECT = range(4)
 _INPUTS_HEAD, _CHECKSUMS_HEAD, _CHUNK_HEAD = map(struct.Struct, ("<BIB", "<IB", "<BIIH"))
 _SHORT, _VALUE = struct.Struct("<H"), struct.Struct("<d")
 MAX_SECTIONS = MAX_PACKET - 1 - _SEQUENCE.size - _STATUS.size - _TAG  # bytes in one packet
@@ -71,7 +72,7 @@ class Status(NamedTuple):
     transfer: int = 0  # guest: the number of the transfer that it is receiving,
     first_missing: int = 0  # the first chunk that it lacks,
     received: int = 0  # and a bit for each of the 64 from that one on
-    known: tuple[int, ...] = (0,) * MAX_PLAYERS  # it has each player's input before these ticks
+    known: tuple[int, ...] = (0,) * MAX_MATCH_PLAYERS  # it has each player's input before these ticks
 
 
 class Inputs(NamedTuple):
@@ -92,11 +93,11 @@ class Chunk(NamedTuple):
     data: bytes
 
 
-class Farewell(NamedTuple):
+class Disconnect(NamedTuple):
     reason: str
 
 
-Section: TypeAlias = Inputs | Checksums | Chunk | Farewell
+Section: TypeAlias = Inputs | Checksums | Chunk | Disconnect
 
 
 class Message(NamedTuple):
@@ -176,9 +177,9 @@ def write_chunk(chunk: Chunk) -> bytes:
     return bytes([_CHUNK]) + _CHUNK_HEAD.pack(*chunk[:3], len(chunk.data)) + chunk.data
 
 
-def write_farewell(reason: str) -> bytes:
+def write_disconnect(reason: str) -> bytes:
     text = reason.encode("utf-8", "replace")[:MAX_TEXT]
-    return bytes([_FAREWELL]) + _SHORT.pack(len(text)) + text
+    return bytes([_DISCONNECT]) + _SHORT.pack(len(text)) + text
 
 
 def read_text(data: bytes) -> str:
@@ -207,8 +208,8 @@ def read_message(body: bytes) -> Message:
     """All of it is checked before any of it is used. Raises only PacketError."""
     reader, sections = _Reader(body), []
     (sequence,), numbers = reader.numbers(_SEQUENCE), reader.numbers(_STATUS)
-    status = Status(*numbers[:-MAX_PLAYERS], known=numbers[-MAX_PLAYERS:])
-    if not status.player <= status.players <= MAX_PLAYERS:
+    status = Status(*numbers[:-MAX_MATCH_PLAYERS], known=numbers[-MAX_MATCH_PLAYERS:])
+    if not status.player <= status.players <= MAX_MATCH_PLAYERS:
         raise PacketError("its players are not valid")
     while reader.rest:
         kind = reader.byte()
@@ -222,8 +223,8 @@ def read_message(body: bytes) -> Message:
             if not (total <= MAX_TRANSFER and 0 < size == min(CHUNK, total - place * CHUNK)):
                 raise PacketError("a chunk is out of place")
             sections.append(Chunk(transfer, total, place, reader.take(size)))
-        elif kind == _FAREWELL:
-            sections.append(Farewell(read_text(reader.take(*reader.numbers(_SHORT)))))
+        elif kind == _DISCONNECT:
+            sections.append(Disconnect(read_text(reader.take(*reader.numbers(_SHORT)))))
         else:
             raise PacketError("it has an unknown section")
     return Message(sequence, status, sections)
@@ -231,7 +232,7 @@ def read_message(body: bytes) -> Message:
 
 def _read_inputs(reader: _Reader) -> Inputs:
     player, first, count = reader.numbers(_INPUTS_HEAD)
-    if not 1 <= player <= MAX_PLAYERS:
+    if not 1 <= player <= MAX_MATCH_PLAYERS:
         raise PacketError("its input is nobody's")
     names: list[str] = []
     ticks: list[Actions] = []

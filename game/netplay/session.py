@@ -7,11 +7,12 @@ from collections.abc import Hashable
 from typing import Any
 
 from ...ecs import App, Frame, Snapshot
+from ...geometry.values.validation import Bounds, whole_number
 from ...kernels import load_kernels
 from ..input.actions import Controls
 from . import smoothing
+from .compatibility import Compatibility
 from .packets import PacketError, check_actions, match_key
-from .terms import Terms
 from .timeline import Timeline
 
 JOINING, DIAGNOSING = 1, 2  # the numbers of the two transfers of a snapshot
@@ -29,13 +30,16 @@ class SessionError(ValueError):
 class Session:
     """A match as one peer sees it. It has no socket and no clock: you carry its packets, and give it time.
 
-    Local input acts `delay` ticks late. That of others is predicted for up to `window` ticks, and beyond that
-    the game waits. A peer that is silent for `timeout` seconds is gone. Peers must have the same `version`.
+    Local input acts `input_delay` ticks late. That of others is predicted for up to `max_prediction` ticks,
+    and beyond that the game waits. A peer that is silent for `timeout` seconds is gone. Peers must have the
+    same `version`.
     """
 
-    def __init__(self, app: App, code: str, *, delay: int, window: int, timeout: float, version: str) -> None:
-        check_whole("delay", delay, 0, 30)
-        check_whole("window", window, 1, 60)
+    def __init__(
+        self, app: App, code: str, *, input_delay: int, max_prediction: int, timeout: float, version: str
+    ) -> None:
+        whole_number("input_delay", input_delay, Bounds(at_least=0, at_most=30))
+        whole_number("max_prediction", max_prediction, Bounds(at_least=1, at_most=60))
         if not 0 < timeout < math.inf:
             raise ValueError(f"timeout must be a number of seconds above 0, not {timeout!r}")
         self.app = app
@@ -51,8 +55,8 @@ class Session:
         self.dropped_packets = 0
         """How many were strangers', stale, damaged or too many."""
         self._controls, self._key = Controls.of(app), match_key(code)
-        self._delay, self._window, self._timeout = delay, window, timeout
-        self._terms = Terms.of(app, str(version))
+        self._input_delay, self._max_prediction, self._timeout = input_delay, max_prediction, timeout
+        self._compatibility = Compatibility.of(app, str(version))
         self._timeline: Timeline | None = None
         self._outbox: list[tuple[bytes, Hashable]] = []
         self._owed = 0.0  # ticks
@@ -100,7 +104,7 @@ class Session:
         if self._closed:
             raise SessionError("the session is closed")
         try:
-            self._keep_up(seconds)
+            self._update_links(seconds)
             frame = (
                 self._run(self._timeline, seconds) if self._timeline else Frame(0, 1.0, 0.0, self.app.world)
             )
@@ -120,7 +124,7 @@ class Session:
     def _end(self, reason: str) -> None:
         if not self._closed:
             self._closed = True
-            self._say_farewell(reason)
+            self._send_disconnects(reason)
             if self._timeline:
                 self._timeline.close()
 
@@ -133,8 +137,8 @@ class Session:
             timeline.step()
         self._owed += taken * world.settings.tick_rate * rate
         while rate and self._owed >= 1 - _ROUNDING:
-            self._give_input(timeline, world.tick + self._delay)
-            if world.tick >= timeline.inputs.confirmed + self._window:
+            self._give_input(timeline, world.tick + self._input_delay)
+            if world.tick >= timeline.inputs.confirmed + self._max_prediction:
                 break
             timeline.step()
             self._owed -= 1
@@ -155,7 +159,7 @@ class Session:
     def _receive(self, packet: bytes, address: Hashable) -> None:
         raise NotImplementedError
 
-    def _keep_up(self, seconds: float) -> None:
+    def _update_links(self, seconds: float) -> None:
         """Let time pass for the connections."""
         raise NotImplementedError
 
@@ -174,10 +178,5 @@ class Session:
     def _send(self) -> None:
         raise NotImplementedError
 
-    def _say_farewell(self, reason: str) -> None:
+    def _send_disconnects(self, reason: str) -> None:
         raise NotImplementedError
-
-
-def check_whole(name: str, value: object, least: int, most: int) -> None:
-    if type(value) is not int or not least <= value <= most:
-        raise ValueError(f"{name} must be a whole number from {least} to {most}, not {value!r}")

@@ -6,7 +6,7 @@ from ...ecs import App, Snapshot
 from ..input.actions import Actions, Controls
 from ..input.players import MAX_PLAYERS
 from ..replay.recording import short_hash
-from .events import EventLedger
+from .events import EventFilter
 from .inputs import InputLog
 from .smoothing import Corrections
 
@@ -22,7 +22,7 @@ class Timeline:
         self.inputs = InputLog(players, self.final)
         self.states: dict[int, Snapshot] = {self.final: app.snapshot()}
         self.checksums: dict[int, int] = {}  # of final ticks before `hashed`
-        self.events, self.corrections = EventLedger(app.world), Corrections(app.world)
+        self.events, self.corrections = EventFilter(app.world), Corrections(app.world)
         self._used: dict[int, list[Actions]] = {}  # by tick, from `final` on
         self._assigned: list[Actions | None] = [None] * players
         self._branch = app.world.storage.slots.branch  # it is one history, so handles outlive a rollback

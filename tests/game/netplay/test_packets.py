@@ -45,7 +45,7 @@ def test_the_reader_gives_sound_data_or_refuses():
         next(packets.write_inputs(1, 0, [{"jump": 1.0}, {}, {"move_x": -0.5, "jump": 1.0}])),
         packets.write_checksums(3, [1, 2]),
         packets.write_chunk(packets.Chunk(1, 5, 0, b"hello")),
-        packets.write_farewell("bye"),
+        packets.write_disconnect("bye"),
     ]
     for _ in range(10_000):
         body = packets.write_message(1, Status(players=2), b"".join(chance.sample(sections, 2)))

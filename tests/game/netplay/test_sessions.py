@@ -57,7 +57,7 @@ def test_each_event_reaches_one_frame_or_is_cancelled(network, new_app, brawler)
 
 
 def test_input_acts_after_the_delay_and_the_game_waits_beyond_the_window(network):
-    net = network(trip=0, loss=0, delay=3, window=5)
+    net = network(trip=0, loss=0, input_delay=3, max_prediction=5)
     guest = net.join("guest")
     guest.mashing = net.host.mashing = False
     net.run(30)
@@ -142,7 +142,7 @@ def test_peers_that_differ_are_told_at_the_start(network, new_app, monkeypatch):
         net.join("version", version="2"),
         net.join("code", code="guess", timeout=0.5),
     ]
-    monkeypatch.setattr("polhode.game.netplay.terms.PHYSICS_VERSION", 99)
+    monkeypatch.setattr("polhode.game.netplay.compatibility.PHYSICS_VERSION", 99)
     peers.append(net.join("physics"))
     net.run(40)
     told = ["another level", *["other rules"] * 3, "does not answer", "and you have 99"]
@@ -180,7 +180,9 @@ def test_corrections_fade_in(network):
     assert not np.allclose(shown, true) and (shown[-1] == true[-1]).all()
 
 
-@pytest.mark.parametrize("options", [{"players": 5}, {"window": 0}, {"start_with": 3}, {"timeout": 0}])
+@pytest.mark.parametrize(
+    "options", [{"players": 5}, {"max_prediction": 0}, {"start_with": 3}, {"timeout": 0}]
+)
 def test_bad_options_are_refused(new_app, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         HostSession(new_app(), "code", **options)
