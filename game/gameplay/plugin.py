@@ -13,7 +13,7 @@ from .flyer import Flyer, Gyro, Thruster, fire_thrusters, fly, gyro_impulse, tur
 from .goal import Goal, Target, judge_goals, watch_targets
 from .grab import grab
 from .outcome import Outcome
-from .race import Gate, Racer, join_racers, judge_racers
+from .race import Gate, Racer, activate_racer_cameras, judge_racers
 from .roller import Roller, nudge, roll, steer_spin
 from .rules import Checkpoint, Hazard, Pickup, TimeLimit, count_down, meet_avatars
 from .walker import Walker, walk
@@ -35,7 +35,7 @@ class GameplayPlugin(Plugin):
         app.add_system(Stage.GAMEPLAY, roll, when=Roller)
         app.add_system(Stage.GAMEPLAY, walk, when=Walker)
         app.add_system(Stage.GAMEPLAY, drive, when=Driver)
-        app.add_system(Stage.GAMEPLAY, join_racers, when=Racer)
+        app.add_system(Stage.GAMEPLAY, activate_racer_cameras, when=Racer)
         app.add_system(Stage.GAMEPLAY, fly, when=Flyer)
         app.add_system(Stage.GAMEPLAY, fire_thrusters, when=Thruster)
         app.add_system(Stage.GAMEPLAY, turn_gyros, when=Gyro)

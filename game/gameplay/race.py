@@ -49,7 +49,7 @@ def is_racing(entity: Entity) -> bool:
     return not cameras or any(camera.active for camera in cameras)
 
 
-def join_racers(world: World) -> None:
+def activate_racer_cameras(world: World) -> None:
     for each in world.query(Camera):
         camera = each[Camera]
         car = None if camera.active else camera.follow

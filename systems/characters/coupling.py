@@ -12,12 +12,12 @@ from ..state.simulation import simulation
 from .tables import Characters, characters_of, is_jointed
 
 
-def couple_characters(world: World) -> None:
+def filter_character_contacts(world: World) -> None:
     """Give the solver a character's contacts with the ground only while a body or joint may push it."""
     choose_contacts(characters_of(world))
 
 
-def divert_forces(world: World) -> None:
+def take_character_forces(world: World) -> None:
     """Hand the forces on each character to the controller, which moves it by them in the next tick."""
     simulation(world)
     take_forces(characters_of(world))

@@ -10,9 +10,9 @@ from ..state.bodies import RESHAPED
 from ..state.simulation import simulation_of
 from .component import Character
 from .controller import move_characters, plan_moves
-from .coupling import choose_contacts, couple_characters, divert_forces, take_forces
+from .coupling import choose_contacts, filter_character_contacts, take_character_forces, take_forces
 from .fitting import find_misfits
-from .touches import find_character_touches, touch_characters
+from .touches import find_character_touches, update_character_contacts
 from .turning import finish_turns, turn_characters
 
 
@@ -20,9 +20,9 @@ class CharacterPlugin(Plugin):
     def build(self, app: App) -> None:
         app.register(Character)
         app.add_system(Stage.GAMEPLAY, move_characters, when=Character, last=True)
-        app.add_system(Stage.COLLISION, couple_characters, when=Character, before="choose_movers")
-        app.add_system(Stage.DERIVATIVE, divert_forces, when=Character, last=True)
-        app.add_system(Stage.SOLVER, touch_characters, when=Character, before="report_contacts")
+        app.add_system(Stage.COLLISION, filter_character_contacts, when=Character, before="choose_movers")
+        app.add_system(Stage.DERIVATIVE, take_character_forces, when=Character, last=True)
+        app.add_system(Stage.SOLVER, update_character_contacts, when=Character, before="report_contacts")
         app.add_system(Stage.SLEEP, turn_characters, when=Character, last=True)
         app.use_kernels(refresh_scene, build_tree, find_misfits, plan_moves, when=Character)
         app.use_kernels(choose_contacts, take_forces, find_character_touches, finish_turns, when=Character)

@@ -43,7 +43,7 @@ _REACHED = 0.25  # skins beyond its own, within which a thing touches
 _PARTED = 2.0  # and within which it goes on touching, besides a tick's walk
 
 
-def touch_characters(world: World) -> None:
+def update_character_contacts(world: World) -> None:
     """Begin and end the characters' contacts."""
     pairs, characters = simulation(world).pairs, characters_of(world)
     while not find_character_touches(characters):

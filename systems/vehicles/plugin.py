@@ -20,9 +20,9 @@ class VehiclePlugin(Plugin):
     def build(self, app: App) -> None:
         app.register(Vehicle)
         app.add_system(Stage.COLLISION, wake_vehicles, before="take_changes", when=Vehicle)
-        app.add_system(Stage.COLLISION, drive_vehicles, last=True, when=Vehicle)
+        app.add_system(Stage.COLLISION, solve_vehicles, last=True, when=Vehicle)
         app.add_system(Stage.FORCES, wheel_forces, before="gravity", when=Vehicle)
-        app.add_system(Stage.SLEEP, rest_on_wheels, before="fall_asleep", when=Vehicle)
+        app.add_system(Stage.SLEEP, link_vehicle_islands, before="fall_asleep", when=Vehicle)
         app.use_kernels(refresh_scene, build_tree, when=Vehicle)
         app.use_kernels(
             find_disturbed, cast_wheels, solve_wheels, add_wheel_forces, list_grounds, when=Vehicle
@@ -38,7 +38,7 @@ def wake_vehicles(world: World) -> None:
         simulation_of(world).touch(vehicles.woken[:count], DISTURBED)
 
 
-def drive_vehicles(world: World) -> None:
+def solve_vehicles(world: World) -> None:
     """Find the ground, turn the wheels, and work out their forces for this tick."""
     sim, vehicles = simulation(world), vehicles_of(world)
     if sim.bodies.awake_count:
@@ -54,7 +54,7 @@ def wheel_forces(world: World) -> None:
     add_wheel_forces(vehicles_of(world))
 
 
-def rest_on_wheels(world: World) -> None:
+def link_vehicle_islands(world: World) -> None:
     """Have each vehicle sleep and wake together with its ground."""
     if world.settings.sleep:
         vehicles, islands = vehicles_of(world), world.storage.scratch(Islands)
@@ -78,7 +78,7 @@ def find_disturbed(vehicles: Vehicles) -> int:
 
 @kernel
 def add_wheel_forces(vehicles: Vehicles) -> None:
-    """A vehicle that has woken since `drive_vehicles` gets the forces that it fell asleep with."""
+    """A vehicle that has woken since `solve_vehicles` gets the forces that it fell asleep with."""
     bodies = vehicles.scene.bodies
     for place in range(len(vehicles.specs)):
         spec = vehicles.specs[place]
