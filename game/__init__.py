@@ -32,9 +32,9 @@ from .replay.sync import SyncError, check_sync
 from .replay.verdict import Divergence, ReplayDrift, Verdict
 from .sweeps.sweep import sweep
 from .testing.expect import check_expectations
-from .window.library import play
 from .window.notebook import show
 from .window.options import Ticker
+from .window.play import play
 
 __all__ = [
     "Action",

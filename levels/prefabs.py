@@ -16,8 +16,9 @@ from ..geometry import Shape
 from ..geometry.values.value import Value
 from .importers.formats import ExtraKey
 from .schema.flat import flat_forms
-from .schema.outline import OWN_KEYS, Outline
+from .schema.outline import Outline
 from .schema.overrides import as_data
+from .schema.sections import OWN_KEYS
 from .schema.shapes import FINISHED_SHAPES, ShapeStore
 from .spawning.entities import Spawner
 from .spawning.frames import POSITION, ROTATION

@@ -28,7 +28,7 @@ from .forces.plugins import FORCE_PLUGINS
 from .hierarchy.plugin import HierarchyPlugin
 from .joints import placement
 from .joints.component import Joint
-from .joints.upkeep import JointPlugin
+from .joints.plugin import JointPlugin
 from .queries.api import QueryPlugin
 from .solver import system as solver
 from .solver.contacts.initial_warm_start import InitialWarmStart

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..window.library import play
+from ..window.play import play
 from .options import PluginOption, SetOption, ThreadsOption, load_plugins, open_level
 from .render import parse_size
 

@@ -10,7 +10,7 @@ from .colliders import MATERIAL, ColliderValidator
 from .components import settings_validator, summary, validator_of
 from .expect import EXPECTATION
 from .flat import flat_forms
-from .outline import FORMAT, REPEAT
+from .sections import FORMAT, REPEAT
 from .shapes import ShapeStore
 from .training import TRAINING
 

@@ -11,46 +11,14 @@ from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
 from ..yaml.reading import MAX_DEPTH, Document
 from ..yaml.typed import as_flag, as_number, as_one_of
 from .flat import flat_forms
+from .merging import merge_keys
 from .overrides import assign
 from .poses import POSE
-from .shapes import SHAPE_KEYS, ShapeStore
-from .validators import VECTOR, Either, Fault, InvalidError, Key, Number, Record, Row, Text
+from .sections import FORMAT, OWN_KEYS, REPEAT, SECTIONS
+from .shapes import ShapeStore
+from .validators import Fault, InvalidError, Text
 
-FORMAT = 1
 MAX_ENTITIES = 1_000_000  # a few gigabytes with their contacts
-
-SECTIONS = (
-    "format",
-    "name",
-    "description",
-    "settings",
-    "materials",
-    "prefabs",
-    "entities",
-    "expect",
-    "training",
-)
-OWN_KEYS = (
-    "name",
-    "prefab",
-    "repeat",
-    "parent",
-    "entities",
-    "file",
-)  # of an entity; the others are components
-
-_COUNT = Number(whole=True, at_least=0)
-REPEAT = Record(
-    {
-        "count": Key(
-            Either(_COUNT, Row([_COUNT] * 3)),
-            "Copies in a line along `step`, or in a grid along x, y and z.",
-            required=True,
-        ),
-        "step": Key(VECTOR, "From one copy to the next, in the world, m.", [0, 0, 0]),
-    },
-    doc="Makes copies named NAME_0, NAME_1 and so on; in a grid x changes fastest, then y.",
-)
 
 _Point = tuple[float, float, float]
 
@@ -152,14 +120,14 @@ class Outline:
             return keys
         named = {member.get("name"): member for member in members}
         first = [
-            _merge(named.pop(str(name)), each)
+            merge_keys(named.pop(str(name)), each)
             if isinstance(each, dict) and (name := each.get("name")) and str(name) in named
             else each
             for each in own
         ]
         members = [*first, *(member for member in members if member.get("name") in named)]
         self._imported[path] = members
-        return _merge(imported.keys, keys) | {"entities": members}
+        return merge_keys(imported.keys, keys) | {"entities": members}
 
     def placed(self, fault: Fault, *, warning: bool = False) -> Problem:
         """The problem for a fault whose path starts at the top of the level; it names the nearest key."""
@@ -295,7 +263,7 @@ class Outline:
             for key, value in keys.items()
             if value is not None or key not in base or key in OWN_KEYS
         }
-        return _merge(base, own), (parent, *self._resolved.get(parent, ({}, ()))[1])
+        return merge_keys(base, own), (parent, *self._resolved.get(parent, ({}, ()))[1])
 
     def _expand(self, items: list[Any], waiting: dict[str, Any]) -> list[Entry]:
         entries: list[Entry] = []
@@ -428,20 +396,3 @@ def _cells(count: tuple[int, ...]) -> Iterator[tuple[int, int, int]]:
     if len(count) == 1:
         return ((i, i, i) for i in range(count[0]))
     return ((i, j, k) for k, j, i in itertools.product(*map(range, reversed(count))))
-
-
-def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge key by key; lists and scalars replace. Keys that no longer apply are dropped."""
-    merged = dict(base)
-    if isinstance(shape := base.get("shape"), str) and isinstance(new := own.get("shape"), str):
-        shape, new = as_one_of(shape, SHAPE_KEYS), as_one_of(new, SHAPE_KEYS)
-        for key in set(SHAPE_KEYS.get(shape, ())) - set(SHAPE_KEYS.get(new, ())):
-            merged.pop(key, None)
-    for key, value in own.items():
-        below = merged.get(key)
-        merged[key] = value
-        if not isinstance(value, dict) or not isinstance(below, dict):
-            continue
-        if key != "rotation" or "quaternion" not in below | value:
-            merged[key] = _merge(below, value) if value else below
-    return merged

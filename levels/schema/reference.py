@@ -9,7 +9,7 @@ from ...ecs import App
 from ...systems import Collider
 from .colliders import PART_KEYS
 from .components import settings_validator, summary, validator_of
-from .outline import REPEAT
+from .sections import REPEAT
 from .shapes import SHAPE_KEYS
 from .training import TRAINING
 from .validators import Either, Key, Many, Record, Validator

@@ -11,11 +11,12 @@ from ...ecs.fields.declaration import Field
 from ...systems import Collider
 from ...systems.hierarchy.component import link_as_built
 from ...systems.hierarchy.tree import Pose
-from ...systems.hierarchy.upkeep import upkeep_of
+from ...systems.hierarchy.watcher import hierarchy_watcher
 from ..importers.formats import ExtraKey
 from ..schema.colliders import MATERIAL, PART_KEYS, Body, ColliderValidator
 from ..schema.components import Reference, maker, settings_validator, validator_of
-from ..schema.outline import OWN_KEYS, Entry, Outline
+from ..schema.outline import Entry, Outline
+from ..schema.sections import OWN_KEYS
 from ..schema.shapes import ShapeStore
 from ..schema.validators import Fault, InvalidError, Text, blame, built
 from ..yaml.problems import KeyPath, LevelError, Problem, describe, suggest
@@ -158,7 +159,7 @@ class Spawner:
         return None if entry.holder is None else self._poses.get(self._entities[entry.holder])
 
     def _adopt(self, children: dict[Entity, Link]) -> None:
-        with upkeep_of(self.world).in_bulk():
+        with hierarchy_watcher(self.world).in_bulk():
             for child, (entry, parent, (position, rotation)) in children.items():
                 try:
                     if not self.faults:

@@ -23,10 +23,10 @@ class ContactRulesPlugin(Plugin):
         for component in (CollisionGroup, IgnoreCollision, Disabled):
             app.register(component)
         app.use_kernels(list_contacts, apply_edits, when=lambda _: False)
-        _Upkeep(app.world)
+        _Watcher(app.world)
 
 
-class _Upkeep:
+class _Watcher:
     def __init__(self, world: World) -> None:
         self._world, self._sim = world, simulation_of(world)
         self._groups, self._ignored = (

@@ -13,7 +13,7 @@ from ..state.changes import NO_ROTATION, wake
 from ..state.simulation import simulation, simulation_of
 from .component import Parent, Root
 from .tree import compose, generations, parent_rows
-from .upkeep import upkeep_of
+from .watcher import hierarchy_watcher
 
 
 class HierarchyPlugin(Plugin):
@@ -22,7 +22,7 @@ class HierarchyPlugin(Plugin):
     def build(self, app: App) -> None:
         app.add_system(Stage.SLEEP, follow_parents, last=True, when=Parent)
         app.use_kernels(carry_children, when=Parent)
-        upkeep_of(app.world)
+        hierarchy_watcher(app.world)
 
 
 class Children(Tables):

@@ -27,12 +27,12 @@ _CLEARED_BY_BREAKING = ("_loads", "_squared_frequency", "_force", "_torque", "_s
 class JointPlugin(Plugin):
     def build(self, app: App) -> None:
         app.register(Joint)
-        app.add_system(Stage.SOLVER, _Upkeep(app.world).break_joints, when=Joint, last=True)
+        app.add_system(Stage.SOLVER, _Watcher(app.world).break_joints, when=Joint, last=True)
         app.add_system(Stage.SLEEP, keep_motors_awake, when=Joint)
         app.use_kernels(find_overloads, reset_sleep_timers, when=Joint)
 
 
-class _Upkeep:
+class _Watcher:
     def __init__(self, world: World) -> None:
         self._world, self._sim, self._store = world, simulation_of(world), world.storage.store(Joint)
         self._orphans: list[int] = []  # rows of joints whose body went before they arrived

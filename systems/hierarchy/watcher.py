@@ -24,7 +24,7 @@ _GIVEN_BY = {"mass": "_given_mass", "center_of_mass": "_given_center", "inertia"
 _UNMOVED = {"position": (0.0, 0.0, 0.0), "rotation": (0.0, 0.0, 0.0, 1.0)}
 
 
-class Upkeep:
+class HierarchyWatcher:
     """Watches one world. Whatever it notes is dealt with before the edit returns."""
 
     def __init__(self, world: World) -> None:
@@ -248,5 +248,5 @@ class Upkeep:
                 self._changed[root] = as_built or self._changed.get(root, False)
 
 
-def upkeep_of(world: World) -> Upkeep:
-    return world.storage.scratch(Upkeep)
+def hierarchy_watcher(world: World) -> HierarchyWatcher:
+    return world.storage.scratch(HierarchyWatcher)

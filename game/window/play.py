@@ -1,4 +1,4 @@
-"""The window as one call."""
+"""`play`, which opens the window on a level."""
 
 from __future__ import annotations
 
