@@ -265,7 +265,7 @@ def _conform(hint: Any, value: Any) -> Any:
         checked = kind_of(hint, {})[0].check(value)
         return tuple(checked.tolist()) if isinstance(checked, np.ndarray) else checked
     if not isinstance(value, hint):
-        raise refusal("", "text" if hint is str else f"a {hint.__name__}", value)
+        raise refusal("", "text" if hint is str else f"of the type {hint.__name__}", value)
     return str(value) if hint is str else value
 
 

@@ -149,4 +149,4 @@ def _feed(update: Any, data: Any) -> None:
     elif isinstance(data, np.generic):
         _feed(update, data.item())
     else:
-        raise TypeError(f"a {type(data).__name__} is not plain data")
+        raise TypeError(f"the type {type(data).__name__} is not plain data")

@@ -158,5 +158,5 @@ def _of_another_shape(fault: Fault, kind: str) -> Fault:
     if key not in _ANY_SHAPE_KEYS or key in SHAPE_KEYS[kind]:
         return fault
     return fault._replace(
-        message=f"a {kind} has no {key}; it takes {', '.join(SHAPE_KEYS[kind]) or 'no sizes'}"
+        message=f"this {kind} has no {key}; it takes {', '.join(SHAPE_KEYS[kind]) or 'no sizes'}"
     )

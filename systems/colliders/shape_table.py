@@ -396,7 +396,7 @@ def _edge_blocks(hull: Hull, planes: np.ndarray) -> np.ndarray:
 def _primitive(shape: Shape) -> _Geometry:
     primitive = primitive_of(shape)
     if primitive is None:
-        raise ValueError(f"a {type(shape).__name__} is not a shape that can collide")
+        raise ValueError(f"the type {type(shape).__name__} is not a shape that can collide")
     kind, (half, rounding, inner, outer) = KIND_OF[primitive.key], primitive.core(shape)
     if kind == PLANE:
         half, inner, outer = (FAR, FAR, FAR), FAR, FAR

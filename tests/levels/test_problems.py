@@ -28,7 +28,7 @@ MISTAKES = [
     (entity("name: a", "§rigid_bdy: {}"), "did you mean 'rigid_body'?"),
     (entity("collider: {shape: sphere, §raduis: 1}"), "did you mean 'radius'?"),
     (entity("collider: {shape: §spere, radius: 1}"), "did you mean 'sphere'?"),
-    (entity("collider: {shape: plane, §radius: 1}"), "a plane has no radius"),
+    (entity("collider: {shape: plane, §radius: 1}"), "this plane has no radius"),
     (entity("§collider: {shape: sphere}"), "'radius' is missing"),
     (entity("§collider: {radius: 1}"), "'shape' is missing"),
     (entity("collider: [{shape: plane}, {shape: box, size: [1, §-1, 1]}]"), "above 0, found -1"),

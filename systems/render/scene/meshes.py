@@ -21,7 +21,7 @@ def model_of(shape: Shape, *, coarse: bool = False) -> tuple[Model, Scale]:
         return primitive.model_of(shape, 12 if coarse else 36)
     if isinstance(shape, Hull | Mesh | Heightfield):
         return _from_triangles(shape), (1.0, 1.0, 1.0, 0.0)
-    raise TypeError(f"a {type(shape).__name__} cannot be drawn")
+    raise TypeError(f"the type {type(shape).__name__} cannot be drawn")
 
 
 @lru_cache(maxsize=4096)
