@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ....geometry import Box, Capsule, Cylinder, Heightfield, Plane, Sphere
+from ....geometry import Box, Heightfield, Plane, Sphere
+from ....geometry.shapes.primitive import primitive_of
 from ....kernels.vectors import quat, unrotate, vec
 from ...colliders.parts import Part
 from .components import Appearance
@@ -42,15 +43,15 @@ def look_of(part: Part, index: int, given: Appearance, motion: str, hue: int, th
     chosen = given.colors[index] if index < len(given.colors) else given.color
     color = linear(chosen or guess.color)
     # A sensor with a pattern, a turn or an opacity of 1 is a thing, such as a coin, and not a region.
-    veiled = part.sensor and given.pattern == "auto" and given.opacity != 1 and not given.turn_speed
+    is_region = part.sensor and given.pattern == "auto" and given.opacity != 1 and not given.turn_speed
     pattern = guess.pattern if given.pattern == "auto" else given.pattern
     accent = given.accent or (guess.accent if pattern == guess.pattern else None)
     return Look(
         color,
-        (0.28 if veiled else 1.0) if given.opacity is None else given.opacity,
+        (0.28 if is_region else 1.0) if given.opacity is None else given.opacity,
         linear(accent) if accent else _shade(color, pattern),
         given.glow,
-        FIELD if veiled else PATTERNS.index(pattern),
+        FIELD if is_region else PATTERNS.index(pattern),
         given.pattern_size or _pattern_size(part, pattern),
         guess.gloss if given.gloss is None else given.gloss,
     )
@@ -68,7 +69,8 @@ def _guess(part: Part, motion: str, hue: int, theme: Theme) -> _Guess:
     if any(part.surface_velocity):
         return _Guess("rubber", "arrows", 0.1, "gold")
     if motion == "dynamic":
-        pattern = "ball" if isinstance(shape, Sphere | Cylinder | Capsule) else "plain"
+        primitive = primitive_of(shape)
+        pattern = "ball" if primitive and primitive.curved else "plain"  # so that its rolling shows
         return _Guess(_HUES[hue % len(_HUES)], pattern, 0.7 if isinstance(shape, Sphere) else 0.3)
     if isinstance(shape, Heightfield):
         return _Guess(theme.ground, "strata", 0.0, "#8a7460")
