@@ -32,5 +32,5 @@ class Settings(Resource):
     min_bounce_speed: float = field(
         0.0,
         at_least=0,
-        doc="In m/s. A slower approach does not bounce, nor one that gravity gives in a tick.",
+        doc="In m/s. A slower approach does not bounce, nor one that gravity gives in four sub-steps.",
     )

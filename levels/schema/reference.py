@@ -14,6 +14,8 @@ from .shapes import SHAPE_KEYS
 from .training import TRAINING
 from .validators import Either, Key, Many, Record, Validator
 
+_MAX_REPEATED = 3  # inner keys that are listed again, where a sibling has the same
+
 
 def level_reference(app: App) -> str:
     sections = [
@@ -41,13 +43,18 @@ def _section(title: str, doc: str, keys: Mapping[str, Key]) -> str:
 
 
 def _rows(keys: Mapping[str, Key], prefix: str) -> Iterator[str]:
+    listed: dict[tuple[str, ...], str] = {}  # inner keys' rows, and the first key that has them
     for name, key in keys.items():
+        records = _records_in(key.validator)
+        inner = tuple(row for record in records for row in _rows(record.keys, ""))
+        first = listed.setdefault(inner, name) if len(inner) > _MAX_REPEATED else name
+        wanted = key.validator.wanted if first == name else f"the keys of `{prefix}{first}`"
         default = (
             "required" if key.required else "" if key.default is None else f"`{json.dumps(key.default)}`"
         )
-        cells = (f"`{prefix}{name}`", key.validator.wanted, default, key.doc)
+        cells = (f"`{prefix}{name}`", wanted, default, key.doc)
         yield "| " + " | ".join(" ".join(cell.replace("|", r"\|").split()) for cell in cells) + " |"
-        for record in _records_in(key.validator):
+        for record in records if first == name else ():
             yield from _rows(record.keys, f"{prefix}{name}.")
 
 
