@@ -107,40 +107,25 @@ def is_mesh(path: Path) -> bool:
 def try_loading(levels: list[Path], meshes: list[Path], plugins: Callable[[], list[Plugin]]) -> Loaded:
     """Load them in a new process, and see what that opens and imports. Their meshes are cut up first."""
     _load(levels, meshes, plugins)
-    try:
-        # trimesh imports SciPy wherever it can, so only a failure without it shows that it is needed.
-        return _in_new_process(levels, meshes, plugins, ["scipy"])
-    except ImportError:
-        return _in_new_process(levels, meshes, plugins, [])
-
-
-def _in_new_process(*arguments: Any) -> Loaded:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_watch_loading, *arguments).result()
+        return pool.submit(_watch_loading, levels, meshes, plugins).result()
 
 
-def _load(levels: list[Path], meshes: list[Path], plugins: Callable[[], list[Plugin]]) -> bool:
-    """Whether every level loaded. A script's may not, for want of the script's own components."""
-    whole = True
+def _load(levels: list[Path], meshes: list[Path], plugins: Callable[[], list[Plugin]]) -> None:
     for level in levels:
-        try:
+        with contextlib.suppress(LevelError):  # a script's level may need the script's own components
             read_models(load_app(level, *plugins()).world)
-        except LevelError:
-            whole = False
     for path in meshes:
         with contextlib.suppress(ValueError):  # an open mesh cannot move, so it needs no pieces
             mesh = load_mesh(path)
             mesh.mass_properties()
             mesh.decomposed()
-    return whole
 
 
-def _watch_loading(levels: list[Path], meshes: list[Path], plugins: Any, without: list[str]) -> Loaded:
+def _watch_loading(levels: list[Path], meshes: list[Path], plugins: Any) -> Loaded:
     names: list[Any] = []
-    sys.modules.update(dict.fromkeys(without))  # type: ignore[arg-type]
     sys.addaudithook(lambda event, details: names.append(details[0]) if event == "open" else None)
-    if not _load(levels, meshes, plugins) and without:
-        raise ImportError
+    _load(levels, meshes, plugins)
     paths = (Path(os.fsdecode(name)).absolute() for name in list(names) if not isinstance(name, int))
     opened = [Path(os.path.normpath(path)) for path in dict.fromkeys(paths) if path.is_file()]
     entries = [path for path in opened if path.parent.parent == cache_folder().absolute()]
@@ -148,7 +133,7 @@ def _watch_loading(levels: list[Path], meshes: list[Path], plugins: Any, without
     folders.update(path.parent for path in meshes)
     own = [path for path in opened if path not in entries and any(_is_data(path, f) for f in folders)]
     pieces = [path for path in entries if path.parent.name != "kernels"]
-    return Loaded(own, pieces, [name for name in MESH_LIBRARIES if sys.modules.get(name)])
+    return Loaded(own, pieces, [name for name in MESH_LIBRARIES if name in sys.modules])
 
 
 def _is_data(path: Path, folder: Path) -> bool:
