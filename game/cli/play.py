@@ -28,7 +28,7 @@ def command(
         str | None, typer.Option(metavar="PORT", help="Host a match on this UDP port, or on ADDRESS:PORT.")
     ] = None,
     join: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Join the match at ADDRESS:PORT.")
+        str | None, typer.Option(metavar="ADDRESS:PORT", help="Join the match at this host.")
     ] = None,
     code: Annotated[
         str | None,
@@ -55,6 +55,6 @@ def command(
         record=record,
         size=pixels,
         quality=quality,
-        muted=mute,
+        mute=mute,
         threads=threads,
     )

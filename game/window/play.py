@@ -32,7 +32,7 @@ def play(
     record: StrPath | None = None,
     size: tuple[int, int] | None = None,
     quality: Literal["auto", "high", "medium", "low"] = "auto",
-    muted: bool = False,
+    mute: bool = False,
     threads: int = 1,
 ) -> None:
     """Play a level in a window until the player leaves; with None, the menu of the bundled ones.
@@ -72,7 +72,7 @@ def play(
         else:
             shell.go(Menu(shell, options))
 
-    Shell(size, quality=quality, muted=muted).run(start)
+    Shell(size, quality=quality, muted=mute).run(start)
 
 
 def _online(

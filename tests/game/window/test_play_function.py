@@ -88,7 +88,7 @@ def test_a_ticker_runs_the_ticks_and_gets_its_local_players_keys(pygame, brawler
         def close(self):
             seen.append("closed")
 
-    play(LEVEL, brawler["Brawler"](), ticker=Session, size=(96, 54), quality="low", muted=True)
+    play(LEVEL, brawler["Brawler"](), ticker=Session, size=(96, 54), quality="low", mute=True)
     assert seen == [(1, False), (2, True), (3, False), "closed"]
 
 
