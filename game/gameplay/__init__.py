@@ -1,4 +1,4 @@
-"""Players, rules, and running a level. The rules use only public names, so any can start your own game.
+"""Players, rules, and running a level.
 
 It may import from `support` and `input`.
 """
