@@ -122,9 +122,10 @@ class EventQueue:
         }
 
     def load(self, data: dict[str, Any]) -> None:
+        storage = self._world.storage
         self.pending, self.published = (
             {
-                self._world.storage.class_named(Event, key): list(batches)
+                storage._claim_name(storage.class_named(Event, key)): list(batches)
                 for key, batches in data[name].items()
             }
             for name in ("pending", "published")

@@ -15,7 +15,7 @@ from polhode.ecs import App, ForceAccumulator, RigidBody, Transform
 from polhode.game import Controls, InputScript, load_app, load_snapshot, save_snapshot
 from polhode.geometry import Box, Capsule, Plane, Sphere
 from polhode.levels import Level
-from polhode.systems import Collider, Joint, PhysicsPlugin, cast_ray, overlapping
+from polhode.systems import Collider, ContactBegin, Joint, PhysicsPlugin, cast_ray, overlapping
 
 SCENES = Path(__file__).parent / "scenes"
 LEVEL, INPUTS = SCENES / "everything.yaml", SCENES / "everything.inputs.yaml"
@@ -243,3 +243,14 @@ def test_random_saves_and_restores_reach_the_unbroken_run(tmp_path, seed):
             app = chance.choice([*apps, App(PhysicsPlugin())])
             load_snapshot(app, tmp_path / "save")
         assert step(app) == expected[app.world.tick], f"tick {app.world.tick}"
+
+
+def test_a_restored_state_can_be_saved_with_events_that_this_world_has_never_posted(tmp_path):
+    first, second = App(PhysicsPlugin()), App(PhysicsPlugin())
+    first.world.spawn(Collider(Plane()))
+    first.world.spawn(Transform((0, 0.5, 0)), RigidBody(), Collider(Box(1)))
+    first.tick()
+    second.restore(first.snapshot())
+    save_snapshot(second, tmp_path / "a.snapshot")
+    load_snapshot(second, tmp_path / "a.snapshot")
+    assert len(second.world.events(ContactBegin)) == 1 and second.hash() == first.hash()
