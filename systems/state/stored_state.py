@@ -110,6 +110,7 @@ def verify_state(pairs: Pairs, rows: int, has_collider: np.ndarray) -> None:
         and np.array_equal(np.sort(state["next_sleeper"][sleepers]), sleepers)
         and _within(table["rows"][live], 0, rows)
         and not table["rows"][~live].any()
+        and _within(table["grounded"], 0, 3)
         and (has_collider[:rows] | ~settled)[table["rows"][live]].all()
         and (has_collider[:rows] | ~settled | state["needs_box"] | ~state["boxed"]).all()
         and (bodies.has_body[:rows] | ~settled | (activity != AWAKE)).all()
