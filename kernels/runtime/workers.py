@@ -37,19 +37,23 @@ def compile_here(symbol: str, function: Any, target: Target) -> bytes:
 def compile_in_workers(jobs: dict[str, tuple[Any, Target]], count: int) -> Iterator[tuple[str, bytes]]:
     """Start on these kernels in order, and yield each one's symbol and object code when it is done.
 
-    One that fails is left out, so that the caller compiles it and sees the error itself.
+    One worker takes all of a kernel's targets, since they share Numba's half of the work. One that fails is
+    left out, so that the caller compiles it and sees the error itself.
     """
     workers: list[subprocess.Popen[bytes]] = []
     idle: SimpleQueue[Any] = SimpleQueue()
+    by_kernel: dict[Any, dict[str, Target]] = {}
+    for symbol, (function, target) in jobs.items():
+        by_kernel.setdefault(function, {})[symbol] = target
 
-    def ask(symbol: str) -> tuple[str, bytes | None]:
-        worker, (function, target) = idle.get(), jobs[symbol]
+    def ask(function: Any) -> dict[str, bytes]:
+        worker = idle.get()
         try:
-            pickle.dump((function.__module__, function.__name__, symbol, target), worker.stdin)
+            pickle.dump((function.__module__, function.__name__, by_kernel[function]), worker.stdin)
             worker.stdin.flush()
-            return symbol, pickle.load(worker.stdout)
+            return pickle.load(worker.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
-            return symbol, None
+            return {}
         finally:
             idle.put(worker)
 
@@ -59,10 +63,8 @@ def compile_in_workers(jobs: dict[str, tuple[Any, Target]], count: int) -> Itera
             for _ in range(count):
                 workers.append(_start())
                 idle.put(workers[-1])
-        for done in as_completed([threads.submit(ask, symbol) for symbol in jobs if workers]):
-            symbol, code = done.result()
-            if code:
-                yield symbol, code
+        for done in as_completed([threads.submit(ask, function) for function in by_kernel if workers]):
+            yield from done.result().items()
     finally:
         for worker in workers:
             worker.kill()
@@ -87,14 +89,15 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing that is printed gets among the answers
     while True:
-        module, name, symbol, target = pickle.load(sys.stdin.buffer)
-        code = None
+        module, name, targets = pickle.load(sys.stdin.buffer)
+        codes = {}
         with contextlib.suppress(Exception):
             importlib.import_module(module)
-            # No symbol matches if the source has changed since the caller imported it.
-            named = (function for function in defined_kernels() if function.__name__ == name)
-            function = next(each for each in named if cache.symbol_of(each, target) == symbol)
-            code = compile_here(symbol, function, target)
-        pickle.dump(code, answers)
+            named = [function for function in defined_kernels() if function.__name__ == name]
+            for symbol, target in targets.items():
+                # No symbol matches if the source has changed since the caller imported it.
+                function = next(each for each in named if cache.symbol_of(each, target) == symbol)
+                codes[symbol] = compile_here(symbol, function, target)
+        pickle.dump(codes, answers)
         answers.flush()
         gc.freeze()  # what Numba keeps need not be searched for cycles again
