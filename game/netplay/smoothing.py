@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ...ecs import Transform, World
-from ...kernels import Column, Tables, kernel, select
+from ...kernels import Column, Tables, kernel, load_kernels, select
 from ...kernels.vectors import IDENTITY, ZERO, Quat, Vec, conjugate, dot, normalized
 
 _FADE = 0.1  # s in which a correction falls to about a third
@@ -31,6 +31,7 @@ class Corrections(Tables):
     def __init__(self, world: World) -> None:
         super().__init__()
         self._world, self._layout = world, -1
+        load_kernels([note_poses, add_corrections, fade_corrections])  # now, and not in the first rollback
 
     def _bind(self) -> None:
         storage = self._world.storage

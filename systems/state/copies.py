@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...ecs import World
-from ...kernels import I32, Column, Tables, allocate, as_bytes, kernel
+from ...kernels import I32, Column, Tables, allocate, as_bytes, kernel, load_kernels
 from .pairs import Pairs, drop_pair
 from .simulation import simulation_of
 
@@ -23,6 +23,7 @@ class Copies(Tables):
         """Just after the last has been spawned."""
         sim = self._sim = simulation_of(world)
         super().__init__(pairs=sim.pairs)
+        load_kernels([forget_pairs])
         bodies, used = sim.look(), world.storage.slots.used
         self._rows = np.arange(used).reshape(count, -1)
         bodies.copy_rows, sim.pairs.free_by_copy = used // count, allocate(np.int32, count)
