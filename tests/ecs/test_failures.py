@@ -12,6 +12,14 @@ from polhode.geometry import Box, Plane
 from polhode.systems import Collider, ContactBegin, Joint, PhysicsPlugin, Wind
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_raises():
+    """A process that was started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def falling_boxes(integrator="symplectic"):
     app = App(PhysicsPlugin())
     world = app.world

@@ -10,7 +10,7 @@ import pytest
 from polhode.ecs import App, Component, Stage, Vec3
 
 
-class Tally(Component):
+class Counter(Component):
     value: int = 0
 
 
@@ -23,7 +23,7 @@ class Heading(Component):
 
 
 VALUES = {
-    Tally: lambda chance: chance.randrange(3),
+    Counter: lambda chance: chance.randrange(3),
     Caption: lambda chance: chance.choice(["", "a", "bb"]),
     Heading: lambda chance: [chance.random(), 0.0, -1.0],
 }
