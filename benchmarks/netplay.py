@@ -70,7 +70,7 @@ def peer(options: argparse.Namespace, role: str, pipe: Any, clocks: Any) -> None
     inputs, hashes, chance = {}, {}, random.Random(role)
 
     def log(_: App) -> None:
-        inputs[app.world.tick - 1] = [app.world.resource(Input).of(player) for player in (1, 2)]
+        inputs[app.world.tick - 1] = [app.world.resource(Input).all_of(player) for player in (1, 2)]
         if app.world.tick == last:
             hashes[last] = app.hash()
 

@@ -27,13 +27,30 @@ PACKAGES = (
     "game.netplay",
     "game.cli",
     "game.training",
+    "kernels",
 )
 PROTOCOLS = ("__getitem__", "__setitem__", "__contains__", "__iter__", "__len__", "__bool__", "__enter__")
 # Users are handed these and never make them, so their constructors are no promise.
 HANDED_OUT = {
     *("Entity", "Events", "Frame", "InvalidValueError", "Query", "Snapshot", "Hit", "Hits", "LevelError"),
-    *("Changes", "Contact", "Overlap", "Storage", "Totals"),
+    *("Changes", "Contact", "Overlap", "Session", "Storage", "TickContacts", "Ticker", "Totals"),
     *("Controls", "Difference", "Divergence", "ReplayDrift", "Problem", "Replay", "Verdict"),
+}
+# The engine's own folders share these members, so they have no `_`, but they are no promise.
+_DECLARED = "fields public_fields level_key classes cosmetic view values blank copy bound_view always_set"
+INTERNAL = {
+    "App": {"components", "functions", "plugins", "present", "run_stages"},
+    "Kernel": {"address", "function"},
+    "Tables": {"field_names", "header_address"},
+    "Snapshot": {"births", "kinds", "replaced", "shared", "state"},
+    "Storage": {
+        *("asleep", "class_named", "deferring", "event_queue", "leaving", "named_classes", "pose_offsets"),
+        *("resources", "revision", "scratch_data", "shared", "slots", "stores", "time_offset"),
+    },
+}
+INTERNAL_EVERYWHERE = {
+    "digest",
+    *(f"ecs_{name}" for name in [*_DECLARED.split(), "in_hash", "validate_write"]),
 }
 
 
@@ -71,7 +88,7 @@ def _exported() -> set[int]:
 
 
 def _item(name: str, thing: Any) -> Item:
-    if inspect.isfunction(thing):
+    if inspect.isfunction(inspect.unwrap(thing)):
         return Item(name, "function", inspect.getdoc(thing) or "", inspect.signature(thing))
     if inspect.ismodule(thing):
         inside = tuple(_item(inner, getattr(thing, inner)) for inner in thing.__all__)
@@ -119,6 +136,8 @@ def _members(owner: type, cls: type) -> Iterator[Item]:
     for name in dict.fromkeys([*attributes, *vars(owner)]):
         value = vars(owner).get(name)
         if name.startswith("_") and name not in PROTOCOLS:
+            continue
+        if name in INTERNAL_EVERYWHERE or name in INTERNAL.get(cls.__name__, ()):
             continue
         if isinstance(value, Field):
             hint = inspect.get_annotations(owner)[name]

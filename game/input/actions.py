@@ -51,7 +51,7 @@ class Input(Resource):
         """A player's action in this tick."""
         return self[qualified(player, action)]
 
-    def of(self, player: int) -> dict[str, float]:
+    def all_of(self, player: int) -> dict[str, float]:
         """All that a player's input is in this tick: the actions that are not 0. See `Controls.assign`."""
         return _share(self._now, checked_player(player))
 

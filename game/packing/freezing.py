@@ -35,7 +35,7 @@ _MAIN_GUARD = re.compile(rb"^if +__name__ *== *['\"]__main__['\"]", re.MULTILINE
 def _work_folder(name: str) -> Path:
     from PyInstaller.config import CONF
 
-    folder = Path(CONF["workpath"], name)
+    folder = Path(str(CONF["workpath"]), name)
     shutil.rmtree(folder, ignore_errors=True)  # an earlier build's
     return folder
 

@@ -128,8 +128,9 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, np.ndarray, np.ndarray]):
         """
         mask = np.array((options or {}).get("reset_mask", True) if self._over is not None else True, bool)
         chosen = np.flatnonzero(np.broadcast_to(mask, self.num_envs))
-        for index in chosen.tolist() if seed is not None else ():
-            if (own := seed[index] if np.ndim(seed) else int(seed) + index) is not None:
+        seeds = range(seed, seed + self.num_envs) if isinstance(seed, int | np.integer) else seed
+        for index in chosen.tolist():
+            if seeds is not None and (own := seeds[index]) is not None:
                 self._generators[index] = np_random(int(own))[0]
         self._over = np.zeros(self.num_envs, bool) if self._over is None else self._over & ~mask
         self._reset(chosen)

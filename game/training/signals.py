@@ -153,11 +153,11 @@ class Signal:
 
 
 class Rays:
-    """From an entity's origin along directions in its own axes: each distance, as a share of the reach."""
+    """From an entity's origin along directions in its own axes: each distance, as a share of the most."""
 
-    def __init__(self, app: App, name: str, directions: Any, reach: float) -> None:
+    def __init__(self, app: App, name: str, directions: Any, max_distance: float) -> None:
         self._world, self._entities = app.world, Selection(app, 1, name, Transform)
-        self._directions, self._reach = vec(np.array(directions, float)), reach
+        self._directions, self._max_distance = vec(np.array(directions, float)), max_distance
         self.size = self.read().shape[1]
 
     def read(self) -> Floats:
@@ -169,7 +169,7 @@ class Rays:
             pose = world[name][Transform]
             directions = as_array(rotate(quat(pose.rotation), self._directions))
             hits = cast_rays(
-                world, pose.position, directions, max_distance=self._reach, exclude=[world[name]]
+                world, pose.position, directions, max_distance=self._max_distance, exclude=[world[name]]
             )
-            found.append(np.minimum(hits.distance / self._reach, 1.0))
+            found.append(np.minimum(hits.distance / self._max_distance, 1.0))
         return np.concatenate(found)[None]

@@ -67,7 +67,7 @@ class Task:
         source = (
             self._signal(keys)
             if "of" in keys
-            else Rays(self._app, keys["from"], keys["rays"], keys.get("reach", 100.0))
+            else Rays(self._app, keys["from"], keys["rays"], keys.get("max_distance", 100.0))
         )
         return source, keys.get("scale", 1.0)
 

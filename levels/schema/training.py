@@ -20,7 +20,7 @@ OBSERVATION = Record(
         "rays": Key(
             Many(VECTOR), "In place of `of`: directions in the axes of the entity that `from` names."
         ),
-        "reach": Key(Number(above=0), "Of the rays, in m. Each reads its distance ÷ this.", 100),
+        "max_distance": Key(Number(above=0), "Of the rays, in m. Each reads its distance ÷ this.", 100),
         "scale": Key(Number(), "Multiplies it.", 1),
     }
 )

@@ -9,7 +9,7 @@ from ...kernels import Column, Struct, Tables, any_lane, formula, kernel, select
 from ...kernels.vectors import ZERO, Quat, Vec, dot, normalized, rotate
 from ..state.bodies import Bodies, batches, eight, frame_of
 from ..state.changes import NO_ROTATION
-from .coasting import is_turn_locked, turned_freely
+from .torque_free import is_turn_locked, turned_freely
 
 _FAST_TURN = 0.25
 """|L| h ÷ the least moment, in rad.

@@ -13,7 +13,7 @@ from ...kernels import Tables, any_lane, formula, inline, kernel, local, select
 from ...kernels.thread_pool import WorkRange, claim_work, start_work
 from ...kernels.vectors import Quat, Vec, conjugate, imaginary, rotation_rate
 from ..state.bodies import Bodies, angular_velocity_of, batches, eight, move
-from .coasting import is_turn_locked, keep_locked_spin, turned_freely
+from .torque_free import is_turn_locked, keep_locked_spin, turned_freely
 from .trial_pose import TrialPoses
 
 

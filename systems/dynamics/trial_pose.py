@@ -21,7 +21,7 @@ from ..state.bodies import (
     move,
     velocity_of,
 )
-from .coasting import is_turn_locked, keep_locked_spin, turned_freely
+from .torque_free import is_turn_locked, keep_locked_spin, turned_freely
 
 
 class TrialPoses(Tables):

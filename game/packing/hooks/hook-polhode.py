@@ -1,6 +1,6 @@
 """PyInstaller runs this when a program imports Polhode."""
 
-from polhode.game.packing.freezing import NEVER_PACKED, hook
+from polhode.game.packing.freezing import NEVER_PACKED, hook  # pyright: ignore[reportMissingImports]
 
 excludedimports = list(NEVER_PACKED)
 

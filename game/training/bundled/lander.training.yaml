@@ -5,7 +5,7 @@ observe:
   - {of: lander.angular_velocity, in: lander}
   - lander.up
   - {of: lander.flyer.burnt, scale: 0.05}
-  - {from: lander, reach: 40, rays: [[0, -1, 0], [1, -1, 0], [-1, -1, 0], [0, -1, 1], [0, -1, -1], [0, 0, -1]]}
+  - {from: lander, max_distance: 40, rays: [[0, -1, 0], [1, -1, 0], [-1, -1, 0], [0, -1, 1], [0, -1, -1], [0, 0, -1]]}
 act: [{input: jump, button: true}, {input: move_x}, {input: move_y}, {input: turn}]
 reward: [{of: pad.position.length, from: lander, change: true, weight: -1}]
 won: 100

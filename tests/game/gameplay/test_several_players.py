@@ -47,11 +47,11 @@ def test_assigned_input_is_exact_after_a_restore_and_polling_loses_no_tap():
     controls.tap("jump")
     controls.assign(2, {"fire": 1, "move_x": 0.5})
     app.tick(2)
-    assert actions.of(1) == {} and [controls.poll(), controls.poll()] == [{"jump": 1}, {}]
+    assert actions.all_of(1) == {} and [controls.poll(), controls.poll()] == [{"jump": 1}, {}]
     app.restore(start)
     controls.assign(2, {"fire": 1})
     app.tick()
-    assert actions.of(2) == {"fire": 1} and actions.pressed("fire", 2) and not actions.held("fire")
+    assert actions.all_of(2) == {"fire": 1} and actions.pressed("fire", 2) and not actions.held("fire")
     controls.assign(2, None)
     app.tick()
     assert actions.released("fire", 2)

@@ -34,7 +34,7 @@ class Peer:
 
     def _log(self, app):
         tick = app.world.tick
-        self.inputs[tick - 1] = [app.world.resource(Input).of(player) for player in range(1, 5)]
+        self.inputs[tick - 1] = [app.world.resource(Input).all_of(player) for player in range(1, 5)]
         if tick % 20 == 0:
             self.states[tick] = app.snapshot()
 

@@ -83,7 +83,7 @@ def test_a_copy_is_reset_alone_gives_its_own_bits_and_is_saved_as_a_replay(name,
 def test_frames_rays_and_changes_are_as_declared():
     env = balls("""{
       observe: [{of: ball_1.position, from: ball_0, in: ball_0},
-                {from: ball_0, rays: [[1, 0, 0], [0, 1, 0]], reach: 10}],
+                {from: ball_0, rays: [[1, 0, 0], [0, 1, 0]], max_distance: 10}],
       act: [{set: ball_1.constant_force.force, scale: 4}], ticks_per_step: 60, max_steps: 2,
       action_cost: 0.5,
       reward: [{of: ball_1.position.length, from: ball_0, change: true, weight: 10}]}""")

@@ -232,18 +232,18 @@ def test_two_gamepads_a_declared_action_and_a_rebinding_that_lasts(shell, game, 
     post(pygame.CONTROLLERAXISMOTION, axis=pygame.CONTROLLER_AXIS_LEFTX, value=-32768, instance_id=9)
     key("g")
     frames(shell, seconds=1 / 60)
-    assert actions.of(1) == {"brake": 1} and actions.of(2) == {"move_x": -1, "fire": 1}
+    assert actions.all_of(1) == {"brake": 1} and actions.all_of(2) == {"move_x": -1, "fire": 1}
     post(pygame.CONTROLLERDEVICEREMOVED, instance_id=5)
     for name in ("p", "RETURN", "RIGHT", "UP", "RETURN", "h", "ESCAPE", "p"):
         key(name)
         frames(shell, seconds=0)
     frames(shell)
-    assert actions.of(1) == {} and actions.of(2) == {"move_x": -1}
+    assert actions.all_of(1) == {} and actions.all_of(2) == {"move_x": -1}
     path.write_text(path.read_text() + "\n")  # a reload reads the saved bindings again
     frames(shell, 2, 0.25)
     key("h")
     frames(shell, seconds=1 / 60)
-    assert game.app.world.resource(Input).of(2) == {"fire": 1}
+    assert game.app.world.resource(Input).all_of(2) == {"fire": 1}
 
 
 def test_saving_a_scene_that_the_level_places_reloads_it(shell, game, path):
