@@ -157,7 +157,7 @@ def quat(array: Any) -> Quat:
 
 def _members(array: Any) -> Any:
     array = np.asarray(array, float)
-    return array.tolist() if array.ndim == 1 else np.moveaxis(array, -1, 0)
+    return array.tolist() if array.ndim == 1 else array.transpose(-1, *range(array.ndim - 1))
 
 
 def as_array(group: Group) -> np.ndarray:
@@ -170,7 +170,10 @@ def as_array(group: Group) -> np.ndarray:
         return np.stack(np.broadcast_arrays(*arrays), -2)
     members = [getattr(group, name) for name in group.__slots__]
     if np.ndarray in map(type, members):
-        return np.stack(np.broadcast_arrays(*members), -1)
+        stacked = np.empty((*np.broadcast(*members).shape, len(members)), np.result_type(*members))
+        for k, member in enumerate(members):
+            stacked[..., k] = member
+        return stacked
     return np.array(members, float)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..ecs import App, ForceAccumulator, Plugin, RigidBody, Stage, Transform, World
-from ..ecs.body import one_body
+from ..ecs.body import field_kernels
 from ..kernels import POOL_KERNELS
 from .characters.platforms import PlatformPlugin
 from .characters.plugin import CharacterPlugin
@@ -87,7 +87,9 @@ class PhysicsPlugin(Plugin):
             take_in_changes, sort_bodies, add_weight, add_torques, differentiate, leap, clear_accumulators
         )
         app.use_kernels(drift_bodies, restore_bodies)
-        app.use_kernels(*one_body.KERNELS, *placement.KERNELS, when=lambda _: False)  # for a game, not a tick
+        app.use_kernels(
+            *field_kernels.KERNELS, *placement.KERNELS, when=lambda _: False
+        )  # for a game, not a tick
         app.use_kernels(
             begin_stages, take_stage, when=lambda world: world.settings.integrator in ("euler", "rk4")
         )

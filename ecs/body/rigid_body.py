@@ -28,16 +28,14 @@ from ..fields.component import ADDED, Component, Rows
 from ..fields.declaration import field, special
 from ..fields.errors import InvalidValueError
 from ..fields.kinds import Mat3, Quaternion, RowError, Vec3
-from . import one_body
+from . import field_kernels
 from .dynamics import (
     ALL_LOCKS,
     DYNAMIC,
     LOCKS,
     STATIC,
     allowed_angular_momentum,
-    angular_momentum_of,
     free_axes,
-    spin_of,
 )
 from .force_accumulator import ForceAccumulator, Space, StateDerivative, body_arm, checked_vector, in_world
 from .mass import mass_cells
@@ -56,16 +54,23 @@ def _cell(world: World, rows: Rows, name: str) -> Any:
     return column.item(rows) if type(rows) is int and column.ndim == 1 else column[rows]
 
 
-def _bound(world: World) -> one_body.BodyColumns:
+def _bound(world: World) -> field_kernels.BodyColumns:
     storage = world.storage
-    tables = storage.scratch(one_body.BodyColumns)
+    tables = storage.scratch(field_kernels.BodyColumns)
     if tables._layout != storage.layout_version:
         tables._layout, columns = (
             storage.layout_version,
             storage.columns(Transform) | storage.columns(RigidBody),
         )
-        for name in tables.field_names():
+        for name in tables.field_names()[:-2]:
             setattr(tables, name, columns[name if name in columns else f"_{name}"])
+    return tables
+
+
+def _listed(world: World, rows: Rows, values: Any) -> field_kernels.BodyColumns:
+    tables = _bound(world)
+    tables.rows = np.array(rows, np.int64)
+    tables.values = np.full((len(tables.rows), 3), values, float)
     return tables
 
 
@@ -89,7 +94,7 @@ def _velocity(world: World, rows: Rows) -> np.ndarray:
 
 def _set_velocity(world: World, rows: Rows, velocity: Any) -> None:
     if type(rows) is int:
-        one_body.write_velocity(_bound(world), rows, *velocity.tolist())
+        field_kernels.write_velocity(_bound(world), rows, *velocity.tolist())
         return
     momentum = vec(velocity) * free_axes(_held(world, rows)) / _cell(world, rows, "_inverse_mass")
     world.storage.columns(RigidBody)["momentum"][rows] = as_array(momentum + ZERO)
@@ -97,20 +102,16 @@ def _set_velocity(world: World, rows: Rows, velocity: Any) -> None:
 
 def _spin(world: World, rows: Rows) -> np.ndarray:
     if type(rows) is int:
-        return np.array(one_body.read_spin(_bound(world), rows))
-    return as_array(spin_of(*_inertia_of(world, rows), vec(_cell(world, rows, "angular_momentum"))))
+        return np.array(field_kernels.read_spin(_bound(world), rows))
+    field_kernels.read_spins(tables := _listed(world, rows, 0.0))
+    return np.asarray(tables.values)
 
 
 def _set_spin(world: World, rows: Rows, spin: Any) -> None:
     if type(rows) is int:
-        one_body.write_spin(_bound(world), rows, *spin.tolist())
-        return
-    columns, allowed = world.storage.columns(RigidBody), vec(spin) * free_axes(_held(world, rows) >> 3) + ZERO
-    columns["angular_momentum"][rows] = as_array(
-        angular_momentum_of(*_inertia_of(world, rows), allowed) + ZERO
-    )
-    columns["_asked_spin"][rows] = as_array(allowed)
-    columns["_spin_is_asked"][rows] = dot(allowed, allowed) > 0.0
+        field_kernels.write_spin(_bound(world), rows, *spin.tolist())
+    else:
+        field_kernels.write_spins(_listed(world, rows, spin))
 
 
 def _pose_changed(world: World, rows: Rows, what: str) -> None:
@@ -375,7 +376,7 @@ class RigidBody(Component):
     def _add_impulse(self, linear: Vec, angular: Vec) -> None:
         view = self.ecs_bound_view()
         world, rows, columns = view.world, view.rows, view.store.columns
-        if type(rows) is int and one_body.add_impulse(_bound(world), rows, linear, angular, _FASTEST):
+        if type(rows) is int and field_kernels.add_impulse(_bound(world), rows, linear, angular, _FASTEST):
             view.store.notify(rows, "momentum")
             return
         dynamic = select(_cell(world, rows, "kind") == DYNAMIC, 1.0, 0.0)
@@ -409,7 +410,7 @@ class RigidBody(Component):
         """x, the centre of mass in the world."""
         view = self.ecs_bound_view()
         if type(view.rows) is int:
-            return np.array(one_body.read_center(_bound(view.world), view.rows))
+            return np.array(field_kernels.read_center(_bound(view.world), view.rows))
         position, rotation = self._pose()
         return as_array(position + rotate(rotation, vec(self.center_of_mass)))
 

@@ -1,4 +1,4 @@
-"""Kernels behind the fields of one body. In Python, the same formulas take several times as long."""
+"""Kernels behind a body's fields. In Python, the same formulas take several times as long."""
 
 from __future__ import annotations
 
@@ -33,6 +33,8 @@ class BodyColumns(Tables):
     angular_momentum: Column[Vec]
     asked_spin: Column[Vec]
     spin_is_asked: Column[bool]
+    rows: Column[int]  # for the kernels that take many
+    values: Column[Vec]
     _layout: int  # of the world, when the columns were bound
 
     def __init__(self, _: World) -> None:
@@ -49,10 +51,21 @@ def _held(body: BodyColumns, row: int) -> int:
     return select(body.kind[row] == STATIC, ALL_LOCKS, body.locks[row])
 
 
+@formula
+def _spin(body: BodyColumns, row: int) -> Vec:
+    return spin_of(_frame(body, row), body.inverse_moments[row], body.angular_momentum[row])
+
+
 @kernel
 def read_spin(body: BodyColumns, row: int) -> tuple[float, float, float]:
-    spin = spin_of(_frame(body, row), body.inverse_moments[row], body.angular_momentum[row])
+    spin = _spin(body, row)
     return spin.x, spin.y, spin.z
+
+
+@kernel
+def read_spins(body: BodyColumns) -> None:
+    for i in range(len(body.rows)):
+        body.values[i] = _spin(body, body.rows[i])
 
 
 @kernel
@@ -66,13 +79,24 @@ def write_velocity(body: BodyColumns, row: int, x: float, y: float, z: float) ->
     body.momentum[row] = Vec(x, y, z) * free_axes(_held(body, row)) / body.inverse_mass[row] + ZERO
 
 
-@kernel
-def write_spin(body: BodyColumns, row: int, x: float, y: float, z: float) -> None:
-    allowed = Vec(x, y, z) * free_axes(_held(body, row) >> 3) + ZERO
+@formula
+def _set_spin(body: BodyColumns, row: int, spin: Vec) -> None:
+    allowed = spin * free_axes(_held(body, row) >> 3) + ZERO
     body.angular_momentum[row] = (
         angular_momentum_of(_frame(body, row), body.inverse_moments[row], allowed) + ZERO
     )
     body.asked_spin[row], body.spin_is_asked[row] = allowed, dot(allowed, allowed) > 0.0
+
+
+@kernel
+def write_spin(body: BodyColumns, row: int, x: float, y: float, z: float) -> None:
+    _set_spin(body, row, Vec(x, y, z))
+
+
+@kernel
+def write_spins(body: BodyColumns) -> None:
+    for i in range(len(body.rows)):
+        _set_spin(body, body.rows[i], body.values[i])
 
 
 @inline
@@ -108,4 +132,4 @@ def _within(v: Vec, limit: float) -> bool:
     return (abs(v.x) <= limit) & (abs(v.y) <= limit) & (abs(v.z) <= limit)
 
 
-KERNELS = (read_spin, read_center, write_velocity, write_spin, add_impulse)
+KERNELS = (read_spin, read_spins, read_center, write_velocity, write_spin, write_spins, add_impulse)
