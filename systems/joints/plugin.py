@@ -12,6 +12,7 @@ from ...kernels import kernel
 from ...kernels.vectors import dot
 from ..colliders.disabled import Disabled
 from ..hierarchy.carriers import carriers, poses_in_carriers, watch_carriers
+from ..hierarchy.component import Parent
 from ..state.bodies import AWAKE, DISTURBED, RESHAPED, is_dynamic, pair_key
 from ..state.simulation import simulation, simulation_of
 from .columns import JointColumns
@@ -36,6 +37,7 @@ class _Watcher:
     def __init__(self, world: World) -> None:
         self._world, self._sim, self._store = world, simulation_of(world), world.storage.store(Joint)
         self._orphans: list[int] = []  # rows of joints whose body went before they arrived
+        self._linked = b""
         self._store.watchers.append(self._changed)
         world.storage.store(Transform).watchers.append(self._pose_changed)
         world.storage.store(RigidBody).watchers.append(self._body_changed)
@@ -112,11 +114,24 @@ class _Watcher:
                 if len(held):
                     self._outdate()
 
+    def _links(self) -> bytes:
+        """All that the joint edges and mechanisms follow from; or nothing, if hierarchies have a part."""
+        storage, columns, rows = self._world.storage, self._store.columns, self._store.rows
+        if storage.has_any(Parent):
+            return b""
+        present = (storage.store(kind).present for kind in (Transform, RigidBody, Disabled))
+        joints = (columns[name][rows] for name in ("a", "b", "kind", "broken", "collide", "_signature"))
+        parts = (storage.slots.ids, storage.columns(RigidBody)["kind"], *present, rows, *joints)
+        return b"".join(part.tobytes() for part in parts)
+
     def _relink(self) -> None:
         bodies, storage = self._sim.bodies, self._world.storage
         edges, columns, rows = bodies.joint_edges, self._store.columns, self._store.rows
         if not (len(rows) or edges.count):
-            self._orphans = []
+            self._orphans, self._linked = [], b""
+            return
+        linked, self._linked = self._linked, self._links()
+        if linked and linked == self._linked:  # as after most restores
             return
         a, b, gear = columns["a"][rows], columns["b"][rows], columns["kind"][rows] == GEAR
         ids = np.where(storage.store(Transform).present, storage.slots.ids, -1)
