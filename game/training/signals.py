@@ -40,16 +40,22 @@ class Selection:
         if not self.names:
             hint = suggest(pattern, filter(None, query.names))
             raise ValueError(f"no entity with a {kind.ecs_level_key} is named {describe(pattern)}; {hint}")
-        self._version, self._alone, self._whole = -1, False, True
+        self._version, self._alone, self._whole = -1, False, False
+        self._rows, self._ids = np.zeros(0, np.intp), b""
 
     def _bind(self) -> None:
-        world = self._world
+        world, ids = self._world, self._world.storage.slots.ids
         self._version = world.storage.structure_version
+        if (
+            self._whole
+            and self._ids == ids[self._rows][world.storage.store(self._kind).present[self._rows]].tobytes()
+        ):
+            return  # they are all still there, as after most resets
         self._present = np.array([name in world and self._kind in world[name] for name in self.names])
         rows = np.array([world[name].row for name in compress(self.names, self._present)], np.intp)
         stride = world.storage.slots.used // self._copies
         self._rows = rows + stride * np.arange(1 - self._copies, 1)[:, None]
-        self._whole = bool(self._present.all())
+        self._whole, self._ids = bool(self._present.all()), ids[self._rows].tobytes()
         self._alone = (
             self._whole and self._rows.size == 1
         )  # one entity's own component is cheaper than a query's
@@ -57,32 +63,24 @@ class Selection:
             world[self.names[0]][self._kind] if self._alone else Query(world, self._rows.ravel())[self._kind]
         )
 
-    def read(self, field: str, chosen: Chosen = None) -> Floats:
-        """A row for each entity, copy by copy; zeros for one that has gone."""
+    def view(self, chosen: Chosen = None) -> Any:
         if self._version != self._world.storage.structure_version:
             self._bind()
-        values = np.asarray(getattr(self._of(chosen), field), float)
+        if chosen is None or self._copies == 1:
+            return self._view
+        return Query(self._world, self._rows[chosen].ravel())[self._kind]
+
+    def read(self, field: str, view: Any) -> Floats:
+        """A row for each entity, copy by copy; zeros for one that has gone."""
+        values = np.asarray(getattr(view, field), float)
         if self._whole:
             return values[None] if self._alone else values
         whole = np.zeros((len(self.names), *values.shape[1:]))
         whole[self._present] = values
         return whole
 
-    def write(self, field: str, values: Floats, chosen: Chosen = None) -> None:
-        if self._version != self._world.storage.structure_version:
-            self._bind()
-        setattr(
-            self._of(chosen),
-            field,
-            values[0] if self._alone else values if self._whole else values[self._present],
-        )
-
-    def _of(self, chosen: Chosen) -> Any:
-        return (
-            self._view
-            if chosen is None or self._copies == 1
-            else Query(self._world, self._rows[chosen].ravel())[self._kind]
-        )
+    def write(self, field: str, view: Any, values: Floats) -> None:
+        setattr(view, field, values[0] if self._alone else values if self._whole else values[self._present])
 
 
 def _squeezed(rows: Floats) -> Floats:
@@ -129,13 +127,15 @@ class Signal:
 
     def read(self, chosen: Chosen = None) -> Floats:
         """A row for each copy."""
-        values = self._entities.read(self._field, chosen)
+        values = self._entities.read(self._field, self._entities.view(chosen))
         if self._up:
             values = as_array(rotate(quat(_squeezed(values)), _UP)).reshape(-1, 3)
         if self._origin:
-            values = values - self._origin.read("position", chosen).repeat(self._count, 0)
+            values = values - self._origin.read("position", self._origin.view(chosen)).repeat(self._count, 0)
         if self._frame:
-            rotation = quat(_squeezed(self._frame.read("rotation", chosen).repeat(self._count, 0)))
+            rotation = quat(
+                _squeezed(self._frame.read("rotation", self._frame.view(chosen)).repeat(self._count, 0))
+            )
             values = as_array(unrotate(rotation, vec(_squeezed(values)))).reshape(-1, 3)
         if self._part == "length":
             values = np.asarray(length(vec(_squeezed(values))))
@@ -143,13 +143,14 @@ class Signal:
             values = values[:, self._index]
         return values.reshape(self._copies if chosen is None else len(chosen), -1)
 
-    def write(self, rows: Floats, chosen: Chosen = None) -> None:
-        if self._index is not None:
-            values = self._entities.read(self._field, chosen).copy()
-            values[:, self._index] = rows.ravel()
-        else:
-            values = rows.ravel() if self.size == self._count else rows.reshape(-1, self.size // self._count)
-        self._entities.write(self._field, values, chosen)
+    def write(self, rows: Floats, chosen: Chosen = None, *, adding: bool = False) -> None:
+        view = self._entities.view(chosen)
+        values = rows.ravel() if self.size == self._count else rows.reshape(-1, self.size // self._count)
+        if adding or self._index is not None:
+            given, values = values, self._entities.read(self._field, view).copy()
+            part = values if self._index is None else values[:, self._index]
+            part[:] = part + given if adding else given
+        self._entities.write(self._field, view, values)
 
 
 class Rays:

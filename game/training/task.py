@@ -83,7 +83,7 @@ class Task:
     def vary(self, generators: list[Random], chosen: Chosen = None) -> None:
         for signal, by in self._varied:
             shares = np.array([[random.random() for _ in range(signal.size)] for random in generators])
-            signal.write(signal.read(chosen) + (2.0 * shares - 1.0) * by, chosen)
+            signal.write((2.0 * shares - 1.0) * by, chosen, adding=True)
 
     def begin(self, chosen: Chosen = None) -> None:
         for sums, now in zip(self._sums, self._term_sums(chosen), strict=True):

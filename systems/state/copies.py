@@ -32,7 +32,8 @@ class Copies(Tables):
         ]
         columns += [bodies.state, bodies.motion, bodies.activity, bodies.changes, bodies.constrained]
         rows = (as_bytes(column[:used]).reshape(count, -1) for column in columns)
-        self._columns = [(column, column.copy()) for column in rows]
+        runs = (each.view(f"V{each.shape[1]}").ravel() for each in rows)  # NumPy copies single items fastest
+        self._columns = [(column, column.copy()) for column in runs]
 
     def reset(self, chosen: np.ndarray) -> None:
         """Make these copies what they were before the first tick."""

@@ -1,6 +1,6 @@
 name: Cart-pole
 description: Push the cart so that the pole stays up.
-settings: {tick_rate: 25, substeps: 1, sleep: false}
+settings: {tick_rate: 25, substeps: 1, max_substeps: 1, sleep: false}
 entities:
   - camera: {target: [0, 0.3, 0], distance: 3, pitch: 5}
   - name: cart
