@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...ecs import App, Plugin, Stage
-from ...ecs.body import one_body
+from ...ecs.body import field_kernels
 from ..input.bindings import Action
 from .avatar import Avatar, note_homes
 from .briefing import Briefing
@@ -43,8 +43,8 @@ class GameplayPlugin(Plugin):
         app.add_system(Stage.GAMEPLAY, fade_flashes, when=CannonFlash)
         app.add_system(Stage.GAMEPLAY, grab)
 
-        app.use_kernels(steer_spin, nudge, *one_body.KERNELS, when=Roller)
-        app.use_kernels(gyro_impulse, one_body.add_impulse, when=Gyro)
+        app.use_kernels(steer_spin, nudge, *field_kernels.KERNELS, when=Roller)
+        app.use_kernels(gyro_impulse, field_kernels.add_impulse, when=Gyro)
 
         # Trouble is judged before goals, so that a crash onto the pad is no landing.
         app.add_system(Stage.EVENTS, burst_shells, when=CannonShell)

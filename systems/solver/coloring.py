@@ -21,7 +21,8 @@ def _list_bodies(solver: Solver, level: int) -> None:
             row = bodies.moving[i]
             if bodies.constrained[row] and bodies.state[row].dynamic == dynamic:
                 solver.slot[row] = 0
-                if solver.level[row] == level or not dynamic:
+                isolated = solver.has_joints and solver.isolated[row]
+                if not dynamic or (solver.level[row] == level and not isolated):
                     slot = solver.slot[row] = IDLE_SLOTS + count
                     solver.rows[count], solver.colors_taken[slot], solver.last_color[slot] = row, 0, -1
                     count += 1
@@ -96,7 +97,7 @@ def plan(solver: Solver, levels: int, usual_substeps: int) -> tuple[bool, int, i
     for flag in range(min(len(solver.flags), solver.substeps * IMPACT_ITERATIONS + 1)):
         solver.flags[flag] = 0
     _list_bodies(solver, level)
-    solver.contacts.entry_count = solver.joint_stages = solver.color_count = 0
+    solver.contacts.entry_count = solver.isolated_stages = solver.joint_stages = solver.color_count = 0
     for i in range(pairs.near_count):
         pair = pairs.pairs[pairs.near[i]]
         if pair.used and not (solver.has_joints and solver.pair_roles[i] == ARTICULATED):

@@ -1,9 +1,13 @@
-"""The order of the solver's work in one tick, as phases that threads share."""
+"""The order of the solver's work in one tick, as phases that threads share.
+
+A batch of isolated mechanisms is instead taken through the whole tick by one thread, while it is in the
+processor's cache.
+"""
 
 from __future__ import annotations
 
-from ...kernels import WIDTH, atomic_max, call_at, inline, kernel, local, prefetch, subroutine
-from ...kernels.thread_pool import WorkRange, claim_work, start_work
+from ...kernels import WIDTH, Struct, atomic_max, call_at, inline, kernel, local, prefetch, subroutine
+from ...kernels.thread_pool import SINGLE_THREADED, WorkRange, claim_work, start_work
 from .contacts.restitution import bounce
 from .contacts.steps import (
     load_contacts,
@@ -32,6 +36,28 @@ _CACHED_BATCHES = 3000  # 8 MB of them; more have to come from memory in every p
 _ALL_TO_ONE = 1 << 40
 
 
+class _Part(Struct):
+    """What is stepped together, and a thread's share of the present phase."""
+
+    work: WorkRange
+    first_body: int  # batches of them
+    dynamic_bodies: int
+    bodies: int
+    colors: int
+    first_stage: int  # of the joint solver
+    end_stage: int
+
+
+@inline
+def _claim_bodies(solver: Solver, part: _Part, count: int, grain: int) -> bool:
+    return claim_work(solver.bodies.thread_pool, part.work, count, grain)
+
+
+@inline
+def _bodies_taken(part: _Part) -> tuple[int, int]:
+    return part.first_body + part.work.start, part.first_body + part.work.stop
+
+
 @inline
 def _claim_color(solver: Solver, work: WorkRange, color: int) -> bool:
     count = solver.contacts.starts[color + 1] - solver.contacts.starts[color]
@@ -44,8 +70,9 @@ def _contacts_taken(solver: Solver, work: WorkRange, color: int) -> tuple[int, i
 
 
 @subroutine
-def _joints(solver: Solver, work: WorkRange, what: int, step: int) -> None:
-    for stage in range(solver.joint_stages):
+def _joints(solver: Solver, part: _Part, what: int, step: int) -> None:
+    work = part.work
+    for stage in range(part.first_stage, part.end_stage):
         first = solver.joint_starts[stage]
         while claim_work(solver.bodies.thread_pool, work, solver.joint_starts[stage + 1] - first, 1):
             request = pack_pass(what, step, first + work.start, first + work.stop)
@@ -67,10 +94,10 @@ def _fetch_ahead(solver: Solver, index: int, with_contacts: bool) -> None:
 
 
 @subroutine
-def _warm_start(solver: Solver, work: WorkRange, warm_start: WarmStart, moved: bool) -> None:
-    for color in range(solver.color_count):
-        while _claim_color(solver, work, color):
-            start, stop = _contacts_taken(solver, work, color)
+def _warm_start(solver: Solver, part: _Part, warm_start: WarmStart, moved: bool) -> None:
+    for color in range(part.colors):
+        while _claim_color(solver, part.work, color):
+            start, stop = _contacts_taken(solver, part.work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, False)
                 if moved:
@@ -79,10 +106,10 @@ def _warm_start(solver: Solver, work: WorkRange, warm_start: WarmStart, moved: b
 
 
 @subroutine
-def _solve(solver: Solver, work: WorkRange, softness: float, moved: bool) -> None:
-    for color in range(solver.color_count):
-        while _claim_color(solver, work, color):
-            start, stop = _contacts_taken(solver, work, color)
+def _solve(solver: Solver, part: _Part, softness: float, moved: bool) -> None:
+    for color in range(part.colors):
+        while _claim_color(solver, part.work, color):
+            start, stop = _contacts_taken(solver, part.work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, False)
                 if moved:
@@ -91,82 +118,113 @@ def _solve(solver: Solver, work: WorkRange, softness: float, moved: bool) -> Non
 
 
 @subroutine
-def _integrate_velocities(solver: Solver, work: WorkRange, seconds: float, bouncy: bool) -> None:
-    while claim_work(solver.bodies.thread_pool, work, solver.body_batches, 4 * _GRAIN):
-        for index in range(work.start, work.stop):
+def _integrate_velocities(solver: Solver, part: _Part, seconds: float, bouncy: bool) -> None:
+    while _claim_bodies(solver, part, part.bodies, 4 * _GRAIN):
+        start, stop = _bodies_taken(part)
+        for index in range(start, stop):
             if bouncy:
                 remember_velocity(solver, solver.body_batch[index])
             integrate_velocity(solver, solver.body_batch[index], seconds)
 
 
 @inline
-def _resolve_impacts(solver: Solver, work: WorkRange, step: int, seconds: float) -> None:
-    thread_pool, flags = solver.bodies.thread_pool, solver.flags
-    while claim_work(thread_pool, work, solver.body_batches, 4 * _GRAIN):
-        for index in range(work.start, work.stop):
+def _resolve_impacts(solver: Solver, part: _Part, step: int, seconds: float) -> None:
+    thread_pool, flags, work = solver.bodies.thread_pool, solver.flags, part.work
+    while _claim_bodies(solver, part, part.bodies, 4 * _GRAIN):
+        start, stop = _bodies_taken(part)
+        for index in range(start, stop):
             suspend_warm_start(solver, solver.body_batch[index], seconds)
     first = 1 + step * IMPACT_ITERATIONS
     for flag in range(first, first + IMPACT_ITERATIONS):
-        for color in range(solver.color_count):
-            while _claim_color(solver, work, color):
-                start, stop = _contacts_taken(solver, work, color)
+        for color in range(part.colors):
+            while _claim_color(solver, part.work, color):
+                start, stop = _contacts_taken(solver, part.work, color)
                 for index in range(start, stop):
                     if solver.contact_batch[index].bouncy and bounce(solver, solver.contact_batch[index]):
                         atomic_max(flags, flag, 1)
-        _joints(solver, work, joint_passes.BOUNCE, flag)
+        _joints(solver, part, joint_passes.BOUNCE, flag)
         if not flags[flag]:
             break
-    while claim_work(thread_pool, work, solver.body_batches, 4 * _GRAIN):
-        for index in range(work.start, work.stop):
+    while _claim_bodies(solver, part, part.bodies, 4 * _GRAIN):
+        start, stop = _bodies_taken(part)
+        for index in range(start, stop):
             resume_warm_start(solver, solver.body_batch[index])
     while flags[first] and claim_work(thread_pool, work, solver.contacts.starts[COLORS], _GRAIN):
         for index in range(work.start, work.stop):
             measure_contacts(solver, solver.contact_batch[index])
 
 
-@kernel
-def solve_level(solver: Solver, worker: int) -> None:
-    work, thread_pool, h = local(WorkRange), solver.bodies.thread_pool, solver.h
-    start_work(work, worker)
-    while claim_work(thread_pool, work, solver.body_batches, _GRAIN):
-        for index in range(work.start, work.stop):
-            load_bodies(solver, index)
-    for color in range(solver.color_count):
-        while _claim_color(solver, work, color):
-            start, stop = _contacts_taken(solver, work, color)
+@subroutine
+def _step(solver: Solver, part: _Part) -> None:
+    h = solver.h
+    while _claim_bodies(solver, part, part.bodies, _GRAIN):
+        start, stop = _bodies_taken(part)
+        for index in range(start, stop):
+            load_bodies(solver, index, index < part.first_body + part.dynamic_bodies)
+    for color in range(part.colors):
+        while _claim_color(solver, part.work, color):
+            start, stop = _contacts_taken(solver, part.work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, True)
                 load_contacts(solver, index)
-    _joints(solver, work, joint_passes.LOAD, 0)
+    _joints(solver, part, joint_passes.LOAD, 0)
     bouncy = solver.flags[0] != 0
     for step in range(solver.substeps):
         seconds, last = h if step else 0.5 * h, step == solver.substeps - 1
-        _integrate_velocities(solver, work, seconds, bouncy)
-        _warm_start(solver, work, opening_warm_start(step, h), False)
-        _joints(solver, work, joint_passes.BEGIN, step)
+        _integrate_velocities(solver, part, seconds, bouncy)
+        _warm_start(solver, part, opening_warm_start(step, h), False)
+        _joints(solver, part, joint_passes.BEGIN, step)
         if bouncy:
-            _resolve_impacts(solver, work, step, seconds)
-        _joints(solver, work, joint_passes.POSITION, step)
-        _solve(solver, work, h / seconds, False)
+            _resolve_impacts(solver, part, step, seconds)
+        _joints(solver, part, joint_passes.POSITION, step)
+        _solve(solver, part, h / seconds, False)
         if solver.joints_touch_colors:
-            _joints(solver, work, joint_passes.POSITION_LAST, step)
-        while claim_work(thread_pool, work, solver.body_batches, _GRAIN):
-            for index in range(work.start, work.stop):
+            _joints(solver, part, joint_passes.POSITION_LAST, step)
+        while _claim_bodies(solver, part, part.bodies, _GRAIN):
+            start, stop = _bodies_taken(part)
+            for index in range(start, stop):
                 integrate_position(solver, solver.body_batch[index])
-        _joints(solver, work, joint_passes.MEASURE, step)
+        _joints(solver, part, joint_passes.MEASURE, step)
         if last:
-            _integrate_velocities(solver, work, 0.5 * h, False)
-            _warm_start(solver, work, closing_warm_start(step), True)
-            _joints(solver, work, joint_passes.BEGIN_LAST, step)
-        _solve(solver, work, 0.0, not last)
-        _joints(solver, work, joint_passes.RELAX, step)
-    for color in range(solver.color_count):
-        while _claim_color(solver, work, color):
-            start, stop = _contacts_taken(solver, work, color)
+            _integrate_velocities(solver, part, 0.5 * h, False)
+            _warm_start(solver, part, closing_warm_start(step), True)
+            _joints(solver, part, joint_passes.BEGIN_LAST, step)
+        _solve(solver, part, 0.0, not last)
+        _joints(solver, part, joint_passes.RELAX, step)
+    for color in range(part.colors):
+        while _claim_color(solver, part.work, color):
+            start, stop = _contacts_taken(solver, part.work, color)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, True)
                 store_contacts(solver, solver.contact_batch[index], solver.contacts.indices[index])
-    while claim_work(thread_pool, work, solver.dynamic_batches, _GRAIN):
-        for index in range(work.start, work.stop):
+    while _claim_bodies(solver, part, part.dynamic_bodies, _GRAIN):
+        start, stop = _bodies_taken(part)
+        for index in range(start, stop):
             write_back(solver, solver.body_batch[index])
-    _joints(solver, work, joint_passes.STORE, 0)
+    _joints(solver, part, joint_passes.STORE, 0)
+
+
+@kernel
+def solve_level(solver: Solver, worker: int) -> None:
+    shared, own = local(_Part), local(_Part)
+    start_work(shared.work, worker)
+    start_work(own.work, SINGLE_THREADED)
+    # These come first, when no flag has been raised, so they resolve no impacts.
+    while claim_work(solver.bodies.thread_pool, shared.work, solver.isolated_stages, 1):
+        for stage in range(shared.work.start, shared.work.stop):
+            own.first_body, own.colors, own.first_stage, own.end_stage = (
+                solver.isolated_starts[stage],
+                0,
+                stage,
+                stage + 1,
+            )
+            own.bodies = own.dynamic_bodies = solver.isolated_starts[stage + 1] - own.first_body
+            _step(solver, own)
+    shared.first_body, shared.dynamic_bodies, shared.bodies = 0, solver.dynamic_batches, solver.body_batches
+    shared.colors, shared.first_stage, shared.end_stage = (
+        solver.color_count,
+        solver.isolated_stages,
+        solver.joint_stages,
+    )
+    if solver.dynamic_batches:
+        _step(solver, shared)

@@ -8,14 +8,13 @@ from ..state.simulation import simulation
 from .coloring import plan
 from .contacts.initial_warm_start import InitialWarmStart, list_supports, pass_weight_down
 from .core.substeps import choose_levels
-from .core.tables import COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, Solver, solver_of
+from .core.tables import BY_SLOT, COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, Solver, solver_of
 from .joints.system import Joints
 from .step import solve_level
 
 KERNELS = (list_supports, pass_weight_down, choose_levels, plan, solve_level)
 _MANY_BATCHES = 80  # with fewer, threads would spend more on waiting for each other than they save
 _BY_ROW = ("level", "min_level", "relative_error", "extents", "slot")
-_BY_SLOT = ("rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "solver_bodies")
 
 
 def _fit(solver: Solver) -> None:
@@ -23,7 +22,7 @@ def _fit(solver: Solver) -> None:
     if len(solver.level) < len(bodies.ids):
         solver.islands.fit()
         solver.reserve(len(bodies.ids), *_BY_ROW)
-        solver.reserve(len(solver.level) + 2 * WIDTH + IDLE_SLOTS, *_BY_SLOT)
+        solver.reserve(len(solver.level) + 2 * WIDTH + IDLE_SLOTS, *BY_SLOT)
     if len(solver.contacts.indices) < len(solver.pairs.contacts) + COLORS:
         solver.contacts.reserve(len(solver.pairs.contacts) + COLORS, "entries", "indices")
 

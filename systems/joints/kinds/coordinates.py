@@ -77,8 +77,13 @@ class Geometry(Struct):
     wheel_b: Vec64
 
 
-class Coordinate(Struct):
+class BareCoordinate(Struct):
+    """For a trial pose, where the compiler then leaves out all work on Jacobians."""
+
     value: Wide64
+
+
+class Coordinate(BareCoordinate):
     jacobians: Annotated[Column[Spatial64], 2]  # for a and for b
 
 
@@ -129,14 +134,19 @@ def unwound(angle: Number, near: Number) -> Number:
     return angle + math.tau * floor((near - angle) * (1 / math.tau) + 0.5)
 
 
-def set_length(out: Coordinate, value: Number, direction: Vec, arm_a: Vec, arm_b: Vec) -> None:
+def set_coordinate(out: Coordinate, value: Number, on_a: Spatial, on_b: Spatial) -> None:
     out.value = value
-    out.jacobians[0] = Spatial(-direction, cross(direction, arm_a))
-    out.jacobians[1] = Spatial(direction, cross(arm_b, direction))
+    if hasattr(out, "jacobians"):
+        out.jacobians[0], out.jacobians[1] = on_a, on_b
+
+
+def set_length(out: Coordinate, value: Number, direction: Vec, arm_a: Vec, arm_b: Vec) -> None:
+    on_a, on_b = Spatial(-direction, cross(direction, arm_a)), Spatial(direction, cross(arm_b, direction))
+    set_coordinate(out, value, on_a, on_b)
 
 
 def set_angle(out: Coordinate, value: Number, axis: Vec) -> None:
-    out.value, out.jacobians[0], out.jacobians[1] = value, Spatial(ZERO, -axis), Spatial(ZERO, axis)
+    set_coordinate(out, value, Spatial(ZERO, -axis), Spatial(ZERO, axis))
 
 
 def set_offsets(frames: Frames, out: Column[Coordinate]) -> None:

@@ -22,6 +22,9 @@ LOCKED, LIMITED, DRIVEN = 1, 2, 4
 KIND_SHIFT = 3 * AXES
 EVERYTHING = sum((LIMITED | DRIVEN) << 3 * axis for axis in range(AXES))  # whole numbers
 
+FIRST_ANGLE = 3
+"""A joint's coordinates from this one on are angles, and are made by `set_angle`."""
+
 
 class AxisSettings(NamedTuple):
     """An axis' limits, and a drive whose force is k (target − position) + c (speed − rate), up to a bound."""

@@ -91,8 +91,8 @@ def _publish_solver_body(solver: Solver, batch: BodyBatch) -> None:
 
 
 @subroutine
-def load_bodies(solver: Solver, index: int) -> None:
-    batch, is_dynamic = solver.body_batch[index], 1.0 if index < solver.dynamic_batches else 0.0
+def load_bodies(solver: Solver, index: int, dynamic: bool) -> None:
+    batch, is_dynamic = solver.body_batch[index], 1.0 if dynamic else 0.0
     locked = _load(solver, batch, eight(solver.rows, index), is_dynamic)
     if any_lane(locked):
         _lock(solver.bodies, batch, locked, is_dynamic)

@@ -203,12 +203,18 @@ class Solver(Tables):
     # What the joint solver has planned.
     has_joints: bool
     pair_roles: Column[I8]  # by place in `pairs.near`
+    isolated: Column[bool]  # by row: its mechanism is stepped apart from the rest
+    isolated_stages: int  # the first stages, each a batch of such mechanisms
+    isolated_starts: Column[I32]  # of each one's batches of bodies, which follow `body_batches`
     joint_stages: int  # no two batches of a stage share a dynamic body
     joint_starts: Column[I32]  # of each stage's batches
     joints_touch_colors: bool  # some mechanism has coloured contacts
     joint_kernel: int  # addresses, for `call_at`
     joint_tables: int
     joints_failed: bool
+
+
+BY_SLOT = ("rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "solver_bodies")
 
 
 def solver_of(world: World) -> Solver:

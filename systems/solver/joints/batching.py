@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ....kernels import WIDTH, inline, kernel, subroutine
+from ....kernels import WIDTH, Struct, inline, kernel, local, subroutine
 from ...joints.kinds import GEAR
-from ...state.bodies import AWAKE
-from ..core.tables import ARTICULATED, PILED, PLAIN, slot_of
+from ...state.bodies import AWAKE, batches, pad
+from ..core.tables import ARTICULATED, IDLE_SLOTS, PILED, PLAIN, slot_of
 from .tables import (
     ARTICULATED_CONTACTS,
     COLORED_CONTACTS,
@@ -18,7 +18,8 @@ from .tables import (
 )
 
 _LIGHT_LINK = 40.0  # a mechanism's mass ÷ a link's, above which its own mass would serve its contacts badly
-_BODIES, _JOINTS, _COORDINATES, _ROWS, _ENTRIES, _CONTACTS, _RESPONSES, _POINTS = range(8)  # of `needed`
+# Places in `needed`.
+_BODIES, _JOINTS, _COORDINATES, _ROWS, _ENTRIES, _CONTACTS, _RESPONSES, _POINTS, _BODY_BATCHES = range(9)
 
 
 @inline
@@ -27,6 +28,17 @@ def _survey(js: JointSolver) -> None:
     for place in range(len(js.mechanisms)):
         mechanism = js.mechanisms[place]
         mechanism.contact, mechanism.piled, mechanism.mass = UNTOUCHED, False, 0.0
+        mechanism.isolated = js.structures[mechanism.structure].method == DIRECT
+    for edge in range(bodies.joint_edges.count):
+        a, b = bodies.joint_edges.a[edge], bodies.joint_edges.b[edge]
+        for link, other in ((a, b), (b, a)):
+            if (
+                a >= 0
+                and js.mechanism_of[link] > 0
+                and js.mechanism_of[other] == 0
+                and bodies.activity[other] == AWAKE
+            ):
+                js.mechanisms[js.mechanism_of[link] - 1].isolated = False
     for i in range(bodies.awake_count):
         row = bodies.awake[i]
         js.owner[row] = js.first_contact[row] = 0
@@ -57,17 +69,26 @@ def assign_contacts(js: JointSolver) -> None:
         if pair.used == 0 or mine <= 0:
             continue
         mechanism, loose = js.mechanisms[mine - 1], bodies.state[other].dynamic
+        mechanism.isolated &= bodies.activity[other] != AWAKE and not loose
         in_pile = mechanism.piled and mechanism.mass < _LIGHT_LINK * bodies.mass[link]
         if in_pile or theirs != 0 or (loose and js.owner[other] != 0 and js.owner[other] != mine):
+            mechanism.isolated = False
             mechanism.contact, solver.pair_roles[i] = COLORED_CONTACTS, PILED if mechanism.piled else PLAIN
             if theirs > 0:
-                js.mechanisms[theirs - 1].contact = COLORED_CONTACTS
+                js.mechanisms[theirs - 1].contact, js.mechanisms[theirs - 1].isolated = (
+                    COLORED_CONTACTS,
+                    False,
+                )
             continue
         mechanism.contact = max(mechanism.contact, ARTICULATED_CONTACTS)
         solver.pair_roles[i], js.owner[other], contact = ARTICULATED, mine, pair.first
         for _ in range(pair.used):
             js.next_contact[contact], js.first_contact[link] = js.first_contact[link], contact
+            mechanism.isolated &= pairs.contacts[contact].restitution == 0.0
             js.contact_pair[contact], contact = pairs.near[i], pairs.contacts[contact].next
+    for i in range(bodies.awake_count):
+        own = js.mechanism_of[bodies.awake[i]]
+        solver.isolated[bodies.awake[i]] = own > 0 and js.mechanisms[own - 1].isolated != 0
 
 
 @inline
@@ -104,10 +125,9 @@ def _group_contacts(js: JointSolver, batch: Batch, joint: int, side: int, link: 
 
 
 @subroutine
-def _finish(js: JointSolver, batch: Batch, filled: int, groups: int) -> None:
+def _place(js: JointSolver, batch: Batch, groups: int) -> None:
+    """Give it room in the workspace, and its contacts."""
     structure, seen = structure_of(js, batch), 0
-    for lane in range(filled, WIDTH):
-        batch.mechanisms[lane] = batch.mechanisms[0]
     batch.first_group = batch.end_group = groups
     if structure.method == ITERATED_POINT:
         batch.first_body = _claim(js, _POINTS, 1)
@@ -131,45 +151,90 @@ def _finish(js: JointSolver, batch: Batch, filled: int, groups: int) -> None:
                 seen += 1
 
 
+@inline
+def _list_links(js: JointSolver, batch: Batch) -> None:
+    """Give the links of isolated mechanisms their slots, in batches of bodies that hold no others."""
+    solver, edges, count = js.solver, js.solver.bodies.joint_edges, js.needed[_BODY_BATCHES] * WIDTH
+    for lane in range(WIDTH):
+        mechanism = js.mechanisms[batch.mechanisms[lane]]
+        for member in range(mechanism.first_member, mechanism.first_member + mechanism.member_count):
+            for row in (edges.a[js.members[member]], edges.b[js.members[member]]):
+                if row >= 0 and js.mechanism_of[row] > 0 and solver.slot[row] == 0:
+                    solver.slot[row], solver.rows[count] = IDLE_SLOTS + count, row
+                    count += 1
+    pad(solver.rows, count)
+    solver.isolated_stages += 1
+    js.needed[_BODY_BATCHES] = solver.isolated_starts[solver.isolated_stages] = batches(count)
+
+
+class _Progress(Struct):
+    batches: int
+    groups: int  # of contacts
+    stage: int
+    work: int
+
+
+@inline
+def _add_batch(js: JointSolver, filled: int, done: _Progress) -> None:
+    solver, batch = js.solver, js.batches[done.batches]
+    head = js.mechanisms[batch.mechanisms[0]]
+    batch.structure, batch.contact = head.structure, head.contact
+    for lane in range(filled, WIDTH):
+        batch.mechanisms[lane] = batch.mechanisms[0]
+    if head.isolated:
+        _list_links(js, batch)
+    if head.isolated or done.stage != head.stage:
+        done.stage, solver.joint_starts[solver.joint_stages] = (
+            -1 if head.isolated else head.stage,
+            done.batches,
+        )
+        solver.joint_stages += 1
+    _place(js, batch, done.groups)
+    solver.joints_touch_colors |= head.contact == COLORED_CONTACTS
+    done.batches, done.groups = done.batches + 1, batch.end_group
+    done.work += structure_of(js, batch).row_count if structure_of(js, batch).method == DIRECT else 1
+
+
+@inline
+def _batch_run(js: JointSolver, start: int, end: int, level: int, isolated: bool, done: _Progress) -> None:
+    """Of a run of mechanisms with one structure and stage."""
+    direct = js.structures[js.mechanisms[start].structure].method == DIRECT
+    for contact in range(COLORED_CONTACTS + 1 if direct else 1 - isolated):
+        filled = 0
+        for place in range(start, end):
+            mechanism = js.mechanisms[place]
+            if (
+                mechanism.contact == contact
+                and (mechanism.isolated != 0) == isolated
+                and js.solver.bodies.activity[mechanism.body] == AWAKE
+                and js.solver.level[mechanism.body] == level
+            ):
+                js.batches[done.batches].mechanisms[filled] = place
+                filled += 1
+            if filled == WIDTH or (place == end - 1 and filled):
+                _add_batch(js, filled, done)
+                filled = 0
+
+
 @kernel
 def make_batches(js: JointSolver, level: int) -> int:
     """Of the awake mechanisms at this level. Returns a measure of their work, in batches of contacts."""
-    solver, count, groups, start, work = js.solver, 0, 0, 0, 0
+    solver, done = js.solver, local(_Progress)
     for what in range(len(js.needed)):
         js.needed[what] = 0
-    solver.joint_stages, solver.joints_touch_colors, stage = 0, False, -1
-    while start < len(js.mechanisms):
-        head, end = js.mechanisms[start], start
-        while (
-            end < len(js.mechanisms)
-            and js.mechanisms[end].structure == head.structure
-            and js.mechanisms[end].stage == head.stage
-        ):
-            end += 1
-        direct = js.structures[head.structure].method == DIRECT
-        for contact in range(COLORED_CONTACTS + 1 if direct else 1):
-            filled = 0
-            for place in range(start, end + 1):
-                if place < end:
-                    row = js.mechanisms[place].body
-                    if (
-                        js.mechanisms[place].contact != contact
-                        or solver.bodies.activity[row] != AWAKE
-                        or solver.level[row] != level
-                    ):
-                        continue
-                    js.batches[count].mechanisms[filled] = place
-                    filled += 1
-                if filled == WIDTH or (place == end and filled):
-                    if stage != head.stage:
-                        stage, solver.joint_starts[solver.joint_stages] = head.stage, count
-                        solver.joint_stages += 1
-                    batch = js.batches[count]
-                    batch.structure, batch.contact = head.structure, contact
-                    _finish(js, batch, filled, groups)
-                    solver.joints_touch_colors |= contact == COLORED_CONTACTS
-                    count, groups, filled = count + 1, batch.end_group, 0
-                    work += js.structures[head.structure].row_count if direct else 1
-        start = end
-    solver.joint_starts[solver.joint_stages] = count
-    return work
+    js.needed[_BODY_BATCHES] = solver.isolated_starts[0] = solver.body_batches
+    solver.joints_touch_colors, done.batches, done.groups, done.stage, done.work = False, 0, 0, -1, 0
+    for isolated in (True, False):
+        start = 0
+        while start < len(js.mechanisms):
+            head, end = js.mechanisms[start], start
+            while (
+                end < len(js.mechanisms)
+                and js.mechanisms[end].structure == head.structure
+                and js.mechanisms[end].stage == head.stage
+            ):
+                end += 1
+            _batch_run(js, start, end, level, isolated, done)
+            start = end
+    solver.joint_starts[solver.joint_stages] = done.batches
+    return done.work

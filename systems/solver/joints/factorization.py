@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from ....kernels import any_lane, formula, inline, maximum, subroutine, tail
+from ....kernels.vectors import dot
 from ...joints.kinds.coordinates import power
 from .kinematics import add_impulse, apply_impulses, response
 from .tables import Batch, JointSolver, Row, bodies_of, coordinates_of, factors_of, rows_of, structure_of
@@ -35,9 +36,11 @@ def assemble(js: JointSolver, batch: Batch) -> None:
             twist = response(bodies[i], coordinates[term.coordinate].jacobians[term.side])
             for partner in range(term.first_partner, link.end_term):
                 other = js.terms[partner]
-                matrix[js.products[product]] += power(
-                    coordinates[other.coordinate].jacobians[other.side], twist
-                )
+                jacobians, entry = coordinates[other.coordinate].jacobians, js.products[product]
+                if term.angular | other.angular:
+                    matrix[entry] += dot(jacobians[other.side].angular, twist.angular)
+                else:
+                    matrix[entry] += power(jacobians[other.side], twist)
                 product += 1
 
 

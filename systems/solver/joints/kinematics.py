@@ -17,17 +17,25 @@ from ....kernels import (
     tail,
     to_f64,
 )
-from ....kernels.vectors import conjugate, normalized, unrotate
+from ....kernels.vectors import conjugate, dot, normalized, unrotate
 from ...dynamics.free_rotation import free_turn
 from ...joints.kinds import GEAR, gear, measure
-from ...joints.kinds.coordinates import NOTHING, UNIT_AXES, Coordinate, Spatial, power, set_angle, set_length
+from ...joints.kinds.coordinates import (
+    NOTHING,
+    UNIT_AXES,
+    BareCoordinate,
+    Coordinate,
+    Spatial,
+    power,
+    set_angle,
+    set_length,
+)
 from ...joints.kinds.description import AXES
 from ..core.tables import IDLE_SLOTS, Solver
 from .tables import (
     VECTOR_DRIVE,
     Batch,
     Body,
-    CoordinateBodies,
     JointSolver,
     RowLayout,
     WideJoint,
@@ -42,7 +50,7 @@ _MAX_COORDINATES = 8
 
 
 class _Coordinates(Struct):
-    items: Annotated[Column[Coordinate], _MAX_COORDINATES]
+    items: Annotated[Column[BareCoordinate], _MAX_COORDINATES]
 
 
 @formula
@@ -91,16 +99,20 @@ def response(body: Body, impulse: Spatial) -> Spatial:
 
 
 @formula
-def _rate(bodies: Column[Body], coordinate: Coordinate, ends: CoordinateBodies) -> Any:
-    return power(coordinate.jacobians[0], bodies[ends.a].velocity) + power(
-        coordinate.jacobians[1], bodies[ends.b].velocity
-    )
+def _rate(a: Body, b: Body, coordinate: Coordinate) -> Any:
+    return power(coordinate.jacobians[0], a.velocity) + power(coordinate.jacobians[1], b.velocity)
+
+
+@formula
+def _angular_rate(a: Body, b: Body, coordinate: Coordinate) -> Any:
+    return dot(coordinate.jacobians[1].angular, b.velocity.angular - a.velocity.angular)
 
 
 @inline
 def coordinate_rate(js: JointSolver, batch: Batch, number: int) -> Any:
-    coordinates, ends = coordinates_of(js, batch)
-    return _rate(bodies_of(js, batch)[0], coordinates[number], ends[number])
+    (coordinates, ends), bodies = coordinates_of(js, batch), bodies_of(js, batch)[0]
+    a, b, coordinate = bodies[ends[number].a], bodies[ends[number].b], coordinates[number]
+    return _angular_rate(a, b, coordinate) if ends[number].angular else _rate(a, b, coordinate)
 
 
 @subroutine
@@ -113,17 +125,28 @@ def row_rate(js: JointSolver, batch: Batch, layout: RowLayout) -> Any:
 
 
 @formula
-def _add(bodies: Column[Body], coordinate: Coordinate, ends: CoordinateBodies, impulse: Any) -> None:
-    for side, body in enumerate((bodies[ends.a], bodies[ends.b])):
+def _add(a: Body, b: Body, coordinate: Coordinate, impulse: Any) -> None:
+    for side, body in enumerate((a, b)):
         body.impulse += coordinate.jacobians[side] * impulse
+
+
+@formula
+def _add_angular(a: Body, b: Body, coordinate: Coordinate, impulse: Any) -> None:
+    torque = coordinate.jacobians[1].angular * impulse
+    a.impulse = Spatial(a.impulse.linear, a.impulse.angular - torque)
+    b.impulse = Spatial(b.impulse.linear, b.impulse.angular + torque)
 
 
 @subroutine
 def add_impulse(js: JointSolver, batch: Batch, first: int, end: int, impulse: Any) -> None:
     """Jᵀ λ along a run of coordinates. `apply_impulses` then changes the velocities."""
-    coordinates, ends = coordinates_of(js, batch)
+    (coordinates, ends), bodies = coordinates_of(js, batch), bodies_of(js, batch)[0]
     for number in range(first, end):
-        _add(bodies_of(js, batch)[0], coordinates[number], ends[number], impulse)
+        a, b = bodies[ends[number].a], bodies[ends[number].b]
+        if ends[number].angular:
+            _add_angular(a, b, coordinates[number], impulse)
+        else:
+            _add(a, b, coordinates[number], impulse)
 
 
 @subroutine

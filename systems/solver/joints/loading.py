@@ -185,14 +185,8 @@ def _load_row(js: JointSolver, row: Row, rows: Any, slot: int, compliance: Any, 
     load = js.columns.loads[rows][slot]
     row.steady_load, row.interval, row.impulse = load, 0.5 * js.solver.h, load * (0.5 * js.solver.h)
     row.compliance = row.min_compliance = compliance
-    row.tolerance, row.active, row.curvature, row.drift, row.held, row.base = (
-        tolerance,
-        1.0,
-        0.0,
-        0.0,
-        0.0,
-        0.0,
-    )
+    row.tolerance, row.active = tolerance, 1.0
+    row.curvature = row.drift = row.held = row.base = row.applied = 0.0
 
 
 @formula
@@ -260,7 +254,7 @@ def _load_vector(rows: Column[Row]) -> None:
 @formula
 def _hold_weld(row: Row, compliance: Any) -> None:
     row.steady_load = row.interval = row.impulse = row.tolerance = row.curvature = row.drift = 0.0
-    row.compliance, row.active = compliance, 1.0
+    row.compliance, row.active, row.applied = compliance, 1.0, 0.0
 
 
 @inline

@@ -44,7 +44,7 @@ from .loading import load_mechanisms
 from .newton import follow_curvature
 from .points import defer_error, load_points, measure_points, solve_points, store_points, warm_start_points
 from .rows import Aim, aim_rows, begin_interval, is_warm_started, set_residuals, switch_rows, wind_winches
-from .storing import add_to_total, store_mechanisms
+from .storing import add_applied_to_totals, add_to_total, store_mechanisms
 from .tables import (
     COLORED_CONTACTS,
     DIRECT,
@@ -66,15 +66,10 @@ _ADDING_ATTEMPTS = 5  # after these, rows only leave it, so that it cannot cycle
 
 
 @inline
-def _add_to_totals(js: JointSolver, batch: Batch) -> None:
-    (rows, layouts), joints, coordinates = (
-        rows_of(js, batch),
-        joints_of(js, batch)[0],
-        coordinates_of(js, batch)[0],
-    )
+def _note_applied(js: JointSolver, batch: Batch) -> None:
+    rows = rows_of(js, batch)[0]
     for number in range(structure_of(js, batch).row_count):
-        change = rows[number].impulse - rows[number].first_impulse
-        add_to_total(joints[layouts[number].joint], coordinates[layouts[number].coordinate], change)
+        rows[number].applied += rows[number].impulse - rows[number].first_impulse
 
 
 @inline
@@ -99,7 +94,7 @@ def _begin(js: JointSolver, batch: Batch, warm_start: WarmStart) -> None:
         return
     read_velocities(js, batch)
     if warm:
-        _add_to_totals(js, batch)
+        _note_applied(js, batch)
     if batch.forced:
         _add_efforts(js, batch)
     articulated_contacts.warm_start(js, batch, warm_start)
@@ -168,7 +163,7 @@ def _solve(js: JointSolver, batch: Batch, aim: Aim, last: bool, bouncing: bool) 
         else:
             _soften(js, batch, aim.softness)
         switch_rows(js, batch, to_f64(0.0) == 0.0, True)  # for the next pass
-    _add_to_totals(js, batch)
+    _note_applied(js, batch)
     write_velocities(js, batch)
     return struck
 
@@ -201,6 +196,7 @@ def _aim(js: JointSolver, what: int, step: int) -> Aim:
 @inline
 def _measure(js: JointSolver, batch: Batch) -> None:
     batch.time_left -= js.solver.h
+    add_applied_to_totals(js, batch)
     measure_joints(js, batch, EVERYTHING if batch.forced else 0)
     assemble(js, batch)
     wind_winches(js, batch)

@@ -46,6 +46,18 @@ def add_to_total(joint: WideJoint, coordinate: Coordinate, impulse: Any) -> None
     joint.total += Spatial(on_b.linear, on_b.angular - cross(joint.arm_b, on_b.linear))
 
 
+@subroutine
+def add_applied_to_totals(js: JointSolver, batch: Batch) -> None:
+    """Before the Jacobians change."""
+    (rows, layouts), joints = rows_of(js, batch), joints_of(js, batch)[0]
+    coordinates = coordinates_of(js, batch)[0]
+    for number in range(structure_of(js, batch).row_count):
+        row, layout = rows[number], layouts[number]
+        if any_lane(row.applied != 0.0):
+            add_to_total(joints[layout.joint], coordinates[layout.coordinate], row.applied)
+            row.applied = 0.0
+
+
 @formula
 def _store_joint(js: JointSolver, joint: WideJoint, touched: bool) -> None:
     columns, rows, rate = js.columns, joint.rows, 1.0 / js.solver.bodies.dt
@@ -157,6 +169,7 @@ def store_mechanisms(js: JointSolver, batch: Batch) -> None:
     if not batch.factored:
         factorize(js, batch)
     read_velocities(js, batch)
+    add_applied_to_totals(js, batch)
     _store_joints(js, batch)
     _store_positions(js, batch)
     rate_mechanisms(js, batch)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...joints.kinds import BALL, FIXED, GEAR, KINDS, SPRING
-from ...joints.kinds.description import AXES, DRIVEN, KIND_SHIFT, LIMITED, LOCKED
+from ...joints.kinds.description import AXES, DRIVEN, FIRST_ANGLE, KIND_SHIFT, LIMITED, LOCKED
 from .tables import DIRECT, DRIVE, ITERATED, ITERATED_POINT, LIMIT, LOCK, VECTOR_DRIVE, WINCH
 
 NO_LINK = -1
@@ -48,7 +48,7 @@ class Layout:
     link_layouts: list[tuple[int, ...]] = field(default_factory=list)
     joint_layouts: list[tuple[Any, ...]] = field(default_factory=list)
     row_layouts: list[tuple[int, ...]] = field(default_factory=list)
-    coordinate_bodies: list[tuple[int, int]] = field(default_factory=list)
+    coordinate_bodies: list[tuple[int, int, bool]] = field(default_factory=list)
     terms: list[tuple[int, ...]] = field(default_factory=list)
     products: list[int] = field(default_factory=list)
     entry_rows: list[int] = field(default_factory=list)
@@ -196,7 +196,7 @@ def _place_joints(
         pairs += (
             [pairs[ends[1]], pairs[ends[0]]]
             if joint.kind == GEAR
-            else [(ends[0], ends[1])] * kind.coordinates
+            else [(ends[0], ends[1], k >= FIRST_ANGLE) for k in range(kind.coordinates)]
         )
         layout.joint_layouts.append(
             (
@@ -216,14 +216,15 @@ def _place_joints(
 
 
 def _list_terms(layout: Layout, sources: list[int], columns: list[list[int]]) -> None:
-    terms: list[list[tuple[int, int, int]]] = [[] for _ in sources]
+    terms: list[list[tuple[int, int, int, bool]]] = [[] for _ in sources]
     for row, (_, _, _, first, end, *_) in enumerate(layout.row_layouts):
         for coordinate in range(first, end):
-            for side, body in enumerate(layout.coordinate_bodies[coordinate]):
+            *ends, angular = layout.coordinate_bodies[coordinate]
+            for side, body in enumerate(ends):
                 if body < len(sources):
-                    terms[body].append((row, coordinate, side))
+                    terms[body].append((row, coordinate, side, angular))
     for source, own in zip(sources, terms, strict=True):
-        first, rows = len(layout.terms), [row for row, _, _ in own]
+        first, rows = len(layout.terms), [term[0] for term in own]
         first_row = rows[0] if rows else -1
         pieces = sources.count(source) if len(sources) > sources[-1] + 1 else 1
         layout.link_layouts.append((first, first + len(own), len(layout.products), first_row, source, pieces))

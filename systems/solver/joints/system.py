@@ -6,7 +6,7 @@ from ....ecs import World
 from ....kernels import WIDTH
 from ...joints.columns import JointColumns
 from ...joints.component import Joint
-from ..core.tables import Solver, solver_of
+from ..core.tables import BY_SLOT, IDLE_SLOTS, Solver, solver_of
 from .batching import make_batches
 from .frequencies import rate_joints
 from .passes import solve_joints
@@ -34,18 +34,24 @@ class Joints:
             len(solver.pairs.contacts),
             len(solver.pairs.near),
             len(js.mechanisms),
+            len(js.structures),
         )
         if sizes != self._sizes or len(js.mechanism_of) < sizes[0]:
             self._sizes = sizes
             self._fit(solver, *sizes)
         rate_joints(js, substeps)
 
-    def _fit(self, solver: Solver, rows: int, contacts: int, pairs: int, mechanisms: int) -> None:
+    def _fit(
+        self, solver: Solver, rows: int, contacts: int, pairs: int, mechanisms: int, structures: int
+    ) -> None:
         js = self._js
         js.reserve(rows, "mechanism_of", "owner", "first_contact")
         js.reserve(contacts + WIDTH, "next_contact", "contact_pair", "contact_indices", "groups")
         js.reserve(mechanisms + 1, "batches")
-        solver.reserve(mechanisms + 1, "joint_starts")
+        solver.reserve(mechanisms + 1, "joint_starts", "isolated_starts")
+        solver.reserve(rows, "isolated")
+        # Each structure may have two isolated batches that are not full, and so have padding.
+        solver.reserve(rows + IDLE_SLOTS + 2 * WIDTH * (1 + structures), *BY_SLOT)
         solver.reserve(pairs, "pair_roles")
         solver.joint_kernel, solver.joint_tables = solve_joints.address, js.header_address
 
@@ -55,7 +61,9 @@ class Joints:
         work = make_batches(js, level)
         if (needed := self._lengths.tobytes()) != self._needed:
             self._needed = needed
-            for name, length in zip(WORKSPACE, self._lengths.tolist(), strict=True):
+            *lengths, body_batches = self._lengths.tolist()
+            for name, length in zip(WORKSPACE, lengths, strict=True):
                 js.reserve(length, name)
+            self._solver.reserve(body_batches, "body_batch")
             js.reserve(len(js.matrix), "factors")
         return work

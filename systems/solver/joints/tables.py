@@ -54,6 +54,7 @@ class Term(Struct):
     row: I32
     coordinate: I32
     side: I32
+    angular: I32  # as in `CoordinateBodies`
     first_partner: I32  # the link's first term of this row; the product is needed with each from there on
 
 
@@ -94,6 +95,7 @@ class Mechanism(Struct):
     body: I32  # the row of one of its links
     contact: I32  # UNTOUCHED or the like
     piled: I32  # it touches another mechanism
+    isolated: I32  # nothing else that moves acts on it, and nothing bounces
     mass: float
 
 
@@ -147,6 +149,7 @@ class WideJoint(Struct):
 class CoordinateBodies(Struct):
     a: I32
     b: I32
+    angular: I32  # it is an angle, so its Jacobians are (0, −n) and (0, n)
 
 
 class Row(Struct):
@@ -163,6 +166,7 @@ class Row(Struct):
     curvature: Wide64  # J̇ v h / 2, to all orders
     drift: Wide64  # the rate that the game's moving of the anchors adds
     first_impulse: Wide64  # as the pass began
+    applied: Wide64  # along the present Jacobian, and not yet in its joint's total
     held: Wide64
     sign: Wide64  # of λ, at a limit or at a drive's bound
     tolerance: Wide64  # the most error that one sub-step corrects
@@ -246,7 +250,7 @@ class JointSolver(Tables):
     batches: Column[Batch]
     groups: Column[ContactGroup]
     contact_indices: Column[BatchIndices]
-    needed: Annotated[Column[int], 8]  # the lengths of the columns below, with `matrix` for `factors` too
+    needed: Annotated[Column[int], 9]  # the lengths of those in `WORKSPACE`, and of the solver's `body_batch`
     bodies: Column[Body]
     joints: Column[WideJoint]
     coordinates: Column[Coordinate]

@@ -219,7 +219,7 @@ class Topology:
             return -1
         used = self._used
         terms, products = used["terms"], used["products"]
-        layout.terms = [(*term[:3], term[3] + terms) for term in layout.terms]
+        layout.terms = [(*term[:-1], term[-1] + terms) for term in layout.terms]
         layout.link_layouts = [
             (a + terms, b + terms, c + products, *rest) for a, b, c, *rest in layout.link_layouts
         ]
