@@ -126,12 +126,13 @@ class Simulation(Resource):
     def _pack(self) -> None:
         storage, table = self._world.storage, self.bodies.shape_table
         column, rows = compound_keys(self._world), np.hstack([(), *self._unpacked]).astype(int)
-        keys, which = np.unique(column[rows], return_inverse=True)
-        compounds = [storage.shared[key] for key in keys.tolist()]
+        own = column[rows].tolist()
+        keys = sorted(set(own))
+        compounds = [storage.shared[key] for key in keys]
         if table.crowded or not table.has_layers_for(filter(None, compounds)):
             table.collect(set(column[column != 0].tolist()))
-        packed = [table.add(compound) if compound else -1 for compound in compounds]
-        self.bodies.collider[rows] = np.array(packed, np.int32)[which]
+        packed = {key: table.add(it) if it else -1 for key, it in zip(keys, compounds, strict=True)}
+        self.bodies.collider[rows] = [packed[key] for key in own]
         self._packed[rows], self._unpacked = column[rows], []
 
     def update(self, sort: bool = True) -> None:

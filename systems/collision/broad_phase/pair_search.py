@@ -50,6 +50,7 @@ from .bounds import boxes_overlap, expect_motion, fat_box, needs_new_box, presen
 
 _WEAR = 8  # a tree is built again when its items have moved so many times each,
 _INSERTION_WEAR = 32  # counting an insertion as this many moves
+_BUILD_COST = 32  # and the fixed cost of a build as this many items
 _WORN_OUT = 1 << 40
 _MANY_MOVED = 60  # fewer are not worth sharing among threads
 _FEW_KINEMATIC = 16
@@ -62,6 +63,11 @@ class TrackedTree(Tables):
     tree: Tree
     wear: int
     size: int
+
+
+@formula
+def _is_worn(tracked: TrackedTree) -> bool:
+    return tracked.wear > _WEAR * (tracked.size + _BUILD_COST)
 
 
 class _Partners(Struct):
@@ -111,7 +117,7 @@ class BroadPhase(Tables):
 
     def _rebuild(self, all_of_them: bool = False) -> None:
         for tracked in (self.static, self.others):
-            if all_of_them or tracked.wear > _WEAR * tracked.size:
+            if all_of_them or _is_worn(tracked):
                 count = list_leaves(self, tracked is self.static)
                 tracked.tree.build(self.low[:count], self.high[:count], self.items[:count])
                 tracked.wear, tracked.size = 0, count
@@ -199,7 +205,7 @@ def _update_leaf(broad: BroadPhase, row: int, low: Vec, high: Vec, refit_now: bo
             move_item(home.tree, row, low, high)
         else:
             write_box(home.tree, row, low, high)
-    elif home.wear <= _WEAR * home.size and insert_item(home.tree, row, low, high):
+    elif not _is_worn(home) and insert_item(home.tree, row, low, high):
         home.wear += _INSERTION_WEAR
     else:
         home.wear = _WORN_OUT
@@ -207,7 +213,7 @@ def _update_leaf(broad: BroadPhase, row: int, low: Vec, high: Vec, refit_now: bo
 
 @inline
 def _worn(broad: BroadPhase) -> bool:
-    return broad.static.wear > _WEAR * broad.static.size or broad.others.wear > _WEAR * broad.others.size
+    return _is_worn(broad.static) or _is_worn(broad.others)
 
 
 @kernel
