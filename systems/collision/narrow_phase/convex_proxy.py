@@ -182,6 +182,23 @@ def farthest_vertex(shape_table: ShapeTable, shape: int, direction: Vec) -> int:
 
 
 @formula
+def _highest_of(lanes: Vec) -> Vec:
+    return Vec(*map(highest, lanes))
+
+
+@inline
+def hull_extent(shape_table: ShapeTable, proxy: ConvexProxy, axes: Mat) -> tuple[Vec, Vec]:
+    """The least and most of its vertices along three axes, in one pass over them."""
+    hull, turn = shape_table.hulls[proxy.shape], axes * transposed(proxy.axes)
+    low = high = turn * shape_table.blocks[hull.first_block].points
+    for block in range(hull.first_block + 1, hull.first_block + hull.block_count):
+        points = turn * shape_table.blocks[block].points
+        low, high = minimum(points, low), maximum(points, high)
+    middle = axes * proxy.position
+    return middle - _highest_of(-low), middle + _highest_of(high)
+
+
+@formula
 def _on_triangle(proxy: ConvexProxy, heights: Vec) -> Vec:
     a, b, c = proxy.axes
     return select(heights.z > maximum(heights.x, heights.y), c, select(heights.y > heights.x, b, a))

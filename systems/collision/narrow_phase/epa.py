@@ -9,14 +9,27 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from ....kernels import Column, Struct, first_bit, formula, inline, local, select, subroutine
+from ....kernels import (
+    Column,
+    Struct,
+    first_bit,
+    formula,
+    inline,
+    local,
+    maximum,
+    minimum,
+    select,
+    subroutine,
+)
 from ....kernels.vectors import Mat, Vec, cross, dot, tangents, unit
 from ...colliders.aabb_tree import FAR
 from ...colliders.shape_table import ShapeTable
 from .convex_proxy import ConvexProxy, support
+from .cylinders import SHALLOW
 from .gjk import MAX_CORNERS, Gap, Simplex, blend, nearest_on_triangle, precision
 
 _MAX_FACES = 2 * MAX_CORNERS
+_ROUGH = 0.05  # of a deep overlap: how much longer a way out will do. Round shapes converge only slowly
 
 
 class _Face(Struct):
@@ -142,6 +155,7 @@ def find_depth(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, simplex:
         _add_face(polytope, simplex, 0, 3, i)
         _add_face(polytope, simplex, 0, j, 3)
         _add_face(polytope, simplex, i, 3, j)
+        roughness, shallow = _ROUGH if gap.approximate else 0.0, SHALLOW * minimum(a.inner, b.inner)
         while simplex.count < MAX_CORNERS and polytope.count > 0:
             nearest = polytope.faces[0]
             for k in range(1, polytope.count):
@@ -152,7 +166,7 @@ def find_depth(shape_table: ShapeTable, a: ConvexProxy, b: ConvexProxy, simplex:
             height = _probe(shape_table, a, b, nearest.normal, simplex)
             if height < depth:
                 depth, gap.normal = height, -nearest.normal
-            if depth - nearest.depth <= tolerance:
+            if depth - nearest.depth <= tolerance + roughness * maximum(nearest.depth - shallow, 0.0):
                 break
             _grow(polytope, simplex, 1e-3 * tolerance)
         if depth == FAR:

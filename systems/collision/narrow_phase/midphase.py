@@ -12,11 +12,12 @@ from __future__ import annotations
 from ....kernels import Struct, formula, inline, maximum, minimum, select, subroutine
 from ....kernels.vectors import ONES, Mat, Vec, conjugate, cross, dot, length, matrix, transposed
 from ...colliders.aabb_tree import FAR, Cursor, next_overlap, start_overlap
-from ...colliders.kinds import BOX, PLANE, ROUNDED, TRIANGULATED
+from ...colliders.kinds import BOX, HULL, PLANE, ROUNDED, TRIANGULATED
 from ...colliders.shape_table import PackedCollider, ShapeTable
 from .convex_proxy import (
     ConvexProxy,
     MovingCollider,
+    hull_extent,
     load_child,
     load_triangle,
     outward,
@@ -92,7 +93,9 @@ def swept_box(
         return ONES * -FAR, ONES * FAR
     middle, half = axes * probe.position, abs(axes * transposed(probe.axes)) * probe.half
     low, high = middle - half, middle + half
-    for k in range(0 if probe.kind & (BOX | ROUNDED) else 3):
+    if probe.kind == HULL:
+        low, high = hull_extent(shape_table, probe, axes)
+    for k in range(0 if probe.kind & (BOX | HULL | ROUNDED) else 3):
         axis = axes[k]
         low = Vec(low.y, low.z, dot(axis, support(shape_table, probe, -axis)))
         high = Vec(high.y, high.z, dot(axis, support(shape_table, probe, axis)))
