@@ -38,6 +38,7 @@ def test_a_random_room_stays_sound(watch, seed):
         pytest.param(1289, id="a light link bears two heavy bodies at their limits"),
         pytest.param(1960, id="a light body with locks is squeezed"),
         pytest.param(77, id="two links of one hinge are wedged against each other"),
+        pytest.param(22, id="a blow spins a link by radians in a sub-step"),
         pytest.param(153, id="a whirling light link bounces off a heavy body"),
     ],
 )

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ....kernels import any_lane, inline, maximum, minimum, select, sqrt, to_f64
+from ....kernels.vectors import dot
 from .factorization import substitute
 from .kinematics import predict
 from .tables import Batch, JointSolver, bodies_of, rows_of, structure_of
@@ -12,6 +15,18 @@ _CONVERGED = 0.02  # of a row's tolerance,
 _ROUNDING = 1e-8  # plus so many m or rad
 _LAST_STEP = 20.0  # times that: the step from a smaller error needs no checking
 _DIVERGING = 8.0  # times the least error so far
+_MAX_DETOUR = (
+    0.5  # rad in the sub-step: a root that turns a link so differently is another, with other energy
+)
+
+
+@inline
+def _has_strayed(js: JointSolver, batch: Batch) -> Any:
+    bodies, worst = bodies_of(js, batch)[0], to_f64(0.0)
+    for i in range(structure_of(js, batch).link_count):
+        change = bodies[i].velocity.angular - bodies[i].first_velocity.angular
+        worst = maximum(worst, dot(change, change))
+    return worst * (js.solver.h * js.solver.h) > _MAX_DETOUR * _MAX_DETOUR
 
 
 @inline
@@ -20,7 +35,10 @@ def follow_curvature(js: JointSolver, batch: Batch) -> None:
     which can only lose energy, and its rate of convergence asks for more sub-steps.
     """
     rows, count, h = rows_of(js, batch)[0], structure_of(js, batch).row_count, js.solver.h
-    first, going = bodies_of(js, batch)[0][0], to_f64(0.0) == 0.0
+    bodies, going = bodies_of(js, batch)[0], to_f64(0.0) == 0.0
+    first = bodies[0]
+    for i in range(structure_of(js, batch).link_count):
+        bodies[i].first_velocity = bodies[i].velocity
     best = last = before_last = to_f64(1e30)
     for step in range(_MAX_STEPS):
         predict(js, batch)
@@ -29,8 +47,10 @@ def follow_curvature(js: JointSolver, batch: Batch) -> None:
             row = rows[number]
             scale = h / (_CONVERGED * row.tolerance + _ROUNDING)
             error = maximum(error, abs(row.residual - row.curvature) * row.active * scale)
-        converged = error < 1.0
         diverging = ~(error < (best if step == _MAX_STEPS - 1 else _DIVERGING * best))
+        if step:
+            diverging |= _has_strayed(js, batch)
+        converged = (error < 1.0) & ~diverging
         contraction = select(diverging, 1.0, minimum(sqrt(error / before_last), 1.0))
         first.contraction = maximum(first.contraction, select(going & ~converged, contraction, 0.0))
         for number in range(count):

@@ -248,3 +248,23 @@ def test_mechanisms_give_the_same_bits_on_two_threads_and_after_a_restore(physic
             app.tick(10)
             hashes.add(app.hash())
     assert len(hashes) == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_blow_that_spins_a_link_faster_than_its_substep_makes_no_energy(physics, seed):
+    """Newton's method then has other roots, at which the link has gone round once more."""
+    rng = np.random.default_rng(seed)
+    app, world = physics(space=True, tick_rate=30, max_substeps=4)
+    link = world.spawn(
+        Transform(), RigidBody(mass=40), Collider(Box((0.5, 0.3, 0.5)), restitution=1, friction=0)
+    )
+    world.spawn(Joint("ball", link, anchor=(0, 0.2, 0)))
+    start = (-rng.uniform(1, 3), *rng.uniform(-0.2, 0.1, 2))
+    world.spawn(
+        Transform(start), RigidBody(mass=170, velocity=(120, 0, 0)), Collider(Sphere(0.2), friction=0)
+    )
+    bodies = world.query(RigidBody)[RigidBody]
+    before = bodies.kinetic_energy.sum()
+    app.tick()
+    assert np.linalg.norm(link[RigidBody].angular_velocity) > 10
+    assert bodies.kinetic_energy.sum() < 1.01 * before
