@@ -205,6 +205,12 @@ def _hold_at_impact(bodies: Bodies, row: int, other: int, time: float) -> None:
 
 
 @inline
+def _is_jointed(bodies: Bodies, row: int) -> bool:
+    """Held in place, it would leave its joints open, and a spring would speed it up in every tick."""
+    return row < len(bodies.joint_edges.jointed) and bodies.joint_edges.jointed[row]
+
+
+@inline
 def _is_free(bodies: Bodies, row: int, offset: Vec) -> bool:
     return dot(offset * free_axes(bodies.locks[row]), offset) > 0.01 * dot(offset, offset)
 
@@ -231,7 +237,7 @@ def _resolve(fast: FastBodies, row: int, crossing: _Crossing) -> bool:
         return False
     fast.moves[moved] += 1
     wake(bodies, moved)
-    if crossing.apart and not pushes:
+    if crossing.apart and not pushes and not _is_jointed(bodies, chaser):
         _hold_at_impact(bodies, chaser, target, crossing.time)
     else:
         offset = select(moved == row, offset, -offset)
