@@ -91,7 +91,7 @@ def plan(solver: Solver, levels: int, usual_substeps: int) -> tuple[bool, int, i
     Returns whether the solver has room for it, how many batches of contacts it has, and that level.
     """
     pairs, level = solver.pairs, first_bit(levels)
-    solver.substeps = substeps_at(level, usual_substeps)
+    solver.present_level, solver.substeps = level, substeps_at(level, usual_substeps)
     solver.h = solver.bodies.dt / solver.substeps
     solver.overlap_share = (usual_substeps * usual_substeps) / (solver.substeps * solver.substeps)
     for flag in range(min(len(solver.flags), solver.substeps * IMPACT_ITERATIONS + 1)):

@@ -29,7 +29,7 @@ from .core.bodies import (
 )
 from .core.joint_passes import pack_pass
 from .core.softness import WarmStart, closing_warm_start, opening_warm_start
-from .core.tables import COLORS, IMPACT_ITERATIONS, Solver
+from .core.tables import COLORS, IMPACT_ITERATIONS, REJECTED, Solver
 
 _GRAIN = 4  # the fewest batches that are worth handing to another thread
 _CACHED_BATCHES = 3000  # 8 MB of them; more have to come from memory in every pass
@@ -191,6 +191,10 @@ def _step(solver: Solver, part: _Part) -> None:
             _joints(solver, part, joint_passes.BEGIN_LAST, step)
         _solve(solver, part, 0.0, not last)
         _joints(solver, part, joint_passes.RELAX, step)
+    if part.first_stage < solver.isolated_stages:
+        _joints(solver, part, joint_passes.REVIEW, 0)
+        if solver.level[solver.rows[part.first_body * WIDTH]] >= REJECTED:
+            return
     for color in range(part.colors):
         while _claim_color(solver, part.work, color):
             start, stop = _contacts_taken(solver, part.work, color)

@@ -7,7 +7,7 @@ from ...kernels import WIDTH
 from ..state.simulation import simulation
 from .coloring import plan
 from .contacts.initial_warm_start import InitialWarmStart, list_supports, pass_weight_down
-from .core.substeps import choose_levels
+from .core.substeps import choose_levels, take_up_rejected
 from .core.tables import BY_SLOT, COLORS, IDLE_SLOTS, IMPACT_ITERATIONS, Solver, solver_of
 from .joints.system import Joints
 from .step import solve_level
@@ -55,6 +55,8 @@ def solve(world: World) -> None:
             batches += joints.plan(level)
         bodies.thread_pool.run(solve_level, solver, batches > _MANY_BATCHES)
         levels &= levels - 1
+        if joints and solver.has_rejected:
+            levels |= take_up_rejected(solver)
     if joints and solver.joints_failed:
         solver.joints_failed = False
         raise IndexError("the joint solver went out of bounds")

@@ -52,6 +52,11 @@ def test_a_violent_machine_stays_sound_and_its_ideal_twin_keeps_its_energy(watch
     assert watch(seed, "ideal_room").conserve(2) is None
 
 
+@pytest.mark.parametrize("seed", [80, 250, 286, 418])
+def test_a_chain_that_snaps_taut_within_a_tick_keeps_its_energy(watch, seed):
+    assert watch(seed, "ideal_room").conserve(3) is None
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_overlaps_and_edits_in_play_blow_nothing_up(watch, seed):
     assert watch(seed, "crowded_room").meddle(2, seed) is None

@@ -12,7 +12,8 @@ POSITION_LAST = 4  # after them, for the mechanisms that they touch
 MEASURE = 5  # after the positions have been integrated
 BEGIN_LAST = 6  # of the half step that ends the tick
 RELAX = 7  # after the coloured contacts
-STORE = 8
+REVIEW = 8  # of isolated mechanisms, whose tick may be rejected
+STORE = 9
 
 
 @formula

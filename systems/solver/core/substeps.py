@@ -13,7 +13,7 @@ from ...state.bodies import Bodies
 from ...state.islands import label_islands
 from ...state.pairs import Pair, Pairs, next_edge
 from .softness import ALLOWED_ERROR, STIFFNESS
-from .tables import PILED, Extent, Solver
+from .tables import PILED, REJECTED, Extent, Solver
 
 MAX_LEVEL = 10
 
@@ -163,6 +163,7 @@ def choose_levels(solver: Solver, substeps: int, max_substeps: int) -> int:
     bodies, islands, highest = solver.bodies, solver.islands, MAX_LEVEL
     while highest and substeps_at(highest, substeps) > max_substeps:
         highest -= 1
+    solver.max_level = highest
     labelled, raised = _rate_contact_errors(solver, substeps), False
     if labelled:
         label_islands(islands)
@@ -190,4 +191,18 @@ def choose_levels(solver: Solver, substeps: int, max_substeps: int) -> int:
             root = islands.root[row]
             solver.level[row if spread else root] = max(solver.level[row], solver.level[root])
             levels |= (spread and bodies.constrained[row]) << solver.level[row]
+    return levels
+
+
+@kernel
+def take_up_rejected(solver: Solver) -> int:
+    """After a level has been solved. Returns a bit for each level at which bodies must be solved again."""
+    levels, solver.has_rejected = 0, False
+    for i in range(solver.bodies.awake_count):
+        row = solver.bodies.awake[i]
+        if solver.level[row] >= REJECTED:
+            solver.level[row] -= REJECTED
+            levels |= 1 << solver.level[row]
+        elif solver.level[row] == solver.present_level:
+            solver.level[row] = -1
     return levels

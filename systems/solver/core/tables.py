@@ -32,6 +32,9 @@ COLORS = 63
 IMPACT_ITERATIONS = 12
 """Of impacts in a sub-step. Whatever is still closing after them meets without a bounce."""
 
+REJECTED = 32
+"""Added to the level of a body whose tick was not written back, and must be solved again."""
+
 IDLE_SLOTS = 16
 """Slots that stand for whatever does not move. There are several so that threads write to different ones."""
 
@@ -197,6 +200,8 @@ class Solver(Tables):
     body_batch: Column[BodyBatch]
     contact_batch: Column[ContactBatch]
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
+    present_level: int
+    max_level: int
     substeps: int
     h: float
     overlap_share: float  # see `defer_overlaps`
@@ -206,6 +211,7 @@ class Solver(Tables):
     isolated: Column[bool]  # by row: its mechanism is stepped apart from the rest
     isolated_stages: int  # the first stages, each a batch of such mechanisms
     isolated_starts: Column[I32]  # of each one's batches of bodies, which follow `body_batches`
+    has_rejected: bool  # some rows' levels have `REJECTED` added
     joint_stages: int  # no two batches of a stage share a dynamic body
     joint_starts: Column[I32]  # of each stage's batches
     joints_touch_colors: bool  # some mechanism has coloured contacts

@@ -1,4 +1,4 @@
-"""Brings eight mechanisms from their components into a batch."""
+"""Brings eight mechanisms from their components into a batch. It writes no state, so it can be done again."""
 
 from __future__ import annotations
 
@@ -84,16 +84,18 @@ def _sustained(shift: Vec, before: Vec) -> Vec:
     return shift * clamp(dot(shift, before) * reciprocal(dot(shift, shift)), 0.0, 1.0)
 
 
-def _anchor_shift(js: JointSolver, last: Column[Vec], rows: Any, body: Body, anchor: Vec) -> Vec:
-    """How far the game has moved an anchor: on a dynamic body, or together with any other."""
+def _anchor_shift(js: JointSolver, last: Vec, body: Body, anchor: Vec) -> tuple[Vec, Vec]:
+    """How far the game has moved an anchor: on a dynamic body, or together with any other.
+
+    Also what the next tick will compare it with.
+    """
     bodies, known = js.solver.bodies, maximum(body.rows, 0)
     fixed = (body.rows >= 0) & ~is_dynamic(bodies, known)
     start, end = start_pose(bodies, known), (bodies.position[known], bodies.rotation[known])
     now, later = (
         select(fixed, position + rotate(rotation, anchor), anchor) for position, rotation in (start, end)
     )
-    shift, last[rows] = now - last[rows], later
-    return select(fixed, shift, rotate(body.pose.rotation, shift))
+    return select(fixed, now - last, rotate(body.pose.rotation, now - last)), later
 
 
 @formula
@@ -103,12 +105,10 @@ def _load_joint(js: JointSolver, joint: WideJoint, a: Body, b: Body) -> None:
     geometry.anchor_a = anchor_a - select(a.rows < 0, ZERO, bodies.center[maximum(a.rows, 0)])
     geometry.anchor_b = anchor_b - bodies.center[b.rows]
     geometry.frame_a, geometry.frame_b = columns.frame_a[rows], columns.frame_b[rows]
-    shift = _anchor_shift(js, columns.last_anchor_b, rows, b, anchor_b)
-    shift = select(
-        columns.has_run[rows], shift - _anchor_shift(js, columns.last_anchor_a, rows, a, anchor_a), ZERO
-    )
+    shift_a, joint.next_anchor_a = _anchor_shift(js, columns.last_anchor_a[rows], a, anchor_a)
+    shift_b, joint.next_anchor_b = _anchor_shift(js, columns.last_anchor_b[rows], b, anchor_b)
+    shift = joint.anchor_shift = select(columns.has_run[rows], shift_b - shift_a, ZERO)
     geometry.anchor_velocity = _sustained(shift, columns.last_anchor_shift[rows]) * (1.0 / bodies.dt)
-    columns.last_anchor_shift[rows] = shift + ZERO
 
 
 def settings_of(js: JointSolver, rows: Any, axis: int) -> AxisSettings:
@@ -133,7 +133,7 @@ def _load_gearing(js: JointSolver, joint: WideJoint) -> None:
 def _engage(js: JointSolver, joint: WideJoint, out: Coordinate) -> None:
     """A gear holds its joints as they stand in its first tick."""
     error = select(js.columns.has_run[joint.rows], 0.0, out.value)
-    joint.geometry.offset = js.columns.first_length[joint.rows] = joint.geometry.offset + error
+    joint.geometry.offset += error
     out.value -= error
 
 
@@ -197,12 +197,10 @@ def _load_limit(js: JointSolver, row: Row, rows: Any, axis: int) -> None:
 
 @formula
 def _load_limit_speeds(js: JointSolver, row: Row, rows: Any) -> None:
-    last, speeds = js.columns.last_limits[rows], []
-    for k, limit in enumerate((row.low, row.high)):
-        shift = select(js.columns.has_run[rows], limit - last[k], 0.0)
-        speeds.append(_sustained(ONES * shift, ONES * last[2 + k]).x / js.solver.bodies.dt)
-        last[k], last[2 + k] = limit, shift
-    row.low_speed, row.high_speed = speeds
+    last, has_run, dt = js.columns.last_limits[rows], js.columns.has_run[rows], js.solver.bodies.dt
+    row.low_shift, row.high_shift = select(has_run, (row.low - last[0], row.high - last[1]), (0.0, 0.0))
+    row.low_speed = _sustained(ONES * row.low_shift, ONES * last[2]).x / dt
+    row.high_speed = _sustained(ONES * row.high_shift, ONES * last[3]).x / dt
 
 
 @formula

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ....kernels import any_lane, inline, maximum, minimum, select, sqrt, to_f64
+from ....kernels import WIDTH, any_lane, inline, maximum, minimum, select, sqrt, to_f64
 from ....kernels.vectors import dot
+from ..core.tables import REJECTED
 from .factorization import substitute
 from .kinematics import predict
 from .tables import Batch, JointSolver, bodies_of, rows_of, structure_of
@@ -15,6 +16,8 @@ _CONVERGED = 0.02  # of a row's tolerance,
 _ROUNDING = 1e-8  # plus so many m or rad
 _LAST_STEP = 20.0  # times that: the step from a smaller error needs no checking
 _DIVERGING = 8.0  # times the least error so far
+_LOST = 0.4  # of its error: a step that leaves more shows that the sub-step is far too long
+_MORE_LEVELS = 3
 _MAX_DETOUR = (
     0.5  # rad in the sub-step: a root that turns a link so differently is another, with other energy
 )
@@ -65,3 +68,19 @@ def follow_curvature(js: JointSolver, batch: Batch) -> None:
         best, last, before_last = minimum(best, error), error, last
         if not any_lane(going):
             break
+
+
+@inline
+def review(js: JointSolver, batch: Batch) -> None:
+    """Reject the tick of a mechanism that Newton's method could not follow, such as a chain that snaps taut.
+
+    It is solved again with more sub-steps. The batch's other lanes are solved again too, to the same bits.
+    """
+    solver, bodies = js.solver, bodies_of(js, batch)[0]
+    lost = bodies[0].contraction > _LOST
+    if solver.present_level < solver.max_level and any_lane(lost):
+        level = select(lost, min(solver.present_level + _MORE_LEVELS, solver.max_level), solver.present_level)
+        solver.has_rejected = True
+        for i in range(structure_of(js, batch).link_count):
+            for lane in range(WIDTH):
+                solver.level[bodies[i].rows[lane]] = REJECTED + level[lane]

@@ -26,6 +26,7 @@ from ..core.joint_passes import (
     POSITION,
     POSITION_LAST,
     RELAX,
+    REVIEW,
     STORE,
     unpack_pass,
 )
@@ -41,7 +42,7 @@ from .kinematics import (
     write_velocities,
 )
 from .loading import load_mechanisms
-from .newton import follow_curvature
+from .newton import follow_curvature, review
 from .points import defer_error, load_points, measure_points, solve_points, store_points, warm_start_points
 from .rows import Aim, aim_rows, begin_interval, is_warm_started, set_residuals, switch_rows, wind_winches
 from .storing import add_applied_to_totals, add_to_total, store_mechanisms
@@ -220,6 +221,9 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
             _estimate_curvature(js, batch)
     elif what == BEGIN or what == BEGIN_LAST:
         _begin(js, batch, opening_warm_start(step, solver.h) if what == BEGIN else closing_warm_start(step))
+    elif what == REVIEW:
+        if batch.contact == UNTOUCHED:  # an impact loses more energy than this would keep
+            review(js, batch)
     elif what == STORE:
         articulated_contacts.store(js, batch)
         store_mechanisms(js, batch)

@@ -7,7 +7,7 @@ from typing import Any
 from ....kernels import any_lane, clamp, formula, inline, maximum, minimum, select, subroutine, to_f64
 from ....kernels.vectors import IDENTITY, ZERO, cross, length, normalized, rotate
 from ...dynamics.free_rotation import steady_turn
-from ...joints.kinds import SPRING
+from ...joints.kinds import GEAR, SPRING
 from ...joints.kinds.coordinates import NOTHING, Coordinate, Spatial
 from ...joints.kinds.description import AXES, EVERYTHING
 from ...state.bodies import move
@@ -68,6 +68,19 @@ def _store_joint(js: JointSolver, joint: WideJoint, touched: bool) -> None:
 
 
 @formula
+def _store_anchors(js: JointSolver, joint: WideJoint) -> None:
+    columns, rows = js.columns, joint.rows
+    columns.last_anchor_a[rows], columns.last_anchor_b[rows] = joint.next_anchor_a, joint.next_anchor_b
+    columns.last_anchor_shift[rows] = joint.anchor_shift + ZERO
+
+
+@formula
+def _store_limits(js: JointSolver, rows: Any, row: Row) -> None:
+    for k, value in enumerate((row.low, row.high, row.low_shift, row.high_shift)):
+        js.columns.last_limits[rows][k] = value
+
+
+@formula
 def _is_running(row: Row, value: Any, rate: Any) -> Any:
     closing = select(row.position > value, rate, -rate) > _CREEP
     return (row.speed != 0.0) & (rate * row.speed > 0.5 * (row.speed * row.speed)) | (
@@ -84,6 +97,10 @@ def _store_joints(js: JointSolver, batch: Batch) -> None:
         if layout.member < 0:
             continue
         _store_joint(js, joint, batch.contact != UNTOUCHED)
+        if layout.kind == GEAR:
+            columns.first_length[joint.rows] = joint.geometry.offset
+        else:
+            _store_anchors(js, joint)
         for number in range(layout.first_row, layout.end_row):
             row, own = rows[number], row_layouts[number]
             set_cell(
@@ -93,6 +110,8 @@ def _store_joints(js: JointSolver, batch: Batch) -> None:
                 running |= _is_running(
                     row, coordinates[own.coordinate].value, coordinate_rate(js, batch, own.coordinate)
                 )
+            if own.role == LIMIT and own.axis == layout.main:
+                _store_limits(js, joint.rows, row)
             if own.role == WINCH:
                 columns.paid_out[joint.rows] = select(row.stiffness > 0.0, 0.0, row.position)
         columns.running[joint.rows] = running

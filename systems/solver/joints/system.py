@@ -6,6 +6,7 @@ from ....ecs import World
 from ....kernels import WIDTH
 from ...joints.columns import JointColumns
 from ...joints.component import Joint
+from ..core.substeps import take_up_rejected
 from ..core.tables import BY_SLOT, IDLE_SLOTS, Solver, solver_of
 from .batching import make_batches
 from .frequencies import rate_joints
@@ -13,7 +14,7 @@ from .passes import solve_joints
 from .tables import WORKSPACE, JointSolver
 from .topology import Topology, find_mechanisms
 
-KERNELS = (find_mechanisms, rate_joints, make_batches, solve_joints)
+KERNELS = (find_mechanisms, rate_joints, make_batches, solve_joints, take_up_rejected)
 
 
 class Joints:

@@ -141,6 +141,9 @@ class WideJoint(Struct):
     geometry: Geometry
     total: Spatial64  # the impulse on b so far, about its anchor
     arm_b: Vec64
+    next_anchor_a: Vec64  # these three wait for the tick to be accepted
+    next_anchor_b: Vec64
+    anchor_shift: Vec64
     tension: Wide64  # N; where contacts may cause impacts, only what has lasted for two ticks
     rows: WideInt
     padding: WideInt
@@ -175,6 +178,8 @@ class Row(Struct):
     # For limits.
     low: Wide64
     high: Wide64
+    low_shift: Wide64  # since the last tick
+    high_shift: Wide64
     low_speed: Wide64
     high_speed: Wide64
     min_rate: Wide64

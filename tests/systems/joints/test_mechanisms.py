@@ -268,3 +268,24 @@ def test_a_blow_that_spins_a_link_faster_than_its_substep_makes_no_energy(physic
     app.tick()
     assert np.linalg.norm(link[RigidBody].angular_velocity) > 10
     assert bodies.kinetic_energy.sum() < 1.01 * before
+
+
+def test_a_rejected_tick_keeps_energy_and_leaves_its_neighbours_bits_alone(physics):
+    def pendulum(world, z, speed):
+        """A heavy bob runs out the slack of two light rods."""
+        knee = world.spawn(Transform((0.5, 0.6, z)), RigidBody(mass=1))
+        bob = world.spawn(Transform((1, 0, z)), RigidBody(mass=100, velocity=(speed, 0, 0)))
+        world.spawn(Joint("distance", knee, anchor=(0, 0, z), anchor_b=(0.5, 0.6, z)))
+        world.spawn(Joint("distance", bob, knee, anchor=(0.5, 0.6, z), anchor_b=(1, 0, z)))
+        return bob
+
+    ends = []
+    for with_whip in (False, True):
+        app, world = physics(space=True, sleep=False)
+        calm, whip = pendulum(world, 0, 0.1), pendulum(world, 1, 4 if with_whip else 0.1)
+        app.tick(2)
+        before = totals(world).kinetic_energy
+        app.tick(20)
+        assert totals(world).kinetic_energy == approx(before, rel=0.01)
+        ends.append(calm[Transform].position.tolist())
+    assert whip[RigidBody].velocity[0] < 0 and ends[0] == ends[1]
