@@ -67,6 +67,8 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
         delay = minimum(select(hit, maximum(c.separations[i] / -speeds[i], 0.0), latest), delay)
         fastest = maximum(select(hit, -speeds[i], 0.0), fastest)
     struck = (fastest > 0.0) & (c.restitution > 0.0)
+    if is_articulated(c):  # it cannot be rewound, so it bounces where it is
+        delay = delay * 0.0
     # Velocities belong to the middle of the sub-step, and the bodies are at rest at the moment of impact.
     gain = gather(solver.accelerations, c.b).linear - gather(solver.accelerations, c.a).linear
     rest = clamp(dot(gain, c.normal) * (0.5 * h - delay), -0.5 * slowest, 0.5 * slowest)

@@ -289,3 +289,14 @@ def test_a_rejected_tick_keeps_energy_and_leaves_its_neighbours_bits_alone(physi
         assert totals(world).kinetic_energy == approx(before, rel=0.01)
         ends.append(calm[Transform].position.tolist())
     assert whip[RigidBody].velocity[0] < 0 and ends[0] == ends[1]
+
+
+@pytest.mark.parametrize("height", [0.11, 0.13, 0.17, 0.23])
+def test_an_elastic_link_bounces_back_to_its_height(physics, height):
+    app, world = physics(sleep=False)
+    world.spawn(Collider(Plane(), friction=0))
+    ball = world.spawn(Transform((0, 0.5 + height, 0)), RigidBody(), Collider(Sphere(0.5), restitution=1))
+    world.spawn(Joint("slider", ball, axis=(0, 1, 0)))
+    app.tick(16)  # one bounce
+    speed = ball[RigidBody].velocity[1]
+    assert speed > 0 and ball[Transform].position[1] - 0.5 + speed**2 / (2 * 9.81) == approx(height, rel=0.01)
