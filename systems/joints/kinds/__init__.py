@@ -5,9 +5,11 @@ It may import from the layers below `systems`.
 
 from __future__ import annotations
 
+from typing import Any
+
 from ....kernels import Column, subroutine
 from . import ball, distance, fixed, gear, hinge, pulley, six_axis, slider, spring
-from .coordinates import Coordinate, Geometry, Pose, frames_of
+from .coordinates import Geometry, Pose, frames_of
 
 KINDS = tuple(
     module.KIND for module in (fixed, ball, hinge, slider, distance, spring, six_axis, gear, pulley)
@@ -18,9 +20,9 @@ FIXED, BALL, HINGE, SLIDER, DISTANCE, SPRING, SIX_AXIS, GEAR, PULLEY = range(len
 
 @subroutine
 def measure(
-    kind: int, wanted: int, joint: Geometry, a: Pose, b: Pose, time_left: float, out: Column[Coordinate]
+    kind: int, wanted: int, joint: Geometry, a: Pose, b: Pose, time_left: float, out: Column[Any]
 ) -> None:
-    """Fill in a joint's coordinates, with their Jacobians, for these poses of its bodies.
+    """Fill in a joint's coordinates for these poses of its bodies, with their Jacobians unless they are bare.
 
     `wanted` has the bits of a signature, and a kind may leave out what none of them needs. `time_left` is the
     time until the tick ends. A gear has no geometry: see `gear.combine`.

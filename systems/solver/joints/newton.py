@@ -18,9 +18,7 @@ _LAST_STEP = 20.0  # times that: the step from a smaller error needs no checking
 _DIVERGING = 8.0  # times the least error so far
 _LOST = 0.4  # of its error: a step that leaves more shows that the sub-step is far too long
 _MORE_LEVELS = 3
-_MAX_DETOUR = (
-    0.5  # rad in the sub-step: a root that turns a link so differently is another, with other energy
-)
+_MAX_DETOUR = 0.5  # rad in the sub-step: a root that turns a link so differently is another root
 
 
 @inline
@@ -79,7 +77,8 @@ def review(js: JointSolver, batch: Batch) -> None:
     solver, bodies = js.solver, bodies_of(js, batch)[0]
     lost = bodies[0].contraction > _LOST
     if solver.present_level < solver.max_level and any_lane(lost):
-        level = select(lost, min(solver.present_level + _MORE_LEVELS, solver.max_level), solver.present_level)
+        finer = min(solver.present_level + _MORE_LEVELS, solver.max_level)
+        level: Any = select(lost, finer, solver.present_level)
         solver.has_rejected = True
         for i in range(structure_of(js, batch).link_count):
             for lane in range(WIDTH):
