@@ -4,18 +4,25 @@ With inverse moments a ≥ b ≥ c and L in the principal frame, the energy is
 ½ b L² + ½ (a − b) Lx² + ½ (c − b) Lz². Each term alone gives a steady turn about one axis, and the first
 commutes with the others, so: half of x, all of z, half of x, and a turn about L. Every piece is a rotation,
 which keeps L exactly and the energy within a bound for ever. A body with two equal moments turns exactly.
+
+A body that spins too fast for one such step takes longer steps of fourth order, from the same two turns: the
+six-stage splitting of Blanes and Moan, "Practical symplectic partitioned Runge-Kutta and Runge-Kutta-Nyström
+methods", 2002.
 """
 
 from __future__ import annotations
 
 from typing import Any
 
-from ...kernels import Number, any_lane, floor, formula, inline, minimum, select, sqrt
+from ...kernels import Number, any_lane, floor, formula, inline, minimum, select, sqrt, subroutine
 from ...kernels.vectors import Quat, Vec, dot
 
 _WOBBLE = 0.0015  # the largest product of the two split angles in one step; it keeps energy within 0.03%
 _MAX_TURN = 2.0  # rad in one step, where the Padé form is good to 2e-8
-_MAX_STEPS = 64.0
+_LONG_WOBBLE = 1.5  # the same for a step of fourth order
+_MAX_STEPS = 32.0
+_X_SHARES = (0.0792036964311957, 0.353172906049774, -0.0420650803577195, 0.2193769557534996)
+_Z_SHARES = (0.209515106613362, -0.143851773179818, 0.434336666566456)  # both run there and back
 
 
 def _half_turn(square: Number) -> tuple[Number, Number]:
@@ -60,27 +67,53 @@ def free_turn(momentum: Vec, inverse_moments: Vec, h: Number) -> tuple[Quat, Vec
 
 
 @formula
-def _step_count(momentum: Vec, inverse_moments: Vec, h: float) -> Any:
+def _step_counts(momentum: Vec, inverse_moments: Vec, h: float) -> tuple[Any, Any]:
+    """Whether one step of second order is too few, and how many of fourth order are enough."""
     a, b, c = inverse_moments
-    spin = momentum * inverse_moments
-    wobble = (a - b) * (b - c) * dot(momentum, momentum) * (1 / _WOBBLE)
-    need = wobble + dot(spin, spin) * (1 / (_MAX_TURN * _MAX_TURN))
-    return minimum(floor(sqrt(abs(need)) * h) + 1.0, _MAX_STEPS)
+    spin, squared = momentum * inverse_moments, dot(momentum, momentum)
+    product, turning = abs((a - b) * (b - c)), dot(spin, spin) * (1 / (_MAX_TURN * _MAX_TURN))
+    fast = (product * squared * (1 / _WOBBLE) + turning) * (h * h) >= 1.0
+    need = sqrt(product) * abs(a - c) * squared * (1 / _LONG_WOBBLE) + turning
+    return fast, minimum(floor(sqrt(need) * h) + 1.0, _MAX_STEPS)
 
 
 @formula
-def _one_step(turn: Quat, momentum: Vec, inverse_moments: Vec, h: Any, wanted: Any) -> tuple[Quat, Vec]:
-    step, after = free_turn(momentum, inverse_moments, h)
-    return select(wanted, (turn * step, after), (turn, momentum))
+def _about_x(turn: Quat, momentum: Vec, rate: Any) -> tuple[Quat, Vec]:
+    (x, y, z, w), (s, c, *turned) = turn, _spun(rate * momentum.x, momentum.y, momentum.z)
+    return Quat(c * x + s * w, c * y + s * z, c * z - s * y, c * w - s * x), Vec(momentum.x, *turned)
+
+
+@formula
+def _about_z(turn: Quat, momentum: Vec, rate: Any) -> tuple[Quat, Vec]:
+    (x, y, z, w), (s, c, *turned) = turn, _spun(rate * momentum.z, momentum.x, momentum.y)
+    return Quat(c * x + s * y, c * y - s * x, c * z + s * w, c * w - s * z), Vec(*turned, momentum.z)
+
+
+@formula
+def _where(lanes: Any, yes: tuple[Quat, Vec], no: tuple[Quat, Vec]) -> tuple[Quat, Vec]:
+    return select(lanes, yes, no)
+
+
+@subroutine
+def _fourth_order_turn(momentum: Vec, inverse_moments: Vec, h: Any) -> tuple[Quat, Vec]:
+    a, b, c = inverse_moments.x, inverse_moments.y, inverse_moments.z
+    turn = steady_turn(momentum * (b * h))
+    for stage in range(7):
+        turn, momentum = _about_x(turn, momentum, (a - b) * h * _X_SHARES[min(stage, 6 - stage)])
+        if stage < 6:
+            turn, momentum = _about_z(turn, momentum, (c - b) * h * _Z_SHARES[min(stage, 5 - stage)])
+    return turn, momentum
 
 
 @inline
 def long_free_turn(momentum: Vec, inverse_moments: Vec, h: float) -> Quat:
     """`free_turn` for eight bodies, each in as many steps as its spin needs."""
-    steps = _step_count(momentum, inverse_moments, h)
-    turn, momentum = free_turn(momentum, inverse_moments, h / steps)
-    done = 1.0
-    while any_lane(steps > done):
-        turn, momentum = _one_step(turn, momentum, inverse_moments, h / steps, steps > done)
+    fast, steps = _step_counts(momentum, inverse_moments, h)
+    turn, done = free_turn(momentum, inverse_moments, h)[0], 0.0
+    while any_lane(fast & (steps > done)):
+        step, after = _fourth_order_turn(momentum, inverse_moments, h / steps)
+        turn, momentum = _where(
+            fast & (steps > done), (turn * step if done else step, after), (turn, momentum)
+        )
         done += 1.0
     return turn
