@@ -174,6 +174,29 @@ def closing_field(a: ConvexProxy, b: ConvexProxy, normal: Vec) -> tuple[float, V
     return dot(normal, a.travel - b.travel) - dot(a.pivot, swing_a) + dot(b.pivot, swing_b), swing_a - swing_b
 
 
+@formula
+def _closing_by_spin(proxy: ConvexProxy, point: Vec, outward: Vec) -> float:
+    """What a cylinder's or cone's turn about its own axis adds to a point's closing. It moves no surface."""
+    axis = proxy.axes.y
+    closing = dot(proxy.turn, axis) * dot(outward, cross(axis, point - proxy.position))
+    return select(proxy.kind & (CYLINDER | CONE) != 0, closing, 0.0)
+
+
+@subroutine
+def _drop_spun_points(
+    a: ConvexProxy, b: ConvexProxy, normal: Vec, depth: float, points: ContactPoints
+) -> None:
+    """The solver fixes a point on its body, so one on a leaning rim would be spun into the ground."""
+    (base, gradient), kept = closing_field(a, b, normal), 0
+    for k in range(points.count):
+        point, separation = points.on_a[k], points.separations[k]
+        left = separation + depth - (base + dot(point, gradient))
+        spun = _closing_by_spin(a, point, normal) + _closing_by_spin(b, point, -normal)
+        points.on_a[kept], points.separations[kept] = point, separation
+        kept += (left >= 0.5 * spun) | (left + spun <= 0.0)
+    points.count = kept
+
+
 @subroutine
 def build_manifold(
     shape_table: ShapeTable,
@@ -192,6 +215,8 @@ def build_manifold(
     candidates.count = 0
     if not gap.witnessed or not (a.kind | b.kind) & SPHERE:
         normal = _note_features(shape_table, a, b, gap, window, endless, candidates)
+    if (a.kind | b.kind) & (CYLINDER | CONE) and candidates.count > 2:
+        _drop_spun_points(a, b, normal, maximum(-gap.distance, 0.0), candidates)
     if gap.witnessed:
         least = FAR
         for k in range(candidates.count):

@@ -26,7 +26,7 @@ from ..core.softness import (
     WarmStart,
     warm_start_share,
 )
-from ..core.tables import BatchIndices, ContactBatch, Solver, lanes_of
+from ..core.tables import PRECESSING, BatchIndices, ContactBatch, Solver, lanes_of
 from ..core.twists import Motion, load_motion, store_motion
 from .equations import (
     POINTS,
@@ -39,6 +39,7 @@ from .equations import (
     solve_rolling,
     total,
 )
+from .precession import follow_axes
 
 _IMPACT_SPEED = 1.0  # m/s of approach, above which a manifold's points are solved as a block
 _OVERLAP, _UNLOADED = 1e-3, 1.0  # m and m/s²
@@ -80,7 +81,8 @@ def _read_solver_bodies(solver: Solver, c: ContactBatch) -> None:
     a, b = gather(solver.solver_bodies, c.a), gather(solver.solver_bodies, c.b)
     c.inverse_mass_a, c.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
     c.inverse_mass_b, c.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
-    c.tumbling = any_lane(a.tumbling + b.tumbling > 0.0)
+    most = maximum(a.tumbling, b.tumbling)
+    c.tumbling, c.precessing = any_lane(most > 0.0), any_lane(most == PRECESSING)
 
 
 @formula
@@ -94,6 +96,8 @@ def _read_tumbling_bodies(solver: Solver, c: ContactBatch) -> None:
 @subroutine
 def _prepare(solver: Solver, c: ContactBatch, again: bool) -> None:
     if again:
+        if c.precessing:
+            follow_axes(solver, c)
         _read_tumbling_bodies(solver, c)
     else:
         _read_solver_bodies(solver, c)
@@ -150,9 +154,9 @@ def measure_contacts(solver: Solver, c: ContactBatch) -> None:
 @inline
 def update_contacts(solver: Solver, c: ContactBatch) -> None:
     """After positions have been integrated."""
-    _measure(solver, c)
-    if c.tumbling:  # an impulse through a stale inertia would make energy
+    if c.tumbling:  # an impulse through a stale inertia or arm would make energy
         _prepare(solver, c, True)
+    _measure(solver, c)
 
 
 @formula

@@ -35,6 +35,9 @@ IMPACT_ITERATIONS = 12
 REJECTED = 32
 """Added to the level of a body whose tick was not written back, and must be solved again."""
 
+PRECESSING = 2.0
+"""The `tumbling` of a solid of revolution that turns fast, whose contacts follow its axis."""
+
 IDLE_SLOTS = 16
 """Slots that stand for whatever does not move. There are several so that threads write to different ones."""
 
@@ -52,10 +55,19 @@ class SolverBody(Struct):
     """A body's inverse mass now. All zero for one that cannot be pushed, but for a moving one's rotation."""
 
     inverse_mass: Vec32  # along each axis, since some may be locked
-    tumbling: F32  # 1 if its inertia changes noticeably within a tick
+    tumbling: F32  # 1 if its inertia changes noticeably within a tick, or PRECESSING
     rotation: Quat32
     inverse_inertia: Sym32
     padding: Annotated[Column[F32], 2]
+
+
+class SymmetryAxis(Struct):
+    """Of a body that is PRECESSING, or zero: its axis before the last sub-step, and how that moved it."""
+
+    direction: Vec32
+    padding: F32
+    swing: Vec32
+    more_padding: F32
 
 
 class BodyBatch(Struct):
@@ -67,6 +79,7 @@ class BodyBatch(Struct):
     inverse_moments: WideVec
     steady: Wide  # 1 if it keeps its ω as it moves: it is kinematic, or has a locked axis
     tumbling: Wide
+    symmetry_axis: WideVec  # in the principal frame; zero unless it is PRECESSING
     inverse_mass: WideVec
     inverse_inertia: WideSym
     acceleration: WideVec
@@ -128,7 +141,8 @@ class ContactBatch(Struct):
     bouncy: bool  # in any lane
     rolls: bool
     tumbling: bool
-    padding: Annotated[Column[I8], 29]
+    precessing: bool
+    padding: Annotated[Column[I8], 28]
 
 
 class ArticulatedContact(ContactBatch):
@@ -197,6 +211,7 @@ class Solver(Tables):
     changes: Column[Twist]
     accelerations: Column[Twist]  # from forces, for impacts
     solver_bodies: Column[SolverBody]
+    symmetry_axes: Column[SymmetryAxis]
     body_batch: Column[BodyBatch]
     contact_batch: Column[ContactBatch]
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
@@ -220,7 +235,16 @@ class Solver(Tables):
     joints_failed: bool
 
 
-BY_SLOT = ("rows", "colors_taken", "last_color", "velocities", "changes", "accelerations", "solver_bodies")
+BY_SLOT = (
+    "rows",
+    "colors_taken",
+    "last_color",
+    "velocities",
+    "changes",
+    "accelerations",
+    "solver_bodies",
+    "symmetry_axes",
+)
 
 
 def solver_of(world: World) -> Solver:

@@ -98,10 +98,11 @@ def test_each_integrator_converges_on_scipy_at_its_order(physics, integrator, or
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_free_body_keeps_its_energy_and_angular_momentum(physics, seed):
+@pytest.mark.parametrize("spin", [8, 300])
+def test_a_free_body_keeps_its_energy_and_angular_momentum(physics, spin, seed):
     rng, (app, world) = np.random.default_rng(seed), physics(space=True)
     shape = Box(10 ** rng.uniform(-2, 0, 3))
-    body = world.spawn(RigidBody(angular_velocity=8 * rng.normal(size=3)), Collider(shape))[RigidBody]
+    body = world.spawn(RigidBody(angular_velocity=spin * rng.normal(size=3)), Collider(shape))[RigidBody]
     energy, turning = body.kinetic_energy, np.array(body.angular_momentum)
     app.tick(1200)
     assert body.kinetic_energy == approx(energy, rel=1e-3)
