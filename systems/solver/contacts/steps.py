@@ -16,7 +16,7 @@ from ....kernels import (
     select,
     subroutine,
 )
-from ....kernels.vectors import ZERO, cross, dot, matrix, reciprocal
+from ....kernels.vectors import ONES, ZERO, cross, dot, matrix, reciprocal
 from ...state.pairs import NO_POINT
 from ..core.softness import (
     BIAS_RATE,
@@ -27,7 +27,7 @@ from ..core.softness import (
     warm_start_share,
 )
 from ..core.tables import PRECESSING, BatchIndices, ContactBatch, Solver, lanes_of
-from ..core.twists import Motion, load_motion, store_motion
+from ..core.twists import Motion, is_articulated, load_motion, store_motion
 from .equations import (
     POINTS,
     apply_all,
@@ -42,6 +42,7 @@ from .equations import (
 from .precession import follow_axes
 
 _IMPACT_SPEED = 1.0  # m/s of approach, above which a manifold's points are solved as a block
+_HELD = 2.0  # times its mechanism's mass, or the other body's: the most that a link's contact is stiff for
 _OVERLAP, _UNLOADED = 1e-3, 1.0  # m and m/s²
 
 
@@ -177,12 +178,21 @@ def warm_start_contacts(solver: Solver, c: ContactBatch, warm_start: WarmStart) 
     c.interval = select(warm_start.continued > 0.0, c.interval * scale, warm_start.interval)
 
 
+def _share_of_bias(c: ContactBatch, point: int) -> Any:
+    """Joints may hold a link in an overlap. It then pushes as a loose body would, and not without bound."""
+    least = minimum(dot(c.inverse_mass_a, ONES), dot(c.inverse_mass_b, ONES))
+    heaviest = 3.0 * _HELD / select(least > 0.0, least, dot(c.inverse_mass_a + c.inverse_mass_b, ONES))
+    return heaviest / maximum(c.normal_masses[point], heaviest)
+
+
 def _targets(solver: Solver, c: ContactBatch, softness: float) -> tuple[list[Any], list[Any]]:
     """A speculative contact may close its gap, vₙ ≥ −s / h. An overlap has a bias only in the soft pass."""
     rate, soft_mass_scale, targets, mass_scales = 1.0 / solver.h, 1.0 / (1.0 + COMPLIANCE * softness), [], []
     for i in POINTS:
         separation = c.separations[i]
         bias = minimum(separation * (-BIAS_RATE * rate), select(softness > 0.0, MAX_CORRECTION_SPEED, 0.0))
+        if is_articulated(c):
+            bias *= _share_of_bias(c, i)
         # The relax pass leaves an open point alone: the next sub-step must see its full speed, to bounce it.
         unmet = (c.impulses.normal_impulses[i] == 0.0) & (softness == 0.0)
         targets.append(select(separation > 0.0, select(unmet, -NO_POINT, separation * -rate), bias))

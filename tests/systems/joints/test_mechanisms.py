@@ -300,3 +300,15 @@ def test_an_elastic_link_bounces_back_to_its_height(physics, height):
     app.tick(16)  # one bounce
     speed = ball[RigidBody].velocity[1]
     assert speed > 0 and ball[Transform].position[1] - 0.5 + speed**2 / (2 * 9.81) == approx(height, rel=0.01)
+
+
+@pytest.mark.parametrize("size", [0.05, 1.0])
+def test_a_link_held_in_the_floor_pushes_no_harder_than_a_loose_body_would(physics, size):
+    """That is m ω² δ, with ω h = 1.1."""
+    (app, world), depth = physics(sleep=False), 0.05 * size
+    world.spawn(Collider(Plane()))
+    post = world.spawn(Transform((0, size / 2 - depth, 0)), RigidBody(), Collider(Box(size)))
+    weld = world.spawn(Joint("fixed", b=post))
+    app.tick(120)
+    loose = post[RigidBody].mass * (1.1 * 240) ** 2 * depth
+    assert 0 < np.linalg.norm(weld[Joint].force) < 10 * loose
