@@ -19,10 +19,11 @@ from ...kernels.vectors import Quat, Vec, WideVec, as_array, cross, dot, length,
 from .aabb_tree import FAR, Node
 from .aabb_tree_building import tree_nodes
 from .free_runs import FreeRuns
-from .kinds import HEIGHTFIELD, HULL, KIND_OF, MESH, PLANE
+from .kinds import HEIGHTFIELD, HULL, KIND_OF, MESH, PLANE, REVOLVED
 from .layers import EVERY_LAYER, MAX_LAYERS, too_many
 from .materials import Material, rule_number
 from .parts import Compound, Part, layers_of
+from .revolution import RoundPart, axis_of_revolution
 
 _SLACK = 2**18  # bytes that may be packed before the table is first collected
 _MAX_EDGES = 256  # past this many, trying every edge of a hull is slower than GJK
@@ -35,6 +36,8 @@ class PackedCollider(Struct):
     half: Vec  # of that box; FAR if it is unbounded
     radius: float  # of a ball around it, about the entity's origin
     thickness: float  # the least full width of its thinnest solid child; FAR if it has only surfaces
+    axis_point: Vec  # see `revolution.py`
+    axis: Vec
     layers: int  # a bit for each layer that a part is on
     collides_with: int  # and for each that a part collides with
     first: I32  # of its run of children
@@ -45,6 +48,7 @@ class PackedCollider(Struct):
     sensor: bool  # it has parts that are
     sees_sensors: bool  # and some of those report sensors
     simple: bool  # it is one convex child, or one plane, and is not one-way
+    has_axis: bool
 
 
 class PackedMaterial(Struct):
@@ -261,7 +265,7 @@ class ShapeTable(Tables):
         return first
 
     def _pack(self, compound: Compound) -> int:
-        children, lows, highs = [], [], []
+        children, round_parts, lows, highs = [], [], [], []
         radius, thickness, layers, collides_with, kinds = 0.0, FAR, 0, 0, set()
         solid = not all(part.sensor for part in compound.parts)
         for number, part in enumerate(compound.parts):
@@ -276,6 +280,9 @@ class ShapeTable(Tables):
                 flags = (part.sensor, placed, part.one_way, part.sees_sensors)
                 identity = (geometry.kind, geometry.row, number, *flags, layer, mask)
                 children.append((position, part.rotation, *core, *identity, *material))
+                if geometry.kind & REVOLVED:
+                    size = geometry.half[0] + geometry.rounding
+                    round_parts.append(RoundPart(geometry.kind, size, position, part.rotation))
                 lows.append(low)
                 highs.append(high)
                 kinds.add(geometry.kind)
@@ -294,9 +301,11 @@ class ShapeTable(Tables):
         sensor = any(part.sensor for part in compound.parts)
         sees_sensors = sensor and any(part.sensor and part.sees_sensors for part in compound.parts)
         simple = len(children) == 1 and not kinds & {MESH, HEIGHTFIELD} and not compound.parts[0].one_way
-        flags = (PLANE in kinds, solid, sensor, sees_sensors, simple)
+        has_axis, *axis = axis_of_revolution(round_parts)
+        flags = (PLANE in kinds, solid, sensor, sees_sensors, simple, has_axis)
         return self._append(
-            "colliders", [(center, half, radius, thickness, layers, collides_with, *run, *flags)]
+            "colliders",
+            [(center, half, radius, thickness, *map(tuple, axis), layers, collides_with, *run, *flags)],
         )
 
     def _pack_triangle_materials(self, part: Part) -> int:

@@ -101,7 +101,7 @@ def _warm_start(solver: Solver, part: _Part, warm_start: WarmStart, moved: bool)
             for index in range(start, stop):
                 _fetch_ahead(solver, index, False)
                 if moved:
-                    update_contacts(solver, solver.contact_batch[index])
+                    update_contacts(solver, solver.contact_batch[index], True)
                 warm_start_contacts(solver, solver.contact_batch[index], warm_start)
 
 
@@ -113,7 +113,7 @@ def _solve(solver: Solver, part: _Part, softness: float, moved: bool) -> None:
             for index in range(start, stop):
                 _fetch_ahead(solver, index, False)
                 if moved:
-                    update_contacts(solver, solver.contact_batch[index])
+                    update_contacts(solver, solver.contact_batch[index], False)
                 solve_contacts(solver, solver.contact_batch[index], softness)
 
 

@@ -26,7 +26,7 @@ from ..core.softness import (
     WarmStart,
     warm_start_share,
 )
-from ..core.tables import PRECESSING, BatchIndices, ContactBatch, Solver, lanes_of
+from ..core.tables import BatchIndices, ContactBatch, Solver, lanes_of
 from ..core.twists import Motion, is_articulated, load_motion, store_motion
 from .equations import (
     POINTS,
@@ -39,7 +39,7 @@ from .equations import (
     solve_rolling,
     total,
 )
-from .precession import follow_axes
+from .turning import note_turning, turn_contacts
 
 _IMPACT_SPEED = 1.0  # m/s of approach, above which a manifold's points are solved as a block
 _HELD = 2.0  # times its mechanism's mass, or the other body's: the most that a link's contact is stiff for
@@ -71,7 +71,9 @@ def _load(solver: Solver, c: ContactBatch, indices: BatchIndices) -> None:
 
 @formula
 def _note_approach(solver: Solver, c: ContactBatch) -> None:
-    speeds, fastest = normal_velocities(c, load_motion(solver.velocities, c.a, c.b)), 0.0
+    motion = load_motion(solver.velocities, c.a, c.b)
+    note_turning(solver, c, motion)
+    speeds, fastest = normal_velocities(c, motion), 0.0
     for i in POINTS:
         fastest = maximum(select(c.separations[i] < 0.5 * NO_POINT, -speeds[i], 0.0), fastest)
     c.speed = fastest
@@ -82,8 +84,7 @@ def _read_solver_bodies(solver: Solver, c: ContactBatch) -> None:
     a, b = gather(solver.solver_bodies, c.a), gather(solver.solver_bodies, c.b)
     c.inverse_mass_a, c.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
     c.inverse_mass_b, c.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
-    most = maximum(a.tumbling, b.tumbling)
-    c.tumbling, c.precessing = any_lane(most > 0.0), any_lane(most == PRECESSING)
+    c.tumbling = any_lane(a.tumbling + b.tumbling > 0.0)
 
 
 @formula
@@ -97,8 +98,6 @@ def _read_tumbling_bodies(solver: Solver, c: ContactBatch) -> None:
 @subroutine
 def _prepare(solver: Solver, c: ContactBatch, again: bool) -> None:
     if again:
-        if c.precessing:
-            follow_axes(solver, c)
         _read_tumbling_bodies(solver, c)
     else:
         _read_solver_bodies(solver, c)
@@ -153,9 +152,11 @@ def measure_contacts(solver: Solver, c: ContactBatch) -> None:
 
 
 @inline
-def update_contacts(solver: Solver, c: ContactBatch) -> None:
+def update_contacts(solver: Solver, c: ContactBatch, last: bool) -> None:
     """After positions have been integrated."""
-    if c.tumbling:  # an impulse through a stale inertia or arm would make energy
+    if c.precessing or c.any_carried:
+        turn_contacts(solver, c, last)
+    if c.tumbling:  # an impulse through a stale inertia would make energy
         _prepare(solver, c, True)
     _measure(solver, c)
 

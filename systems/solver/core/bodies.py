@@ -6,6 +6,7 @@ from typing import Any
 
 from ....ecs.body.dynamics import TURN_LOCKS, angular_momentum_of, free_axes, locked_inverse_inertia, spin_of
 from ....kernels import (
+    WIDTH,
     any_lane,
     formula,
     gather,
@@ -22,33 +23,22 @@ from ....kernels.vectors import (
     IDENTITY,
     ONES,
     ZERO,
-    Quat,
     Sym,
-    Vec,
     conjugate,
     dot,
     length,
     matrix,
     normalized,
-    rotate,
     transposed,
     turned_diagonal,
 )
 from ...dynamics.free_rotation import free_turn
 from ...state.bodies import Bodies, eight, move, start_pose, velocity_of
+from .revolution import find_axis, load_axes, publish_axes
 from .tables import PRECESSING, BodyBatch, Solver
 
 _TUMBLING = 0.1  # rad in a tick, times the relative spread of the moments, above which inertia is followed
 _SLENDER = 4.0  # a ratio of moments above which it always is, since any blow may set such a body tumbling
-_SPINNING = 0.05  # rad in a tick, above which a solid of revolution has its contacts follow its axis
-_ROUND = 0.01  # a relative spread of the moments below which its axes say nothing of its shape
-_SYMMETRIC = 0.1  # of that spread: two moments this near are taken as equal
-
-
-def _axis_of_symmetry(inverse_moments: Vec, wanted: Any) -> Vec:
-    a, b, c = inverse_moments
-    near = select(wanted, _SYMMETRIC * (a - c), -1.0)
-    return Vec(select(b - c < near, 1.0, 0.0), 0.0, select(a - b < near, 1.0, 0.0))
 
 
 @formula
@@ -67,11 +57,7 @@ def _load(solver: Solver, batch: BodyBatch, rows: Any, is_dynamic: float) -> Any
     batch.acceleration, batch.torque = bodies.net_force[rows] * inverse_mass, bodies.net_torque[rows]
     spread = (inverse_moments.x / inverse_moments.z - 1.0) * select(steady, 0.0, 1.0)
     gyroscopic = dot(spin, spin) * (spread * spread) * (bodies.dt * bodies.dt)
-    spinning = dot(spin, spin) * (bodies.dt * bodies.dt) > _SPINNING * _SPINNING
-    batch.symmetry_axis = axis = _axis_of_symmetry(inverse_moments, spinning & (spread > _ROUND))
-    tumbling = select((gyroscopic > _TUMBLING * _TUMBLING) | (spread > _SLENDER), 1.0, 0.0)
-    batch.tumbling = select(dot(axis, axis) > 0.0, PRECESSING, tumbling)
-    scatter(solver.symmetry_axes, slots, direction=ZERO, swing=ZERO)
+    batch.tumbling = select((gyroscopic > _TUMBLING * _TUMBLING) | (spread > _SLENDER), 1.0, 0.0)
     scatter(solver.velocities, slots, linear=velocity_of(bodies, rows), angular=spin * free_axes(locks >> 3))
     scatter(solver.changes, slots, linear=ZERO, angular=ZERO)
     return locked
@@ -112,6 +98,11 @@ def load_bodies(solver: Solver, index: int, dynamic: bool) -> None:
     locked = _load(solver, batch, eight(solver.rows, index), is_dynamic)
     if any_lane(locked):
         _lock(solver.bodies, batch, locked, is_dynamic)
+    followed = False
+    for place in range(index * WIDTH, (index + 1) * WIDTH):
+        followed |= find_axis(solver, solver.rows[place])
+    if followed:
+        load_axes(solver, batch)
     if solver.bodies.has_drag_factors and is_dynamic > 0.0:
         _add_drag_to_masses(solver.bodies, batch)
     _publish_solver_body(solver, batch)
@@ -171,20 +162,12 @@ def _integrate_position(solver: Solver, batch: BodyBatch) -> None:
     scatter(solver.velocities, slots, linear=velocity.linear, angular=spin)
 
 
-@formula
-def _publish_axis(solver: Solver, batch: BodyBatch, turned_before: Quat) -> None:
-    before, after = (
-        rotate(batch.start * turn, batch.symmetry_axis) for turn in (turned_before, batch.turned)
-    )
-    scatter(solver.symmetry_axes, batch.slots, direction=before, swing=after - before)
-
-
 @inline
 def integrate_position(solver: Solver, batch: BodyBatch) -> None:
     turned = batch.turned
     _integrate_position(solver, batch)
     if any_lane(batch.tumbling == PRECESSING):
-        _publish_axis(solver, batch, turned)
+        publish_axes(solver, batch, turned)
     _publish_solver_body(solver, batch)
 
 

@@ -36,7 +36,7 @@ REJECTED = 32
 """Added to the level of a body whose tick was not written back, and must be solved again."""
 
 PRECESSING = 2.0
-"""The `tumbling` of a solid of revolution that turns fast, whose contacts follow its axis."""
+"""The `tumbling` of a solid of revolution whose contacts follow its axis."""
 
 IDLE_SLOTS = 16
 """Slots that stand for whatever does not move. There are several so that threads write to different ones."""
@@ -61,13 +61,17 @@ class SolverBody(Struct):
     padding: Annotated[Column[F32], 2]
 
 
-class SymmetryAxis(Struct):
+class AxisOfRevolution(Struct):
     """Of a body that is PRECESSING, or zero: its axis before the last sub-step, and how that moved it."""
 
     direction: Vec32
-    padding: F32
-    swing: Vec32
-    more_padding: F32
+    followed: F32  # 1 or 0
+    point: Vec32  # from the centre of mass
+    after_point: F32
+    swing: Vec32  # the change of `direction`
+    after_swing: F32
+    shift: Vec32  # and of `point`
+    end: F32
 
 
 class BodyBatch(Struct):
@@ -79,13 +83,14 @@ class BodyBatch(Struct):
     inverse_moments: WideVec
     steady: Wide  # 1 if it keeps its ω as it moves: it is kinematic, or has a locked axis
     tumbling: Wide
-    symmetry_axis: WideVec  # in the principal frame; zero unless it is PRECESSING
     inverse_mass: WideVec
     inverse_inertia: WideSym
     acceleration: WideVec
     torque: WideVec
     suspended_linear: WideVec  # what the warm start did, while impacts are resolved
     suspended_angular: WideVec
+    axis: WideVec  # of revolution, in the principal frame
+    axis_point: WideVec
 
 
 class BatchIndices(Struct):
@@ -138,11 +143,16 @@ class ContactBatch(Struct):
     restitution: Wide
     rolling: Wide
     rolling_mass: Wide
+    # For `turning.py`.
+    carried: Wide  # 1 if it turns with its bodies
+    lag_along: Wide  # what has been added to the belt's speeds
+    lag_across: Wide
     bouncy: bool  # in any lane
     rolls: bool
     tumbling: bool
     precessing: bool
-    padding: Annotated[Column[I8], 28]
+    any_carried: bool
+    padding: Annotated[Column[I8], 59]
 
 
 class ArticulatedContact(ContactBatch):
@@ -211,7 +221,7 @@ class Solver(Tables):
     changes: Column[Twist]
     accelerations: Column[Twist]  # from forces, for impacts
     solver_bodies: Column[SolverBody]
-    symmetry_axes: Column[SymmetryAxis]
+    axes_of_revolution: Column[AxisOfRevolution]
     body_batch: Column[BodyBatch]
     contact_batch: Column[ContactBatch]
     flags: Column[int]  # raised during a solve: 0 if anything is bouncy, then each round that had an impact
@@ -243,7 +253,7 @@ BY_SLOT = (
     "changes",
     "accelerations",
     "solver_bodies",
-    "symmetry_axes",
+    "axes_of_revolution",
 )
 
 

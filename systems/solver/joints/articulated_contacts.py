@@ -31,6 +31,7 @@ from ..contacts.steps import (
     store_contacts,
     warm_start_contacts,
 )
+from ..contacts.turning import turn_contacts
 from ..core.softness import WarmStart
 from ..core.tables import ArticulatedContact, Solver
 from ..core.twists import load_motion, store_motion
@@ -176,10 +177,13 @@ def contacts_of(js: JointSolver, batch: Batch) -> tuple[int, int]:
 
 
 @inline
-def measure(js: JointSolver, batch: Batch) -> None:
+def measure(js: JointSolver, batch: Batch, last: bool) -> None:
     first, end = contacts_of(js, batch)
     for index in range(first, end):
-        measure_contacts(js.solver, js.contacts[index])
+        c = js.contacts[index]
+        if c.precessing or c.any_carried:
+            turn_contacts(js.solver, c, last)
+        measure_contacts(js.solver, c)
 
 
 @inline

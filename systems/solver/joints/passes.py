@@ -195,13 +195,13 @@ def _aim(js: JointSolver, what: int, step: int) -> Aim:
 
 
 @inline
-def _measure(js: JointSolver, batch: Batch) -> None:
+def _measure(js: JointSolver, batch: Batch, last: bool) -> None:
     batch.time_left -= js.solver.h
     add_applied_to_totals(js, batch)
     measure_joints(js, batch, EVERYTHING if batch.forced else 0)
     assemble(js, batch)
     wind_winches(js, batch)
-    articulated_contacts.measure(js, batch)
+    articulated_contacts.measure(js, batch, last)
 
 
 @inline
@@ -210,7 +210,7 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
     colored, last = batch.contact == COLORED_CONTACTS, step == solver.substeps - 1
     # A direct mechanism is measured just before it is next solved, while it is in the processor's cache.
     if what == (MEASURE if not direct else BEGIN_LAST if last else RELAX):
-        _measure(js, batch)
+        _measure(js, batch, last)
     if what == LOAD or what == MEASURE:
         if what == LOAD:
             load_mechanisms(js, batch)
