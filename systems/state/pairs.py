@@ -77,7 +77,7 @@ class Contact(Struct):
     rolling_impulse: Vec32  # N·m, about tangent, normal × tangent and normal
     speed: F32  # m/s of approach
     load: F32  # m/s²: the lasting force per mass that it has to move
-    spare: F32
+    pivot: F32  # as in `Manifold`
     triangle_a: I32  # its place in the shape's `triangles` plus 1, so that 0 means none
     triangle_b: I32
     next: I32

@@ -167,6 +167,7 @@ def _fill(
         manifold.restitution,
         manifold.rolling,
     )
+    contact.pivot = manifold.pivot
     contact.belt_along = dot(manifold.surface_velocity, world_tangent)
     contact.belt_across = dot(manifold.surface_velocity, world_across)
     contact.part_a, contact.part_b, contact.count = manifold.part_a, manifold.part_b, manifold.count

@@ -27,7 +27,7 @@ from ....kernels import (
     to_f64,
 )
 from ....kernels.vectors import ONES, ZERO, Mat, Vec, conjugate, dot, length, matrix, reciprocal, tangents
-from ...colliders.kinds import CAPSULE, PLANE, SPHERE
+from ...colliders.kinds import CAPSULE, PLANE, ROUNDED, SPHERE
 from ...colliders.shape_table import ShapeTable
 from ...state.pairs import NO_POINT, Contact, Pairs
 from ..broad_phase.bounds import speculative_margin
@@ -35,6 +35,7 @@ from ..narrow_phase.clipping import closing_field, ends_side_by_side
 from ..narrow_phase.convex_proxy import tight_rotation_bound, touching
 from ..narrow_phase.distance import line_root, line_slope
 from ..narrow_phase.gjk import precision, stays_beyond
+from ..narrow_phase.pivots import ON_FACE, pivot_between
 from ..narrow_phase.separating_axes import largest
 from ..narrow_phase.time_of_impact import NEVER, passing_margin, turns_little
 from .contact_cache import gravity_drop, slack_of
@@ -44,7 +45,7 @@ _UP = Vec(0.0, 1.0, 0.0)
 _WRITTEN = tuple(  # all but two whole blocks
     name
     for name in Contact.__annotations__
-    if name not in ("load", "spare", "triangle_a", "triangle_b", "next", "part_a", "part_b", "count")
+    if name not in ("load", "pivot", "triangle_a", "triangle_b", "next", "part_a", "part_b", "count")
 )
 
 
@@ -60,6 +61,7 @@ class _RoundManifolds(NamedTuple):
     place: Vec  # of B
     reach: Number  # see `load_reach`
     time: Number
+    pivot: Number
     settled: Any  # the lanes for which all this holds
 
 
@@ -169,8 +171,10 @@ def _collide(pairs: Pairs, lanes: Any) -> _RoundManifolds:
     pair.place, pair.turn, pair.gap = place, turn, minimum(first[1], second[1])
     pair.slack = slack_of(bodies, pair, place, first[1] < NO_POINT, margin, distance)
     reach, time = load_reach(margin, straight, normal), select(in_contact, 0.0, NEVER)
+    on_face = (a.kind & ROUNDED == 0) & (largest(abs(normal))[0] > ON_FACE)
+    pivot = pivot_between(a, b, normal, on_face, b.kind & ROUNDED == 0)
     return _RoundManifolds(
-        normal, distance, first[0], first[1], second[0], second[1], place, reach, time, settled
+        normal, distance, first[0], first[1], second[0], second[1], place, reach, time, pivot, settled
     )
 
 
@@ -214,6 +218,7 @@ def _store(pairs: Pairs, lanes: Any, manifolds: _RoundManifolds) -> None:
     pairs.contacts[pair.first].count = select(
         renewed, select(manifolds.second_gap < NO_POINT, 2, 1), old.count
     )
+    pairs.contacts[pair.first].pivot = select(renewed, to_f32(manifolds.pivot), old.pivot)
     pair.used = select(renewed | ~manifolds.settled, 1, 0)
 
 

@@ -20,6 +20,7 @@ from .convex_proxy import ConvexProxy, touching
 from .distance import separation_along
 from .gjk import Gap
 from .manifold import ContactPoints, Manifold, append_point, reduce_to_four
+from .pivots import ON_FACE, is_on_face, pivot_between
 from .support_features import SupportFeature, all_over, clip, support_feature
 
 NEITHER = -1
@@ -104,7 +105,8 @@ def _note_features(
     window: SpeculativeWindow,
     endless: int,
     candidates: ContactPoints,
-) -> Vec:
+) -> tuple[Vec, bool, bool]:
+    """Returns the normal, and for each proxy whether it is that of a face."""
     face_a, face_b, spare = local(SupportFeature), local(SupportFeature), local(SupportFeature)
     normal = gap.normal
     support_feature(shape_table, a, normal, b, face_a)
@@ -135,7 +137,7 @@ def _note_features(
             _note(candidates, points.points[k] + normal * lift, height - rounding)
     elif face_a.count == 2 and face_b.count == 2:
         _note_lines(a, b, face_a, face_b, normal, candidates)
-    return normal
+    return normal, facing_a > ON_FACE, facing_b > ON_FACE
 
 
 @formula
@@ -214,7 +216,9 @@ def build_manifold(
     candidates, normal, tolerance = local(ContactPoints), gap.normal, touching(a, b)
     candidates.count = 0
     if not gap.witnessed or not (a.kind | b.kind) & SPHERE:
-        normal = _note_features(shape_table, a, b, gap, window, endless, candidates)
+        normal, face_a, face_b = _note_features(shape_table, a, b, gap, window, endless, candidates)
+    else:
+        face_a, face_b = is_on_face(a, normal), is_on_face(b, normal)
     if (a.kind | b.kind) & (CYLINDER | CONE) and candidates.count > 2:
         _drop_spun_points(a, b, normal, maximum(-gap.distance, 0.0), candidates)
     if gap.witnessed:
@@ -248,4 +252,5 @@ def build_manifold(
             if k == 0 or dot(offset, offset) > tolerance * tolerance:
                 append_point(manifold, candidates, k)
     _mix_materials(shape_table, a, b, manifold)
+    manifold.pivot = pivot_between(a, b, normal, face_a, face_b)
     return soonest

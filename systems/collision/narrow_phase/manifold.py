@@ -36,6 +36,7 @@ class Manifold(Struct):
     restitution: float
     rolling: float  # m: the resisting torque per newton of normal force
     surface_velocity: Vec  # B's minus A's
+    pivot: float  # m: the radius on which B rocks on a face of A, or minus A's on a face of B; otherwise 0
 
 
 class ProxyManifold(Struct):

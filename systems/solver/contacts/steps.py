@@ -63,6 +63,7 @@ def _load(solver: Solver, c: ContactBatch, indices: BatchIndices) -> None:
         contact.friction_impulse * interval,
         contact.rolling_impulse * interval,
     )
+    c.pivot = contact.pivot
     c.radius, c.friction, c.rolling = contact.radius, contact.friction, contact.rolling
     c.belt_along, c.belt_across, c.restitution = contact.belt_along, contact.belt_across, contact.restitution
     c.steady_load, c.total, c.interval = total(contact.normal_impulses), 0.0, interval
@@ -154,7 +155,7 @@ def measure_contacts(solver: Solver, c: ContactBatch) -> None:
 @inline
 def update_contacts(solver: Solver, c: ContactBatch, last: bool) -> None:
     """After positions have been integrated."""
-    if c.precessing or c.any_carried:
+    if c.following or c.any_carried:
         turn_contacts(solver, c, last)
     if c.tumbling:  # an impulse through a stale inertia would make energy
         _prepare(solver, c, True)

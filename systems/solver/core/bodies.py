@@ -131,7 +131,7 @@ def suspend_warm_start(solver: Solver, batch: BodyBatch, seconds: float) -> None
     velocity = gather(solver.velocities, batch.slots)
     gain, most = velocity.linear - batch.suspended_linear, length(batch.acceleration) * seconds
     kept = gain * minimum(most / maximum(length(gain), 1e-30), 1.0)
-    scatter(solver.accelerations, batch.slots, linear=kept * (1.0 / seconds))
+    scatter(solver.accelerations, batch.slots, linear=kept * (1.0 / seconds), angular=ZERO)
     scatter(
         solver.velocities, batch.slots, linear=batch.suspended_linear + kept, angular=batch.suspended_angular
     )

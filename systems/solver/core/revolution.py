@@ -52,5 +52,11 @@ def publish_axes(solver: Solver, batch: BodyBatch, turned_before: Quat) -> None:
     direction, point = rotate(before, batch.axis), rotate(before, batch.axis_point)
     swing, shift = rotate(after, batch.axis) - direction, rotate(after, batch.axis_point) - point
     scatter(
-        solver.axes_of_revolution, batch.slots, direction=direction, point=point, swing=swing, shift=shift
+        solver.axes_of_revolution,
+        batch.slots,
+        direction=direction,
+        followed=select(batch.tumbling == PRECESSING, 1.0, 0.0),
+        point=point,
+        swing=swing,
+        shift=shift,
     )

@@ -145,12 +145,14 @@ class ContactBatch(Struct):
     rolling_mass: Wide
     # For `turning.py`.
     carried: Wide  # 1 if it turns with its bodies
+    rocker: Wide  # 1 if it goes with a point of B, -1 with one of A, or 0
+    pivot: Wide
     lag_along: Wide  # what has been added to the belt's speeds
     lag_across: Wide
     bouncy: bool  # in any lane
     rolls: bool
     tumbling: bool
-    precessing: bool
+    following: bool  # it has a rocker, or a body is PRECESSING
     any_carried: bool
     padding: Annotated[Column[I8], 59]
 

@@ -13,6 +13,7 @@ from ....kernels import (
     formula,
     gather,
     inline,
+    scatter,
     select,
     subroutine,
     tail,
@@ -35,9 +36,19 @@ from ..contacts.turning import turn_contacts
 from ..core.softness import WarmStart
 from ..core.tables import ArticulatedContact, Solver
 from ..core.twists import load_motion, store_motion
-from .factorization import is_used
-from .kinematics import response, write_velocity
-from .tables import Batch, Body, ContactGroup, JointSolver, bodies_of, coordinates_of, factors_of, rows_of
+from .factorization import is_used, substitute
+from .kinematics import response, row_rate, write_velocity
+from .tables import (
+    Batch,
+    Body,
+    ContactGroup,
+    JointSolver,
+    bodies_of,
+    coordinates_of,
+    factors_of,
+    rows_of,
+    structure_of,
+)
 
 _MOBILITY = 1e-3  # of the mechanism's inverse mass, added to a link's: its joints may hold it quite still
 
@@ -181,7 +192,7 @@ def measure(js: JointSolver, batch: Batch, last: bool) -> None:
     first, end = contacts_of(js, batch)
     for index in range(first, end):
         c = js.contacts[index]
-        if c.precessing or c.any_carried:
+        if c.following or c.any_carried:
             turn_contacts(js.solver, c, last)
         measure_contacts(js.solver, c)
 
@@ -241,3 +252,29 @@ def sweep(js: JointSolver, batch: Batch, softness: float, bouncing: bool) -> boo
             rows[number].residual -= power(z[layouts[number].depth], impulse)
             number = entry_rows[layouts[number].first_entry + 1] if layouts[number].depth else -1
     return struck
+
+
+@formula
+def _read_acceleration(solver: Solver, body: Body) -> None:
+    body.velocity = Spatial(to_f64(gather(solver.accelerations, body.slots).linear), NOTHING.angular)
+
+
+@formula
+def _write_acceleration(solver: Solver, body: Body) -> None:
+    scatter(solver.accelerations, body.slots, linear=body.velocity.linear, angular=body.velocity.angular)
+
+
+@subroutine
+def constrain_accelerations(js: JointSolver, batch: Batch) -> None:
+    """A bounce allows for the acceleration in its sub-step, of which joints may leave a link only a part."""
+    structure, bodies, (rows, layouts) = structure_of(js, batch), bodies_of(js, batch)[0], rows_of(js, batch)
+    for i in range(structure.body_count):
+        _read_acceleration(js.solver, bodies[i])
+    for number in range(structure.row_count):
+        rows[number].first_impulse = rows[number].impulse
+        rows[number].residual = -row_rate(js, batch, layouts[number])
+    substitute(js, batch)
+    for number in range(structure.row_count):
+        rows[number].impulse = rows[number].first_impulse
+    for i in range(structure.link_count):
+        _write_acceleration(js.solver, bodies[i])

@@ -6,8 +6,8 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 
 from polhode.ecs import RigidBody, Transform
-from polhode.geometry import Box, Capsule, Cone, Cylinder, Plane, Sphere
-from polhode.systems import Collider, Joint, Motor
+from polhode.geometry import Box, Capsule, Cone, Cylinder, Hull, Plane, Sphere
+from polhode.systems import Collider, Joint, Motor, Part
 
 G = 9.81
 UP = np.array([0.0, 1.0, 0.0])
@@ -127,3 +127,72 @@ def test_a_crate_keeps_its_place_on_a_roundabout(physics, driven_by, seed):
     app.tick(1200)
     place = Rotation.from_quat(disc[Transform].rotation).inv().apply(np.array(crate[Transform].position))
     assert place == approx((out, 0.1, 0), abs=0.003)
+
+
+def part(shape, position=(0, 0, 0), rotation=(0, 0, 0, 1)):
+    return Part(shape, position=position, rotation=rotation, friction=2)
+
+
+ALONG_Z, ALONG_X = (Rotation.from_euler(axis, np.pi / 2).as_quat() for axis in "xz")
+WEIGHT = part(Box((0.2, 0.1, 0.1)), position=(0, -0.6, 0))
+SPIKE = Hull([(0, 0, 0), (0.02, 0.1, 0), (-0.01, 0.1, 0.02), (-0.01, 0.1, -0.02)])
+ROCKERS = {  # what stands still, with its top at the origin, and what rocks on it
+    "a plank on a log": (
+        [part(Cylinder(0.5, 2), (0, -0.5, 0), ALONG_Z)],
+        [part(Box((1.5, 0.05, 0.4)), (0, 0.025, 0))],
+    ),
+    "a plank on a ball": ([part(Sphere(0.4), (0, -0.4, 0))], [part(Box((1, 0.1, 1)), (0, 0.05, 0))]),
+    "a hanger on a peg": (
+        [part(Capsule(0.02, 1), (0, -0.02, 0), ALONG_Z)],
+        [part(Box((0.4, 0.04, 0.04)), (0, 0.02, 0)), WEIGHT],
+    ),
+    "a hook on a peg": (
+        [part(Capsule(0.02, 1), (0, -0.02, 0), ALONG_Z)],
+        [part(Capsule(0.02, 0.4), (0, 0.02, 0), ALONG_X), WEIGHT],
+    ),
+    "an axle on rails": (
+        [part(Box((2, 0.1, 0.05)), (0, -0.05, z)) for z in (-0.3, 0.3)],
+        [part(Cylinder(0.02, 0.8), (0, 0.02, 0), ALONG_Z), part(Sphere(0.1), (0, -0.5, 0))],
+    ),
+    "a toy on its point": (
+        [part(Box((0.1, 0.1, 0.1)), (0, -0.05, 0))],
+        [
+            part(SPIKE),
+            *(
+                part(Box(0.08), (0.3 * np.cos(a), -0.2, 0.3 * np.sin(a)))
+                for a in np.arange(3) * 2 * np.pi / 3
+            ),
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ROCKERS)
+def test_what_rocks_on_a_pivot_keeps_its_swing(physics, name):
+    app, world = physics(sleep=False)
+    still, rocking = ROCKERS[name]
+    for each in still:
+        world.spawn(Collider([each]))
+    body = world.spawn(Transform(), RigidBody(), Collider(rocking))[RigidBody]
+    body.angular_velocity, body.velocity = (0, 0, 0.6), np.cross((0, 0, 0.6), body.world_center)
+    start, energies = body.kinetic_energy, []
+    for _ in range(900):
+        app.tick()
+        energies.append(body.kinetic_energy)
+    assert max(energies[-240:]) == approx(start, rel=0.03)
+
+
+@pytest.mark.parametrize("rate", [2, 9])
+def test_a_ball_on_a_turntable_circles_at_two_sevenths_of_its_rate(physics, rate):
+    (app, world), radius, place, velocity = physics(), 0.05, np.array([0.15, 0.05, 0]), np.array([0, 0, 0.1])
+    turntable = RigidBody(kind="kinematic", angular_velocity=rate * UP)
+    world.spawn(Transform((0, -0.1, 0)), turntable, Collider(Cylinder(3, 0.2), friction=1))
+    spin = np.cross(UP, velocity - np.cross(rate * UP, place)) / radius
+    ball = world.spawn(
+        Transform(place),
+        RigidBody(velocity=velocity, angular_velocity=spin),
+        Collider(Sphere(radius), friction=1),
+    )
+    app.tick(600)
+    expected = Rotation.from_rotvec(10 * 2 / 7 * rate * UP).apply(velocity)
+    assert ball[RigidBody].velocity == approx(expected, abs=0.002)
