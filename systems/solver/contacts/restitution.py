@@ -16,7 +16,6 @@ from ....kernels import (
     any_lane,
     clamp,
     formula,
-    gather,
     local,
     maximum,
     minimum,
@@ -26,7 +25,7 @@ from ....kernels import (
 from ....kernels.vectors import ZERO, dot, length
 from ...state.pairs import MAX_POINTS, NO_POINT
 from ..core.tables import ContactBatch, Impulses, Solver
-from ..core.twists import Motion, is_articulated, load_motion, store_motion
+from ..core.twists import Motion, is_articulated, load_motion, relative, store_motion
 from .equations import (
     POINTS,
     apply_normal_impulses,
@@ -70,7 +69,7 @@ def _detect(solver: Solver, c: ContactBatch, motion: Motion, impact: _Impact) ->
     if is_articulated(c):  # it cannot be rewound, so it bounces where it is
         delay = delay * 0.0
     # Velocities belong to the middle of the sub-step, and the bodies are at rest at the moment of impact.
-    gain = gather(solver.accelerations, c.b).linear - gather(solver.accelerations, c.a).linear
+    gain = relative(c, load_motion(solver.accelerations, c.a, c.b))[0]
     rest = clamp(dot(gain, c.normal) * (0.5 * h - delay), -0.5 * slowest, 0.5 * slowest)
     for i in POINTS:
         impact.targets[i], impact.impulses.normal_impulses[i] = (

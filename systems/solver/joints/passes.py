@@ -31,6 +31,7 @@ from ..core.joint_passes import (
     unpack_pass,
 )
 from ..core.softness import COMPLIANCE, WarmStart, closing_warm_start, opening_warm_start
+from ..core.tables import IMPACT_ITERATIONS
 from . import articulated_contacts
 from .factorization import assemble, factorize, substitute_backward, substitute_forward
 from .kinematics import (
@@ -114,6 +115,14 @@ def _undo(js: JointSolver, batch: Batch) -> None:
 
 
 @inline
+def _factorize(js: JointSolver, batch: Batch) -> None:
+    if not batch.factored:
+        factorize(js, batch)
+        articulated_contacts.prepare_contacts(js, batch)
+        batch.factored = True
+
+
+@inline
 def _solve_active_set(js: JointSolver, batch: Batch, aim: Aim, bouncing: bool) -> bool:
     """Each attempt starts afresh: a contact that met a limit's inertia must not keep that impulse without it.
 
@@ -123,10 +132,7 @@ def _solve_active_set(js: JointSolver, batch: Batch, aim: Aim, bouncing: bool) -
     # One sweep does not settle the contacts, so more attempts would only alternate with them.
     adding = _ADDING_ATTEMPTS if batch.contact == UNTOUCHED else 1 + aim.position
     for attempt in range(_ATTEMPTS):
-        if not batch.factored:
-            factorize(js, batch)
-            articulated_contacts.prepare_contacts(js, batch)
-            batch.factored = True
+        _factorize(js, batch)
         set_residuals(js, batch)
         substitute_forward(js, batch)
         struck = articulated_contacts.sweep(js, batch, aim.softness, bouncing)
@@ -228,6 +234,9 @@ def _run_mechanisms(js: JointSolver, batch: Batch, what: int, step: int) -> None
         articulated_contacts.store(js, batch)
         store_mechanisms(js, batch)
     elif what == BOUNCE:  # `step` is the flag to raise
+        if batch.bouncy and direct and step % IMPACT_ITERATIONS == 1:
+            _factorize(js, batch)
+            articulated_contacts.constrain_accelerations(js, batch)
         # On the tangent the joints do no work, so a bounce keeps energy.
         if batch.bouncy and _solve(js, batch, Aim(False, 0.0, 0.0), False, True):
             atomic_max(solver.flags, step, 1)

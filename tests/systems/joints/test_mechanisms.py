@@ -312,3 +312,17 @@ def test_a_link_held_in_the_floor_pushes_no_harder_than_a_loose_body_would(physi
     app.tick(120)
     loose = post[RigidBody].mass * (1.1 * 240) ** 2 * depth
     assert 0 < np.linalg.norm(weld[Joint].force) < 10 * loose
+
+
+@pytest.mark.parametrize("slope", [0.6, 1.0])
+@pytest.mark.parametrize("height", [0.13, 0.29])
+def test_an_elastic_link_on_a_slanted_rail_rebounds_to_its_height(physics, slope, height):
+    app, world = physics(sleep=False)
+    world.spawn(Collider(Plane(), friction=0))
+    ball = world.spawn(Transform((0, 0.5 + height, 0)), RigidBody(), Collider(Sphere(0.5), restitution=1))
+    world.spawn(Joint("slider", b=ball, axis=(np.cos(slope), np.sin(slope), 0)))
+    body = ball[RigidBody]
+    app.tick(round(120 * np.sqrt(2 * height / G) / np.sin(slope)))
+    assert ball[Transform].position[1] - 0.5 + body.kinetic_energy / (body.mass * G) == approx(
+        height, rel=0.015
+    )
