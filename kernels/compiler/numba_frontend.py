@@ -231,9 +231,12 @@ def _compile(function: Any, kinds: tuple[Any, ...]) -> Any:
     flags.no_cfunc_wrapper = flags.no_cpython_wrapper = flags.no_compile = True
     flags.forceinline = getattr(function, "compiled_as", None) == "inline"
     library = _Library(context.codegen(), function.__qualname__)
-    return compiler.compile_extra(
-        cpu_target.typing_context, context, function, kinds, None, flags, {}, library=library
-    )
+    try:
+        return compiler.compile_extra(
+            cpu_target.typing_context, context, function, kinds, None, flags, {}, library=library
+        )
+    except errors.NumbaError as error:  # Numba would repeat its own, twice, for each caller
+        raise TypeError(f"{function.__name__} cannot be compiled: {error}") from None
 
 
 def _register_helper(function: Any) -> None:
@@ -341,6 +344,16 @@ def _call(compiled: Any, builder: Any, arguments: list[Any]) -> Outcome:
     return Outcome(status.is_error, status.excinfoptr, _returned(context, builder, returns, value))
 
 
+def _after_the_compiler(trace: Any) -> Any:
+    """Of a traceback, the calls within a formula. Numba's before them run to hundreds."""
+    kept = None
+    while trace:
+        if trace.tb_frame.f_globals is globals():
+            kept = trace.tb_next
+        trace = trace.tb_next
+    return kept
+
+
 def translate(function: Any, symbol: str, checks_bounds: bool) -> list[Any]:
     """LLVM modules, which the caller must not change: the kernel's entry points, and all that they call."""
     global _checks_bounds
@@ -352,7 +365,10 @@ def translate(function: Any, symbol: str, checks_bounds: bool) -> list[Any]:
         for thing in referenced(function):
             _register(thing)
         layouts = parameters_of(function)
-        compiled = _compile(function, tuple(map(argument_type, layouts)))
+        try:
+            compiled = _compile(function, tuple(map(argument_type, layouts)))
+        except Exception as error:
+            raise error.with_traceback(_after_the_compiler(error.__traceback__)) from None
         entries = entry_points(function.__name__, symbol, layouts, partial(_call, compiled))
         modules, libraries = [llvm.parse_assembly(str(entries))], [compiled.library]
         for library in libraries:

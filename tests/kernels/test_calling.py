@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from polhode.kernels import Column, Tables, floor, kernel, load_kernels
+from polhode.kernels import Column, Tables, floor, kernel, load_kernels, subroutine
 from polhode.kernels.host.targets import shipped_targets
 from polhode.kernels.runtime import loading
 from polhode.kernels.runtime.cache import symbol_of
@@ -79,6 +79,25 @@ def test_what_is_not_in_the_language_is_refused():
     }.items():
         with pytest.raises(TypeError, match=words):
             load_kernels([kernel(function)])
+
+
+def test_a_mistake_in_a_helper_is_reported_once_with_its_line():
+    @subroutine
+    def innermost(x):
+        return x + "text"
+
+    @subroutine
+    def between(x):
+        return innermost(x)
+
+    def outer(x: float) -> float:
+        return between(x)
+
+    with pytest.raises(TypeError, match="innermost cannot be compiled") as caught:
+        load_kernels([kernel(outer)])
+    assert 'return x + "text"' in str(caught.value)
+    assert "between" not in str(caught.value)
+    assert not any("numba/" in str(entry.path) for entry in caught.traceback)
 
 
 def test_a_shipped_library_serves_its_own_kernels_and_no_others(tmp_path, monkeypatch):

@@ -1,7 +1,4 @@
-"""Which side of a contact is a face, and the radius on which the other rocks on it.
-
-The solver follows that.
-"""
+"""Which side of a contact is a face, and the radius on which the other rocks on it."""
 
 from __future__ import annotations
 

@@ -17,10 +17,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ....kernels import any_lane, clamp, formula, gather, maximum, select, subroutine
-from ....kernels.vectors import ZERO, Quat, Vec, cross, dot, length, rotate
+from ....kernels import any_lane, clamp, formula, gather, select, subroutine
+from ....kernels.vectors import ONES, ZERO, Quat, Vec, cross, dot, length, rotate
 from ...dynamics.free_rotation import steady_turn
-from ..core.tables import PRECESSING, ContactBatch, Solver
+from ..core.tables import ContactBatch, Solver
 from ..core.twists import Motion, load_motion, relative
 from .equations import POINTS, normal_velocities, total
 
@@ -32,35 +32,47 @@ _FLAT = 0.02  # of a manifold's radius: a point that is no higher than this lies
 _TURNING = 1e-4  # rad in a tick, below which nothing is moved
 _GYROSCOPIC = 0.05  # rad in a sub-step, above which ω h is too rough a measure of a pivot's swing
 _STABLE = 0.01  # of an arm: how far above the centre of mass a pivot's centre must be, for a body to rock
-_PLATFORM = 2.0  # times as long as its load's, for a platform's arm
+_FAR_MORE = 4.0  # a ratio: of a platform's arm to its load's, or of a pivot's mass or radius to its rocker's
 
 
-def _rocks(arm: Vec, push: Vec, radius: Any, spin: Any) -> Any:
-    height = dot(arm, push) + radius
-    return (height * abs(height) > (_STABLE * _STABLE) * dot(arm, arm)) & spin
+class _Side(NamedTuple):
+    turns: Any
+    is_platform: Any
+    rocks: Any
+
+
+def _side(
+    arm: Vec, push: Vec, spin: Vec, body: Any, other: Any, other_arm: Vec, pivot: Any, dt: float
+) -> _Side:
+    """`pivot` is positive if this side is the face. A thick body on a loose ball only rolls off it."""
+    turns, squared = dot(spin, spin) * (dt * dt) > _TURNING * _TURNING, dot(arm, arm)
+    light, other_light = dot(body.inverse_mass, ONES), dot(other.inverse_mass, ONES)
+    wide = squared > (_FAR_MORE * _FAR_MORE) * dot(other_arm, other_arm)
+    depth = -dot(arm, push)
+    height = abs(pivot) - depth
+    steady = (pivot <= 0.0) | (light > _FAR_MORE * other_light) | (pivot > _FAR_MORE * depth)
+    rocks = steady & (height * abs(height) > (_STABLE * _STABLE) * squared)
+    return _Side(turns, turns & (wide | (light == 0.0)), turns & rocks)
 
 
 @formula
 def note_turning(solver: Solver, c: ContactBatch, motion: Motion) -> None:
     """As the tick begins."""
+    of_a, of_b, dt = gather(solver.solver_bodies, c.a), gather(solver.solver_bodies, c.b), solver.bodies.dt
+    a = _side(c.arm_a, -c.normal, motion.angular_a, of_a, of_b, c.arm_b, c.pivot, dt)
+    b = _side(c.arm_b, c.normal, motion.angular_b, of_b, of_a, c.arm_a, -c.pivot, dt)
     flat = total([select(c.separations[i] < _FLAT * c.radius, 1.0, 0.0) for i in POINTS]) > 2.0
-    least, radius = _TURNING / solver.bodies.dt, abs(c.pivot)
-    turns_a, turns_b = (dot(spin, spin) > least * least for spin in (motion.angular_a, motion.angular_b))
-    a, b = dot(c.arm_a, c.arm_a), dot(c.arm_b, c.arm_b)
-    on_a, on_b = turns_a & (a > (_PLATFORM * _PLATFORM) * b), turns_b & (b > (_PLATFORM * _PLATFORM) * a)
-    carried = flat & (on_a | on_b) & turns_a & turns_b
+    carried = flat & (a.is_platform | b.is_platform) & a.turns & b.turns
+    rocking = a.rocks | b.rocks | (a.is_platform & (c.pivot > 0.0)) | (b.is_platform & (c.pivot < 0.0))
+    rocking &= (~flat | (c.pivot != 0.0)) & ~carried
     c.carried, c.any_carried = select(carried, 1.0, 0.0), any_lane(carried)
-    rocks_a, rocks_b = _rocks(c.arm_a, -c.normal, radius, turns_a), _rocks(c.arm_b, c.normal, radius, turns_b)
-    rocking = (~flat | (c.pivot != 0.0)) & ~carried
-    rocking &= rocks_a | rocks_b | (on_a & (c.pivot > 0.0)) | (on_b & (c.pivot < 0.0))
-    c.rocker = select(rocking, select((c.pivot > 0.0) | ((c.pivot == 0.0) & rocks_b), 1.0, -1.0), 0.0)
-    most = maximum(*(gather(solver.solver_bodies, slots).tumbling for slots in (c.a, c.b)))
-    c.following = any_lane(rocking | (most == PRECESSING))
+    c.rocker = select(rocking, select((c.pivot > 0.0) | ((c.pivot == 0.0) & b.rocks), 1.0, -1.0), 0.0)
+    c.following = any_lane(rocking | (of_a.precessing + of_b.precessing > 0.0))
     c.lag_along = c.lag_across = 0.0
 
 
 class _AxisChange(NamedTuple):
-    applies: Any  # the contact is on a round part of a body that is PRECESSING
+    applies: Any  # the contact is on a round part of a body that is precessing
     arm: Vec
     heading: Any  # rad about the normal
 

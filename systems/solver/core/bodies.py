@@ -35,7 +35,7 @@ from ....kernels.vectors import (
 from ...dynamics.free_rotation import free_turn
 from ...state.bodies import Bodies, eight, move, start_pose, velocity_of
 from .revolution import find_axis, load_axes, publish_axes
-from .tables import PRECESSING, BodyBatch, Solver
+from .tables import BodyBatch, Solver
 
 _TUMBLING = 0.1  # rad in a tick, times the relative spread of the moments, above which inertia is followed
 _SLENDER = 4.0  # a ratio of moments above which it always is, since any blow may set such a body tumbling
@@ -89,6 +89,7 @@ def _publish_solver_body(solver: Solver, batch: BodyBatch) -> None:
         tumbling=batch.tumbling,
         rotation=batch.start * batch.turned * conjugate(batch.axes),
         inverse_inertia=batch.inverse_inertia,
+        precessing=batch.precessing,
     )
 
 
@@ -98,7 +99,7 @@ def load_bodies(solver: Solver, index: int, dynamic: bool) -> None:
     locked = _load(solver, batch, eight(solver.rows, index), is_dynamic)
     if any_lane(locked):
         _lock(solver.bodies, batch, locked, is_dynamic)
-    followed = False
+    followed, batch.precessing = False, 0.0
     for place in range(index * WIDTH, (index + 1) * WIDTH):
         followed |= find_axis(solver, solver.rows[place])
     if followed:
@@ -166,7 +167,7 @@ def _integrate_position(solver: Solver, batch: BodyBatch) -> None:
 def integrate_position(solver: Solver, batch: BodyBatch) -> None:
     turned = batch.turned
     _integrate_position(solver, batch)
-    if any_lane(batch.tumbling == PRECESSING):
+    if any_lane(batch.precessing > 0.0):
         publish_axes(solver, batch, turned)
     _publish_solver_body(solver, batch)
 

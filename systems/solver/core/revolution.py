@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....kernels import formula, gather, inline, scatter, select
 from ....kernels.vectors import ZERO, Quat, Vec, dot, rotate, unrotate
-from .tables import PRECESSING, BodyBatch, Solver
+from .tables import BodyBatch, Solver
 
 _SPINNING = 0.05  # rad in a tick, below which the axis of a balanced body need not be followed
 _BALANCED = 1e-3  # of its radius: a centre of mass this near to the middle of its round part is at it
@@ -43,7 +43,7 @@ def find_axis(solver: Solver, row: int) -> bool:
 def load_axes(solver: Solver, batch: BodyBatch) -> None:
     axes = gather(solver.axes_of_revolution, batch.slots)
     batch.axis, batch.axis_point = axes.direction, axes.point
-    batch.tumbling = select(axes.followed > 0.0, PRECESSING, batch.tumbling)
+    batch.precessing = axes.followed
 
 
 @formula
@@ -55,7 +55,7 @@ def publish_axes(solver: Solver, batch: BodyBatch, turned_before: Quat) -> None:
         solver.axes_of_revolution,
         batch.slots,
         direction=direction,
-        followed=select(batch.tumbling == PRECESSING, 1.0, 0.0),
+        followed=batch.precessing,
         point=point,
         swing=swing,
         shift=shift,

@@ -35,9 +35,6 @@ IMPACT_ITERATIONS = 12
 REJECTED = 32
 """Added to the level of a body whose tick was not written back, and must be solved again."""
 
-PRECESSING = 2.0
-"""The `tumbling` of a solid of revolution whose contacts follow its axis."""
-
 IDLE_SLOTS = 16
 """Slots that stand for whatever does not move. There are several so that threads write to different ones."""
 
@@ -55,14 +52,15 @@ class SolverBody(Struct):
     """A body's inverse mass now. All zero for one that cannot be pushed, but for a moving one's rotation."""
 
     inverse_mass: Vec32  # along each axis, since some may be locked
-    tumbling: F32  # 1 if its inertia changes noticeably within a tick, or PRECESSING
+    tumbling: F32  # 1 if its inertia changes noticeably within a tick
     rotation: Quat32
     inverse_inertia: Sym32
-    padding: Annotated[Column[F32], 2]
+    precessing: F32  # 1 if it is a solid of revolution whose contacts follow its axis
+    padding: F32
 
 
 class AxisOfRevolution(Struct):
-    """Of a body that is PRECESSING, or zero: its axis before the last sub-step, and how that moved it."""
+    """Of a body that is precessing, or zero: its axis before the last sub-step, and how that moved it."""
 
     direction: Vec32
     followed: F32  # 1 or 0
@@ -83,6 +81,7 @@ class BodyBatch(Struct):
     inverse_moments: WideVec
     steady: Wide  # 1 if it keeps its ω as it moves: it is kinematic, or has a locked axis
     tumbling: Wide
+    precessing: Wide
     inverse_mass: WideVec
     inverse_inertia: WideSym
     acceleration: WideVec
@@ -152,7 +151,7 @@ class ContactBatch(Struct):
     bouncy: bool  # in any lane
     rolls: bool
     tumbling: bool
-    following: bool  # it has a rocker, or a body is PRECESSING
+    following: bool  # it has a rocker, or a body is precessing
     any_carried: bool
     padding: Annotated[Column[I8], 59]
 
