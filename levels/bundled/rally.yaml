@@ -39,5 +39,5 @@ entities:
     time_limit: {seconds: 110}
     briefing:
       goal: Finish two laps, and beat the ghost.
-      controls: ["W A S D: drive", "Space: handbrake", "X: back on the road", "Up Left Down Right: player 2 joins"]
+      controls: ["W A S D: drive", "Space: handbrake", "X: back on the road", "Up Left Down Right: local player 2"]
       grab: false

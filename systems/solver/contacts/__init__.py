@@ -1,4 +1,4 @@
 """The contact solver: non-penetration, friction and restitution.
 
-It may import from `state` and `core`.
+It may import from `state`, `dynamics` and `core`.
 """
