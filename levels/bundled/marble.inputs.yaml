@@ -14,124 +14,129 @@
 - {tick: 282, move_y: 0}
 - {tick: 288, move_y: -1}
 - {tick: 300, move_x: -1, move_y: 1}
-- {tick: 306, move_x: 1, move_y: 0}
-- {tick: 312, move_x: -1, move_y: 1}
-- {tick: 318, move_x: 1}
-- {tick: 324, move_x: -1, move_y: 0}
-- {tick: 330, move_x: 1, move_y: 1}
-- {tick: 336, move_x: -1, move_y: 0}
-- {tick: 342, move_x: 1, move_y: 1}
-- {tick: 348, move_x: 0}
-- {tick: 354, move_y: -1}
-- {tick: 360, move_y: 1}
-- {tick: 366, move_y: -1}
-- {tick: 372, move_y: 0}
-- {tick: 384, move_y: 1}
-- {tick: 390, move_y: 0}
-- {tick: 420, move_x: -1}
-- {tick: 426, move_x: 0}
-- {tick: 432, move_y: 1}
-- {tick: 438, move_y: 0}
-- {tick: 462, move_x: 1}
-- {tick: 468, move_x: 0}
+- {tick: 306, move_x: 1}
+- {tick: 312, move_x: -1, move_y: 0}
+- {tick: 318, move_x: 1, move_y: 1}
+- {tick: 324, move_x: 0, move_y: 0}
+- {tick: 330, move_y: 1}
+- {tick: 336, move_y: -1}
+- {tick: 342, move_y: 1}
+- {tick: 348, move_y: 0}
+- {tick: 390, move_y: 1}
+- {tick: 396, move_y: 0}
+- {tick: 414, move_x: -1}
+- {tick: 420, move_x: 0}
+- {tick: 444, move_x: 1}
+- {tick: 450, move_x: 0}
+- {tick: 468, move_y: 1}
+- {tick: 474, move_y: 0}
 - {tick: 480, move_y: -1}
 - {tick: 498, move_x: 1, move_y: 0}
-- {tick: 528, move_y: -1}
-- {tick: 546, move_y: 0}
-- {tick: 552, move_y: -1}
+- {tick: 522, move_y: -1}
+- {tick: 540, move_y: 0}
+- {tick: 546, move_y: -1}
 - {tick: 558, move_y: 0}
 - {tick: 564, move_x: 0, move_y: -1}
-- {tick: 570, move_x: 1}
-- {tick: 576, move_x: 0, move_y: 0}
-- {tick: 612, move_y: 1}
-- {tick: 618, move_y: 0}
-- {tick: 636, move_y: 1}
-- {tick: 642, move_y: 0}
-- {tick: 648, move_x: -1}
-- {tick: 666, move_x: 0, move_y: 1}
-- {tick: 702, move_y: 0}
-- {tick: 744, move_x: 1}
-- {tick: 750, move_x: 0, move_y: -1}
+- {tick: 570, move_x: 1, move_y: 0}
+- {tick: 576, move_x: 0}
+- {tick: 642, move_x: -1, move_y: 1}
+- {tick: 648, move_y: 0}
+- {tick: 660, move_x: 0, move_y: 1}
+- {tick: 684, move_x: -1}
+- {tick: 690, move_x: 0}
+- {tick: 696, move_x: -1}
+- {tick: 702, move_x: 0}
+- {tick: 708, move_y: 0}
+- {tick: 750, move_y: -1}
 - {tick: 756, move_y: 0}
-- {tick: 768, move_x: -1, move_y: 1}
-- {tick: 780, move_x: 0}
-- {tick: 786, move_x: -1}
-- {tick: 792, move_x: 0}
-- {tick: 798, move_x: -1}
-- {tick: 810, move_x: 0}
+- {tick: 762, move_y: 1}
+- {tick: 768, move_x: -1}
+- {tick: 774, move_x: 0}
+- {tick: 780, move_x: -1}
+- {tick: 786, move_x: 0}
+- {tick: 792, move_x: -1}
+- {tick: 798, move_x: 0, move_y: 0}
+- {tick: 804, move_y: 1}
+- {tick: 810, move_y: 0}
+- {tick: 816, move_y: -1}
 - {tick: 822, move_y: 0}
-- {tick: 828, move_y: -1}
-- {tick: 834, move_y: 1}
-- {tick: 840, move_y: -1}
-- {tick: 846, move_y: 1}
-- {tick: 852, move_y: -1}
-- {tick: 858, move_y: 1}
-- {tick: 864, move_y: -1}
-- {tick: 870, move_y: 1}
-- {tick: 876, move_y: 0}
-- {tick: 930, move_x: 1, move_y: 1}
-- {tick: 936, move_x: -1, move_y: 0}
-- {tick: 942, move_x: 1, move_y: 1}
-- {tick: 948, move_x: 0}
-- {tick: 954, move_y: -1}
-- {tick: 960, move_x: 1, move_y: 1}
-- {tick: 966, move_x: -1}
-- {tick: 972, move_x: 1, move_y: 0}
-- {tick: 978, move_x: 0, move_y: 1}
-- {tick: 984, move_x: 1, move_y: -1}
-- {tick: 990, move_x: 0, move_y: 1}
-- {tick: 996, move_y: -1}
-- {tick: 1002, move_y: 0}
-- {tick: 1008, move_y: -1}
-- {tick: 1014, move_x: 1, move_y: 0}
-- {tick: 1020, move_x: -1, move_y: -1}
-- {tick: 1026, move_x: 0, move_y: 0}
-- {tick: 1032, move_y: 1}
-- {tick: 1044, move_x: 1}
-- {tick: 1050, move_x: 0}
-- {tick: 1056, move_x: 1, move_y: 0}
-- {tick: 1062, move_x: 0, move_y: 1}
-- {tick: 1068, move_y: -1}
+- {tick: 828, move_y: 1}
+- {tick: 834, move_y: -1}
+- {tick: 840, move_y: 1}
+- {tick: 846, move_y: -1}
+- {tick: 852, move_y: 1}
+- {tick: 858, move_y: 0}
+- {tick: 912, move_y: 1}
+- {tick: 918, move_y: -1}
+- {tick: 924, move_x: 1, move_y: 1}
+- {tick: 930, move_x: -1, move_y: 0}
+- {tick: 936, move_x: 1, move_y: 1}
+- {tick: 942, move_x: 0}
+- {tick: 948, move_y: -1}
+- {tick: 954, move_x: 1, move_y: 1}
+- {tick: 960, move_x: -1}
+- {tick: 966, move_x: 1, move_y: 0}
+- {tick: 972, move_x: 0, move_y: 1}
+- {tick: 978, move_x: 1, move_y: 0}
+- {tick: 984, move_x: -1}
+- {tick: 990, move_x: 1}
+- {tick: 996, move_x: 0}
+- {tick: 1002, move_y: -1}
+- {tick: 1008, move_y: 0}
+- {tick: 1014, move_y: -1}
+- {tick: 1020, move_y: 0}
+- {tick: 1026, move_y: 1}
+- {tick: 1038, move_x: 1}
+- {tick: 1044, move_x: 0}
+- {tick: 1050, move_x: 1, move_y: 0}
+- {tick: 1056, move_x: -1, move_y: 1}
+- {tick: 1062, move_x: 1}
+- {tick: 1068, move_x: 0, move_y: 0}
 - {tick: 1074, move_x: 1, move_y: 1}
-- {tick: 1080, move_x: -1}
-- {tick: 1086, move_x: 1, move_y: 0}
-- {tick: 1092, move_x: 0, move_y: 1}
-- {tick: 1098, move_y: 0}
-- {tick: 1110, move_x: 1}
-- {tick: 1116, move_x: -1, move_y: 1}
-- {tick: 1122, move_x: 1, move_y: 0}
-- {tick: 1128, move_x: 0, move_y: 1}
-- {tick: 1134, move_y: 0}
-- {tick: 1152, move_x: 1}
-- {tick: 1158, move_x: 0, move_y: 1}
-- {tick: 1164, move_y: -1}
-- {tick: 1170, move_y: 1}
-- {tick: 1176, move_y: 0}
-- {tick: 1188, move_y: -1}
-- {tick: 1200, move_y: 1}
-- {tick: 1206, move_y: -1}
-- {tick: 1212, move_y: 1}
-- {tick: 1218, move_y: -1}
-- {tick: 1224, move_y: 1}
-- {tick: 1230, move_y: 0}
-- {tick: 1236, move_y: -1}
-- {tick: 1242, move_y: 0}
-- {tick: 1248, move_y: -1}
-- {tick: 1254, move_y: 0}
-- {tick: 1278, move_y: -1}
-- {tick: 1284, move_y: 1}
-- {tick: 1290, move_y: -1}
-- {tick: 1296, move_y: 1}
-- {tick: 1302, move_y: -1}
-- {tick: 1308, move_y: 1}
-- {tick: 1314, move_y: -1}
-- {tick: 1320, move_y: 0}
+- {tick: 1080, move_x: -1, move_y: 0}
+- {tick: 1086, move_x: 1, move_y: 1}
+- {tick: 1092, move_x: 0}
+- {tick: 1098, move_y: -1}
+- {tick: 1104, move_y: 1}
+- {tick: 1110, move_x: 1, move_y: -1}
+- {tick: 1116, move_x: 0, move_y: 1}
+- {tick: 1122, move_y: -1}
+- {tick: 1128, move_y: 1}
+- {tick: 1134, move_x: 1, move_y: 0}
+- {tick: 1140, move_x: -1, move_y: 1}
+- {tick: 1146, move_x: 1, move_y: 0}
+- {tick: 1152, move_x: 0, move_y: 1}
+- {tick: 1158, move_y: 0}
+- {tick: 1182, move_y: -1}
+- {tick: 1194, move_y: 1}
+- {tick: 1200, move_y: -1}
+- {tick: 1206, move_y: 1}
+- {tick: 1212, move_y: 0}
+- {tick: 1230, move_y: -1}
+- {tick: 1236, move_y: 0}
+- {tick: 1242, move_y: -1}
+- {tick: 1248, move_y: 1}
+- {tick: 1254, move_y: -1}
+- {tick: 1260, move_y: 0}
+- {tick: 1272, move_y: -1}
+- {tick: 1278, move_y: 1}
+- {tick: 1284, move_y: -1}
+- {tick: 1290, move_y: 1}
+- {tick: 1296, move_y: -1}
+- {tick: 1302, move_y: 1}
+- {tick: 1308, move_y: -1}
+- {tick: 1314, move_y: 1}
+- {tick: 1320, move_y: -1}
+- {tick: 1326, move_y: 1}
+- {tick: 1332, move_y: -1}
+- {tick: 1338, move_y: 0}
+- {tick: 1350, move_y: 1}
+- {tick: 1356, move_y: -1}
+- {tick: 1362, move_y: 0}
 - {tick: 1428, move_y: 1}
 - {tick: 1452, move_y: 0}
 - {tick: 1476, move_y: -1}
-- {tick: 1482, move_y: 1}
-- {tick: 1488, move_y: -1}
-- {tick: 1494, move_y: 0}
+- {tick: 1482, move_y: 0}
 - {tick: 1536, move_y: 1}
 - {tick: 1542, move_y: -1}
 - {tick: 1548, move_y: 1}
@@ -139,60 +144,68 @@
 - {tick: 1560, move_y: 1}
 - {tick: 1566, move_y: -1}
 - {tick: 1572, move_y: 1}
-- {tick: 1578, move_x: -1, move_y: 0}
-- {tick: 1584, move_x: 1}
-- {tick: 1590, move_x: -1}
-- {tick: 1596, move_x: 0}
+- {tick: 1578, move_y: 0}
 - {tick: 1788, move_y: 1}
-- {tick: 1818, move_y: 0}
-- {tick: 1830, move_y: 1}
-- {tick: 1836, move_y: 0}
-- {tick: 1848, move_x: 1, move_y: -1}
-- {tick: 1854, move_x: 0, move_y: 0}
-- {tick: 1860, move_y: -1}
+- {tick: 1812, move_x: 1}
+- {tick: 1818, move_x: -1}
+- {tick: 1824, move_x: 1}
+- {tick: 1830, move_x: -1}
+- {tick: 1836, move_x: 1}
+- {tick: 1842, move_x: -1, move_y: 0}
+- {tick: 1848, move_x: 1, move_y: 1}
+- {tick: 1854, move_x: -1, move_y: -1}
+- {tick: 1860, move_x: 0, move_y: 0}
 - {tick: 1866, move_y: 1}
-- {tick: 1878, move_y: 0}
-- {tick: 1896, move_x: -1}
-- {tick: 1902, move_x: 0, move_y: 1}
-- {tick: 1908, move_x: -1, move_y: 0}
-- {tick: 1914, move_x: 1, move_y: 1}
+- {tick: 1878, move_y: -1}
+- {tick: 1884, move_y: 1}
+- {tick: 1890, move_y: -1}
+- {tick: 1896, move_y: 1}
+- {tick: 1902, move_y: 0}
+- {tick: 1908, move_x: -1, move_y: -1}
+- {tick: 1914, move_x: 0, move_y: 1}
 - {tick: 1920, move_x: -1, move_y: 0}
-- {tick: 1926, move_x: 1, move_y: 1}
-- {tick: 1932, move_x: -1, move_y: 0}
-- {tick: 1938, move_x: 1, move_y: -1}
-- {tick: 1944, move_x: 0, move_y: 0}
-- {tick: 1950, move_y: -1}
-- {tick: 1956, move_y: 0}
+- {tick: 1926, move_x: 0}
+- {tick: 1932, move_x: 1, move_y: -1}
+- {tick: 1938, move_x: 0}
+- {tick: 1944, move_y: 0}
+- {tick: 1956, move_y: -1}
 - {tick: 1962, move_y: 1}
-- {tick: 1980, move_y: 0}
-- {tick: 1998, move_x: 1}
-- {tick: 2004, move_x: -1, move_y: 1}
-- {tick: 2010, move_x: 1}
-- {tick: 2016, move_x: 0, move_y: 0}
+- {tick: 1986, move_y: -1}
+- {tick: 1992, move_y: 1}
+- {tick: 1998, move_x: 1, move_y: -1}
+- {tick: 2004, move_x: 0, move_y: 1}
+- {tick: 2010, move_x: 1, move_y: -1}
+- {tick: 2016, move_x: 0, move_y: 1}
+- {tick: 2022, move_x: 1, move_y: 0}
+- {tick: 2028, move_x: -1}
+- {tick: 2034, move_x: 1, move_y: 1}
+- {tick: 2040, move_x: 0, move_y: 0}
 - {tick: 2046, move_y: 1}
 - {tick: 2052, move_x: 1, move_y: -1}
-- {tick: 2058, move_x: 0}
-- {tick: 2064, move_y: 1}
+- {tick: 2064, move_x: 0, move_y: 1}
 - {tick: 2094, move_y: 0}
-- {tick: 2100, move_y: 1}
-- {tick: 2106, move_y: 0}
+- {tick: 2106, move_y: 1}
+- {tick: 2112, move_y: 0}
 - {tick: 2118, move_y: 1}
 - {tick: 2124, move_y: 0}
-- {tick: 2148, move_y: -1}
-- {tick: 2154, move_y: 1}
-- {tick: 2160, move_y: 0}
-- {tick: 2190, move_y: 1}
-- {tick: 2196, move_y: 0}
-- {tick: 2202, move_y: 1}
-- {tick: 2208, move_y: 0}
-- {tick: 2214, move_y: 1}
+- {tick: 2160, move_y: -1}
+- {tick: 2166, move_y: 1}
+- {tick: 2172, move_y: 0}
+- {tick: 2184, move_y: 1}
+- {tick: 2190, move_y: 0}
+- {tick: 2196, move_y: 1}
+- {tick: 2202, move_y: 0}
+- {tick: 2208, move_y: 1}
+- {tick: 2214, move_y: 0}
+- {tick: 2220, move_y: 1}
 - {tick: 2226, move_y: 0}
 - {tick: 2232, move_y: 1}
 - {tick: 2238, move_y: 0}
 - {tick: 2244, move_y: 1}
 - {tick: 2250, move_y: 0}
-- {tick: 2262, move_y: 1}
-- {tick: 2268, move_y: 0}
-- {tick: 2274, move_y: 1}
-- {tick: 2280, move_y: 0}
-- {tick: 2292, move_y: 1}
+- {tick: 2256, move_y: 1}
+- {tick: 2262, move_y: 0}
+- {tick: 2268, move_y: 1}
+- {tick: 2274, move_y: 0}
+- {tick: 2286, move_y: 1}
+- {tick: 2292, move_x: -1, move_y: 0}

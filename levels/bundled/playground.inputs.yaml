@@ -18,15 +18,13 @@
 - {tick: 1242, move_y: 1, brake: 1}
 - {tick: 1248, move_x: 1, brake: 0, jump: 1}
 - {tick: 1254, jump: 0}
-- {tick: 1260, move_x: 0}
-- {tick: 1266, move_x: 1}
-- {tick: 1272, move_x: 0}
-- {tick: 1278, move_x: 1}
-- {tick: 1284, move_x: 0}
-- {tick: 1290, move_x: 1, move_y: 0}
-- {tick: 1296, move_x: 0}
-- {tick: 1302, move_y: 1}
-- {tick: 1308, brake: 1}
+- {tick: 1266, move_x: 0}
+- {tick: 1272, move_x: 1}
+- {tick: 1278, move_x: 0}
+- {tick: 1284, move_x: 1}
+- {tick: 1290, move_x: 0}
+- {tick: 1296, move_y: 0}
+- {tick: 1308, move_y: 1, brake: 1}
 - {tick: 1314, move_x: -1, brake: 0, jump: 1}
 - {tick: 1320, jump: 0}
 - {tick: 1326, move_x: 0}
@@ -35,21 +33,24 @@
 - {tick: 1344, move_x: -1}
 - {tick: 1350, move_x: 0}
 - {tick: 1356, move_y: 0}
-- {tick: 1368, move_y: 1}
-- {tick: 1374, brake: 1}
-- {tick: 1386, move_x: -1, brake: 0, jump: 1}
-- {tick: 1392, jump: 0}
+- {tick: 1362, move_y: 1}
+- {tick: 1368, move_y: 0}
+- {tick: 1374, move_x: -1, move_y: 1, jump: 1}
+- {tick: 1380, jump: 0}
+- {tick: 1386, move_x: 0}
+- {tick: 1392, move_x: -1}
 - {tick: 1398, move_x: 0}
 - {tick: 1404, move_x: -1}
 - {tick: 1410, move_x: 0}
-- {tick: 1416, move_x: -1}
+- {tick: 1416, move_x: -1, move_y: 0}
 - {tick: 1422, move_x: 0}
-- {tick: 1428, move_y: 0}
-- {tick: 1434, move_y: 1}
-- {tick: 1440, move_y: 0}
-- {tick: 1446, move_y: 1, jump: 1}
-- {tick: 1452, jump: 0}
+- {tick: 1428, move_y: 1}
+- {tick: 1434, brake: 1}
+- {tick: 1440, brake: 0, jump: 1}
+- {tick: 1446, jump: 0}
+- {tick: 1470, move_x: 1}
+- {tick: 1476, move_x: 0}
 - {tick: 1482, move_x: 1}
 - {tick: 1488, move_x: 0}
 - {tick: 1494, move_y: 0}
-- {tick: 1506, move_y: 1}
+- {tick: 1500, move_y: 1}
