@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...kernels.vectors import ZERO, Quat, Vec, cross, length, rotate, unit
@@ -17,7 +17,7 @@ class RoundPart(NamedTuple):
     kind: int
     radius: float
     position: Sequence[float]
-    rotation: Sequence[float]
+    rotation: Iterable[float]
 
 
 def axis_of_revolution(parts: Sequence[RoundPart]) -> tuple[bool, Vec, Vec]:

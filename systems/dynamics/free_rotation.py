@@ -79,14 +79,14 @@ def _step_counts(momentum: Vec, inverse_moments: Vec, h: float) -> tuple[Any, An
 
 @formula
 def _about_x(turn: Quat, momentum: Vec, rate: Any) -> tuple[Quat, Vec]:
-    (x, y, z, w), (s, c, *turned) = turn, _spun(rate * momentum.x, momentum.y, momentum.z)
-    return Quat(c * x + s * w, c * y + s * z, c * z - s * y, c * w - s * x), Vec(momentum.x, *turned)
+    (x, y, z, w), (s, c, u, v) = turn, _spun(rate * momentum.x, momentum.y, momentum.z)
+    return Quat(c * x + s * w, c * y + s * z, c * z - s * y, c * w - s * x), Vec(momentum.x, u, v)
 
 
 @formula
 def _about_z(turn: Quat, momentum: Vec, rate: Any) -> tuple[Quat, Vec]:
-    (x, y, z, w), (s, c, *turned) = turn, _spun(rate * momentum.z, momentum.x, momentum.y)
-    return Quat(c * x + s * y, c * y - s * x, c * z + s * w, c * w - s * z), Vec(*turned, momentum.z)
+    (x, y, z, w), (s, c, u, v) = turn, _spun(rate * momentum.z, momentum.x, momentum.y)
+    return Quat(c * x + s * y, c * y - s * x, c * z + s * w, c * w - s * z), Vec(u, v, momentum.z)
 
 
 @formula

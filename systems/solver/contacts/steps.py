@@ -155,9 +155,10 @@ def measure_contacts(solver: Solver, c: ContactBatch) -> None:
 @inline
 def update_contacts(solver: Solver, c: ContactBatch, last: bool) -> None:
     """After positions have been integrated."""
-    if c.following or c.any_carried:
+    turning = c.following or c.any_carried
+    if turning:
         turn_contacts(solver, c, last)
-    if c.tumbling:  # an impulse through a stale inertia would make energy
+    if turning or c.tumbling:  # an impulse through a stale effective mass would make energy
         _prepare(solver, c, True)
     _measure(solver, c)
 
