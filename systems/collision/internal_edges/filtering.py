@@ -27,6 +27,7 @@ from ..narrow_phase.convex_proxy import (
     pose_at,
     shift,
     support,
+    touching,
     triangle_normal,
 )
 from ..narrow_phase.distance import closest, separation_along
@@ -110,7 +111,8 @@ def _build_over_face(
 ) -> None:
     """Take the points that will be over the face when the tick ends, and carry back those that are closing.
 
-    A fast body that will have left the face by then, but passed behind it first, is taken where it lands.
+    A fast body that will have left the face by then, but passed behind it first, is taken where it lands. One
+    that rides on the face is taken where it is, since the next face may not yet bear all of it.
     """
     later, gap, travel = local(ConvexProxy), local(Gap), mover.travel - obstacle.travel
     a, b = (obstacle, later) if side else (later, obstacle)
@@ -123,9 +125,11 @@ def _build_over_face(
         gap.normal, gap.witnessed = normal * (2.0 * side - 1.0), False
         gap.distance = separation_along(shape_table, obstacle, later, normal)
         build_manifold(shape_table, a, b, gap, SpeculativeWindow(margin, 0.0, 1.0), NEITHER, manifold)
-        if manifold.count > 0 or closing <= maximum(gap.distance, 0.0) + _PIERCING * mover.inner:
+        riding = gap.distance <= touching(obstacle, mover) and closing <= margin
+        piercing = closing > maximum(gap.distance, 0.0) + _PIERCING * mover.inner
+        if manifold.count > 0 or not (riding or piercing):
             return
-        share = maximum(gap.distance, 0.0) / closing
+        share = 0.0 if riding else maximum(gap.distance, 0.0) / closing
 
 
 @subroutine

@@ -210,9 +210,10 @@ def _solve_non_penetration(solver: Solver, c: ContactBatch, motion: Motion, soft
 
 @formula
 def _needs_block(c: ContactBatch) -> Any:
-    """An impact on several points; or an overlap with no load, which would keep what the relax pass left."""
+    """For several points: an impact; a wheel, which an uneven load would steer; or an overlap with no load,
+    which would keep what the relax pass left."""
     unloaded = (c.first_separations[0] < -_OVERLAP) & (c.steady_load < _UNLOADED * c.normal_masses[0])
-    return ((c.speed > _IMPACT_SPEED) | unloaded) & (c.separations[1] < 0.5 * NO_POINT)
+    return ((c.speed > _IMPACT_SPEED) | (c.precessing > 0.0) | unloaded) & (c.separations[1] < 0.5 * NO_POINT)
 
 
 @formula

@@ -67,7 +67,8 @@ def note_turning(solver: Solver, c: ContactBatch, motion: Motion) -> None:
     rocking &= (~flat | (c.pivot != 0.0)) & ~carried
     c.carried, c.any_carried = select(carried, 1.0, 0.0), any_lane(carried)
     c.rocker = select(rocking, select((c.pivot > 0.0) | ((c.pivot == 0.0) & b.rocks), 1.0, -1.0), 0.0)
-    c.following = any_lane(rocking | (of_a.precessing + of_b.precessing > 0.0))
+    c.precessing = of_a.precessing + of_b.precessing
+    c.following = any_lane(rocking | (c.precessing > 0.0))
     c.lag_along = c.lag_across = 0.0
 
 

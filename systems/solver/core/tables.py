@@ -139,6 +139,7 @@ class ContactBatch(Struct):
     steady_load: Wide  # N: the load that it came into the tick with
     interval: Wide  # s over which `impulses` act
     speed: Wide
+    precessing: Wide  # above 0 if either body is
     restitution: Wide
     rolling: Wide
     rolling_mass: Wide

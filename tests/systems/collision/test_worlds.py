@@ -45,9 +45,9 @@ def lay_floor(world, kind, side):
 FLOORS = ("bodies", "parts", "closed cubes in one mesh", "heightfields")
 
 
-def crossings(floor, kind):
+def crossings(floor, kind, seed=None):
     """Yields each tick's change from the first velocity, as shares of it: ahead, and to the side."""
-    rng = np.random.default_rng(len(floor + kind))
+    rng = np.random.default_rng(seed or len(floor + kind))
     for _ in range(3):
         size, heading, drop = 10 ** rng.uniform(-1.3, 0.3), rng.uniform(-0.3, 0.3), rng.choice([0, 0.02])
         side, speed = size * 10 ** rng.uniform(-0.3, 0.6), 10 ** rng.uniform(-0.3, 1.3)
@@ -88,6 +88,12 @@ def test_nothing_trips_on_the_seams_of_a_flat_floor(floor, kind):
 @pytest.mark.parametrize("kind", [*KINDS, "wheel"])
 def test_nothing_is_turned_aside_by_the_seams_of_a_flat_floor(floor, kind):
     assert max(aside for _, aside in crossings(floor, kind)) < 2e-3
+
+
+@pytest.mark.parametrize("floor", FLOORS)
+@pytest.mark.parametrize("seed", [103, 105, 110])
+def test_a_wheel_keeps_its_line_as_it_lands_and_crosses_seams_aslant(floor, seed):
+    assert np.max(list(crossings(floor, "wheel", seed))) < 2e-3
 
 
 def test_a_lip_between_two_bodies_stops_a_crate_and_a_ramp_lifts_it():
