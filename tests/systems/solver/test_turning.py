@@ -101,7 +101,11 @@ def test_a_rod_rolls_straight_on_however_fast(physics, shape, speed):
         Collider(shape, friction=0.8),
     )
     app.tick(300)
-    assert rod[Transform].position == approx((5 * speed, shape.radius, 0), abs=0.005 * speed)
+    far, high, aside = rod[Transform].position
+    assert far == approx(5 * speed, abs=0.005)
+    assert high == approx(shape.radius, abs=0.001)
+    # Nothing restores its heading, and single precision lets about a millionth of its spin turn it.
+    assert abs(aside) < 0.5 * far * (1e-6 * far / shape.radius)
 
 
 @pytest.mark.parametrize("seed", range(3))
