@@ -14,112 +14,117 @@
 - {tick: 282, move_y: 0}
 - {tick: 288, move_y: -1}
 - {tick: 300, move_x: -1, move_y: 1}
-- {tick: 306, move_x: 1}
-- {tick: 312, move_x: -1, move_y: 0}
-- {tick: 318, move_x: 1, move_y: 1}
-- {tick: 324, move_x: 0, move_y: 0}
-- {tick: 330, move_y: 1}
-- {tick: 336, move_y: -1}
-- {tick: 342, move_y: 1}
-- {tick: 348, move_y: 0}
-- {tick: 390, move_y: 1}
-- {tick: 396, move_y: 0}
-- {tick: 414, move_x: -1}
-- {tick: 420, move_x: 0}
-- {tick: 444, move_x: 1}
+- {tick: 306, move_x: 1, move_y: 0}
+- {tick: 312, move_x: -1, move_y: 1}
+- {tick: 318, move_x: 1}
+- {tick: 324, move_x: -1, move_y: 0}
+- {tick: 330, move_x: 1, move_y: 1}
+- {tick: 336, move_x: -1, move_y: 0}
+- {tick: 342, move_x: 1, move_y: 1}
+- {tick: 348, move_x: 0}
+- {tick: 354, move_y: -1}
+- {tick: 360, move_y: 1}
+- {tick: 366, move_y: -1}
+- {tick: 372, move_y: 0}
+- {tick: 384, move_y: 1}
+- {tick: 390, move_y: 0}
+- {tick: 408, move_x: -1}
+- {tick: 414, move_x: 0}
+- {tick: 438, move_y: 1}
+- {tick: 444, move_x: 1, move_y: 0}
 - {tick: 450, move_x: 0}
-- {tick: 468, move_y: 1}
-- {tick: 474, move_y: 0}
-- {tick: 480, move_y: -1}
-- {tick: 498, move_x: 1, move_y: 0}
-- {tick: 522, move_y: -1}
-- {tick: 540, move_y: 0}
-- {tick: 546, move_y: -1}
-- {tick: 558, move_y: 0}
-- {tick: 564, move_x: 0, move_y: -1}
-- {tick: 570, move_x: 1, move_y: 0}
-- {tick: 576, move_x: 0}
-- {tick: 642, move_x: -1, move_y: 1}
-- {tick: 648, move_y: 0}
-- {tick: 660, move_x: 0, move_y: 1}
-- {tick: 684, move_x: -1}
-- {tick: 690, move_x: 0}
-- {tick: 696, move_x: -1}
-- {tick: 702, move_x: 0}
-- {tick: 708, move_y: 0}
-- {tick: 750, move_y: -1}
-- {tick: 756, move_y: 0}
-- {tick: 762, move_y: 1}
-- {tick: 768, move_x: -1}
-- {tick: 774, move_x: 0}
-- {tick: 780, move_x: -1}
-- {tick: 786, move_x: 0}
-- {tick: 792, move_x: -1}
-- {tick: 798, move_x: 0, move_y: 0}
-- {tick: 804, move_y: 1}
+- {tick: 474, move_x: -1}
+- {tick: 480, move_x: 0, move_y: -1}
+- {tick: 504, move_x: 1, move_y: 0}
+- {tick: 558, move_y: -1}
+- {tick: 564, move_y: 0}
+- {tick: 570, move_x: 0}
+- {tick: 576, move_x: -1, move_y: -1}
+- {tick: 582, move_x: 1}
+- {tick: 588, move_x: 0}
+- {tick: 594, move_y: 0}
+- {tick: 618, move_x: 1}
+- {tick: 624, move_x: 0}
+- {tick: 630, move_y: 1}
+- {tick: 636, move_y: 0}
+- {tick: 660, move_x: -1}
+- {tick: 672, move_x: 0, move_y: 1}
+- {tick: 690, move_x: -1}
+- {tick: 696, move_x: 0}
+- {tick: 714, move_y: 0}
+- {tick: 762, move_y: -1}
+- {tick: 768, move_x: -1, move_y: 1}
+- {tick: 780, move_x: 0}
+- {tick: 786, move_x: -1}
+- {tick: 792, move_x: 0}
+- {tick: 798, move_x: -1}
+- {tick: 804, move_x: 0}
 - {tick: 810, move_y: 0}
-- {tick: 816, move_y: -1}
-- {tick: 822, move_y: 0}
-- {tick: 828, move_y: 1}
-- {tick: 834, move_y: -1}
-- {tick: 840, move_y: 1}
-- {tick: 846, move_y: -1}
-- {tick: 852, move_y: 1}
-- {tick: 858, move_y: 0}
-- {tick: 912, move_y: 1}
-- {tick: 918, move_y: -1}
-- {tick: 924, move_x: 1, move_y: 1}
-- {tick: 930, move_x: -1, move_y: 0}
-- {tick: 936, move_x: 1, move_y: 1}
-- {tick: 942, move_x: 0}
-- {tick: 948, move_y: -1}
-- {tick: 954, move_x: 1, move_y: 1}
-- {tick: 960, move_x: -1}
-- {tick: 966, move_x: 1, move_y: 0}
+- {tick: 828, move_x: 1, move_y: -1}
+- {tick: 834, move_x: 0, move_y: 1}
+- {tick: 840, move_y: -1}
+- {tick: 846, move_y: 1}
+- {tick: 852, move_y: 0}
+- {tick: 870, move_y: -1}
+- {tick: 876, move_y: 1}
+- {tick: 882, move_y: 0}
+- {tick: 906, move_y: 1}
+- {tick: 912, move_y: -1}
+- {tick: 918, move_y: 1}
+- {tick: 924, move_y: -1}
+- {tick: 930, move_y: 1}
+- {tick: 936, move_y: 0}
+- {tick: 942, move_x: 1}
+- {tick: 948, move_x: 0, move_y: 1}
+- {tick: 954, move_y: -1}
+- {tick: 960, move_y: 1}
+- {tick: 966, move_x: 1, move_y: -1}
 - {tick: 972, move_x: 0, move_y: 1}
-- {tick: 978, move_x: 1, move_y: 0}
-- {tick: 984, move_x: -1}
-- {tick: 990, move_x: 1}
-- {tick: 996, move_x: 0}
-- {tick: 1002, move_y: -1}
-- {tick: 1008, move_y: 0}
-- {tick: 1014, move_y: -1}
-- {tick: 1020, move_y: 0}
-- {tick: 1026, move_y: 1}
-- {tick: 1038, move_x: 1}
-- {tick: 1044, move_x: 0}
-- {tick: 1050, move_x: 1, move_y: 0}
-- {tick: 1056, move_x: -1, move_y: 1}
-- {tick: 1062, move_x: 1}
-- {tick: 1068, move_x: 0, move_y: 0}
-- {tick: 1074, move_x: 1, move_y: 1}
-- {tick: 1080, move_x: -1, move_y: 0}
-- {tick: 1086, move_x: 1, move_y: 1}
-- {tick: 1092, move_x: 0}
-- {tick: 1098, move_y: -1}
-- {tick: 1104, move_y: 1}
-- {tick: 1110, move_x: 1, move_y: -1}
-- {tick: 1116, move_x: 0, move_y: 1}
-- {tick: 1122, move_y: -1}
-- {tick: 1128, move_y: 1}
-- {tick: 1134, move_x: 1, move_y: 0}
-- {tick: 1140, move_x: -1, move_y: 1}
-- {tick: 1146, move_x: 1, move_y: 0}
-- {tick: 1152, move_x: 0, move_y: 1}
-- {tick: 1158, move_y: 0}
-- {tick: 1182, move_y: -1}
-- {tick: 1194, move_y: 1}
-- {tick: 1200, move_y: -1}
-- {tick: 1206, move_y: 1}
-- {tick: 1212, move_y: 0}
-- {tick: 1230, move_y: -1}
-- {tick: 1236, move_y: 0}
-- {tick: 1242, move_y: -1}
-- {tick: 1248, move_y: 1}
+- {tick: 978, move_y: -1}
+- {tick: 984, move_x: 1, move_y: 1}
+- {tick: 990, move_x: -1}
+- {tick: 996, move_x: 1, move_y: -1}
+- {tick: 1002, move_x: 0, move_y: 0}
+- {tick: 1008, move_x: 1, move_y: -1}
+- {tick: 1014, move_x: 0, move_y: 0}
+- {tick: 1020, move_y: -1}
+- {tick: 1026, move_y: 0}
+- {tick: 1032, move_y: 1}
+- {tick: 1044, move_x: 1}
+- {tick: 1050, move_x: 0}
+- {tick: 1056, move_x: 1, move_y: 0}
+- {tick: 1062, move_x: -1, move_y: 1}
+- {tick: 1068, move_x: 1, move_y: 0}
+- {tick: 1074, move_x: 0, move_y: 1}
+- {tick: 1080, move_x: 1, move_y: 0}
+- {tick: 1086, move_x: -1, move_y: 1}
+- {tick: 1092, move_x: 1, move_y: 0}
+- {tick: 1098, move_x: 0, move_y: 1}
+- {tick: 1104, move_y: 0}
+- {tick: 1116, move_x: 1}
+- {tick: 1122, move_x: -1, move_y: 1}
+- {tick: 1128, move_x: 1, move_y: 0}
+- {tick: 1134, move_x: 0, move_y: 1}
+- {tick: 1140, move_y: 0}
+- {tick: 1152, move_x: 1}
+- {tick: 1158, move_x: -1, move_y: 1}
+- {tick: 1164, move_x: 1, move_y: 0}
+- {tick: 1170, move_x: -1, move_y: 1}
+- {tick: 1176, move_x: 1}
+- {tick: 1182, move_x: 0, move_y: 0}
+- {tick: 1188, move_y: -1}
+- {tick: 1194, move_x: -1, move_y: 0}
+- {tick: 1200, move_x: 1}
+- {tick: 1206, move_x: -1, move_y: 1}
+- {tick: 1212, move_x: 1, move_y: 0}
+- {tick: 1218, move_x: -1, move_y: 1}
+- {tick: 1224, move_x: 1, move_y: 0}
+- {tick: 1230, move_x: -1}
+- {tick: 1236, move_x: 1, move_y: 1}
+- {tick: 1242, move_x: -1, move_y: -1}
+- {tick: 1248, move_x: 0, move_y: 0}
 - {tick: 1254, move_y: -1}
 - {tick: 1260, move_y: 0}
-- {tick: 1272, move_y: -1}
-- {tick: 1278, move_y: 1}
 - {tick: 1284, move_y: -1}
 - {tick: 1290, move_y: 1}
 - {tick: 1296, move_y: -1}
@@ -136,7 +141,9 @@
 - {tick: 1428, move_y: 1}
 - {tick: 1452, move_y: 0}
 - {tick: 1476, move_y: -1}
-- {tick: 1482, move_y: 0}
+- {tick: 1482, move_y: 1}
+- {tick: 1488, move_y: -1}
+- {tick: 1494, move_y: 0}
 - {tick: 1536, move_y: 1}
 - {tick: 1542, move_y: -1}
 - {tick: 1548, move_y: 1}
@@ -177,22 +184,21 @@
 - {tick: 2010, move_x: 1, move_y: -1}
 - {tick: 2016, move_x: 0, move_y: 1}
 - {tick: 2022, move_x: 1, move_y: 0}
-- {tick: 2028, move_x: -1}
-- {tick: 2034, move_x: 1, move_y: 1}
-- {tick: 2040, move_x: 0, move_y: 0}
-- {tick: 2046, move_y: 1}
+- {tick: 2028, move_x: 0}
+- {tick: 2034, move_y: 1}
+- {tick: 2040, move_x: 1, move_y: -1}
+- {tick: 2046, move_x: 0, move_y: 1}
 - {tick: 2052, move_x: 1, move_y: -1}
-- {tick: 2064, move_x: 0, move_y: 1}
+- {tick: 2058, move_x: 0}
+- {tick: 2064, move_y: 1}
 - {tick: 2094, move_y: 0}
-- {tick: 2106, move_y: 1}
-- {tick: 2112, move_y: 0}
-- {tick: 2118, move_y: 1}
-- {tick: 2124, move_y: 0}
-- {tick: 2160, move_y: -1}
-- {tick: 2166, move_y: 1}
-- {tick: 2172, move_y: 0}
-- {tick: 2184, move_y: 1}
-- {tick: 2190, move_y: 0}
+- {tick: 2100, move_y: 1}
+- {tick: 2106, move_y: 0}
+- {tick: 2112, move_y: 1}
+- {tick: 2118, move_y: 0}
+- {tick: 2136, move_y: -1}
+- {tick: 2142, move_y: 1}
+- {tick: 2148, move_y: 0}
 - {tick: 2196, move_y: 1}
 - {tick: 2202, move_y: 0}
 - {tick: 2208, move_y: 1}
@@ -208,4 +214,4 @@
 - {tick: 2268, move_y: 1}
 - {tick: 2274, move_y: 0}
 - {tick: 2286, move_y: 1}
-- {tick: 2292, move_x: -1, move_y: 0}
+- {tick: 2292, move_y: 0}

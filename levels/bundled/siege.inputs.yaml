@@ -13,3 +13,8 @@
 - {tick: 498, move_x: 0, move_y: 1, brake: 1}
 - {tick: 510, move_y: 0, brake: 0, jump: 1}
 - {tick: 516, jump: 0}
+- {tick: 936, move_x: -1, move_y: 1}
+- {tick: 942, brake: 1}
+- {tick: 948, move_y: 0}
+- {tick: 960, move_x: 0, brake: 0, jump: 1}
+- {tick: 966, jump: 0}
