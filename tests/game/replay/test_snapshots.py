@@ -19,7 +19,7 @@ from polhode.systems import Collider, ContactBegin, Joint, PhysicsPlugin, cast_r
 
 SCENES = Path(__file__).parent / "scenes"
 LEVEL, INPUTS = SCENES / "everything.yaml", SCENES / "everything.inputs.yaml"
-SAVES = (0, 58, 170)  # at the start, in mid-impact and late
+SAVES = (0, 52, 170)  # at the start, in mid-impact and late
 END = 200
 
 

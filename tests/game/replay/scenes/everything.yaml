@@ -5,7 +5,7 @@ entities:
   - {name: ground, collider: {shape: plane}}
   - {name: wind, wind: {velocity: [4, 0, 0], gust: 3, gust_period: 1, size: [40, 40, 6]}}
 
-  # The ball scatters the crates from about tick 55.
+  # The ball scatters the crates from about tick 50.
   - name: crate
     transform: {position: [0, 0.25, 0], rotation: [0, 10, 0]}
     rigid_body: {}
