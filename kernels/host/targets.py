@@ -37,8 +37,13 @@ def shipped_targets() -> list[Target]:
     return [Target(cpu) for cpu, _ in _allowed_levels()] if _IS_X86 else [Target("generic")]
 
 
-def this_machine() -> Target:
-    """The best target that runs here, and is no better than POLHODE_CPU allows."""
-    best = next(cpu for cpu, features in _allowed_levels() if all(map(__cpu_features__.get, features)))
+def runnable_targets() -> list[Target]:
+    """Those that run here and that POLHODE_CPU allows, the best first."""
+    cpus = [cpu for cpu, features in _allowed_levels() if all(map(__cpu_features__.get, features))]
     checks_bounds = os.environ.get("NUMBA_BOUNDSCHECK", "") not in ("", "0")
-    return Target(best if _IS_X86 else "generic", checks_bounds, os.name == "nt")
+    return [Target(cpu, checks_bounds, os.name == "nt") for cpu in (cpus if _IS_X86 else ["generic"])]
+
+
+def this_machine() -> Target:
+    """The target to compile for."""
+    return runnable_targets()[0]

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from ..host.targets import this_machine
+from ..host.targets import runnable_targets
 from ..language import calling
 from .cache import symbol_of
 from .compiling import object_code
-from .loading import Lookup, find_prebuilt, load_object, python_function
+from .loading import Lookup, find_prebuilt, has_prebuilt, load_object, python_function
 from .registry import register
 
 P = ParamSpec("P")
@@ -58,7 +58,9 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 def load_kernels(kernels: Iterable[Kernel[..., Any]]) -> None:
     """Make these kernels ready to call: from a shipped library, from the cache, or by compiling them."""
     with _loading:
-        target, missing = this_machine(), {}
+        # A build may have left out the best set of kernels.
+        targets, missing = runnable_targets(), {}
+        target = next((each for each in targets if has_prebuilt(each.cpu)), targets[0])
         for each in [k for k in dict.fromkeys(kernels) if k._entry is None]:
             symbol = symbol_of(each.function, target)
             if lookup := find_prebuilt(symbol, target.cpu):

@@ -40,6 +40,10 @@ def _libraries(cpu: str) -> list[ctypes.CDLL]:
     return [ctypes.CDLL(os.fspath(path)) for path in sorted((PREBUILT / cpu).glob("kernels-*"))]
 
 
+def has_prebuilt(cpu: str) -> bool:
+    return bool(_libraries(cpu))
+
+
 def find_prebuilt(symbol: str, cpu: str) -> Lookup | None:
     """The shipped library that has this kernel, if one has."""
     for library in _libraries(cpu):

@@ -100,7 +100,8 @@ def test_a_mistake_in_a_helper_is_reported_once_with_its_line():
     assert not any("numba/" in str(entry.path) for entry in caught.traceback)
 
 
-def test_a_shipped_library_serves_its_own_kernels_and_no_others(tmp_path, monkeypatch):
+@pytest.mark.parametrize("built_for", ["avx512", "baseline"])
+def test_a_shipped_library_serves_its_own_kernels_and_no_others(tmp_path, monkeypatch, built_for):
     pytest.importorskip("ziglang")
 
     def scaled(factor):
@@ -111,6 +112,7 @@ def test_a_shipped_library_serves_its_own_kernels_and_no_others(tmp_path, monkey
 
     monkeypatch.delenv("NUMBA_BOUNDSCHECK", raising=False)
     monkeypatch.setenv("POLHODE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("POLHODE_CPU", built_for)
     write_libraries([scaled(math.pi)], tmp_path / "prebuilt")
     monkeypatch.setattr(loading, "PREBUILT", tmp_path / "prebuilt")
     monkeypatch.setattr(loading, "_libraries", loading._libraries.__wrapped__)
