@@ -8,7 +8,7 @@ Each level takes about √2 times the sub-steps, and halves the error. The load 
 from __future__ import annotations
 
 from ....kernels import clamp, inline, kernel, maximum, minimum, subroutine
-from ....kernels.vectors import dot, length, rotate, unit
+from ....kernels.vectors import cross, dot, length, rotate, unit
 from ...state.bodies import Bodies
 from ...state.islands import label_islands
 from ...state.pairs import Pair, Pairs, next_edge
@@ -54,15 +54,17 @@ def request_substeps(bodies: Bodies, row: int, error: float) -> None:
 
 @subroutine
 def _is_supported(pairs: Pairs, row: int) -> bool:
-    """Whether its contacts bore half of its weight in the last tick."""
+    """Whether its contacts bore half of its weight in the last tick, friction included."""
     bodies, lift, edge = pairs.bodies, 0.0, pairs.bodies.state[row].first_edge
     while edge:
         index = pairs.pairs[edge >> 1].first
         for _ in range(pairs.pairs[edge >> 1].used):
             contact = pairs.contacts[index]
-            up = dot(rotate(contact.frame, contact.normal), bodies.gravity) * (-1.0 if edge & 1 else 1.0)
+            friction, normal = contact.friction_impulse, contact.normal
+            force = contact.tangent * friction.x + cross(normal, contact.tangent) * friction.y  # on B
             for k in range(contact.count):
-                lift += contact.normal_impulses[k] * up
+                force += normal * contact.normal_impulses[k]
+            lift += dot(rotate(contact.frame, force), bodies.gravity) * (-1.0 if edge & 1 else 1.0)
             index = contact.next
         edge = next_edge(pairs, edge)
     return lift > 0.5 * bodies.mass[row] * dot(bodies.gravity, bodies.gravity)

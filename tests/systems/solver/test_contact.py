@@ -198,6 +198,19 @@ def test_a_coin_on_a_heap_takes_no_more_substeps_and_stays_on_top(physics):
     assert coin[Transform].position[1] == approx(1.001, abs=0.16 * 0.002 + 2e-4)
 
 
+@seeds
+def test_a_heavy_block_that_friction_holds_is_no_load_on_a_light_one_just_downhill(physics, seed):
+    heading = Rotation.from_euler("y", np.random.default_rng(seed).uniform(0, 360), degrees=True)
+    app, world = physics(gravity=heading.apply((G * 0.866, -G * 0.5, 0)), sleep=False)
+    world.spawn(Collider(Plane(), friction=3))
+    for x, size in ((-2, (4, 0.5, 4)), (0.201, (0.4, 0.1, 0.4))):
+        pose = Transform(heading.apply((x, size[1] / 2, 0)), heading.as_quat())
+        light = world.spawn(pose, RigidBody(), Collider(Box(size), friction=3))
+    app.tick(90)
+    assert np.linalg.norm(light[Transform].position[::2]) == approx(0.201, abs=5e-4)
+    assert not levels_of(world).any()
+
+
 def test_max_substeps_caps_the_level(physics):
     levels = []
     for cap in (8192, 8):
