@@ -27,7 +27,8 @@ def outline_lines(world: World, poses: Poses, color: str) -> list[Lines]:
     keys = store.columns["_compound"][store.rows]
     for key in np.unique(keys).tolist():
         rows, ends = store.rows[keys == key], _outline(world.storage.shared[key], flat).reshape(-1, 3)
-        points = poses.points(np.repeat(rows, len(ends)), np.tile(ends, (len(rows), 1)))
+        axes = poses.directions(rows[:, None], np.eye(3))
+        points = (ends @ axes + poses.position[rows, None]).reshape(-1, 3)
         drawn.append(lines(points[::2], points[1::2], color, 1.6))
     return drawn
 
