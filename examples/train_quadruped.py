@@ -41,19 +41,22 @@ def train(rounds):
     rng, policy = np.random.default_rng(0), np.zeros((8, len(SENSES) + 3))
     envs = gymnasium.make_vec("Polhode/Quadruped-v0", 2 * DIRECTIONS, threads=2)
     for done in range(rounds):
+        left = 1 - done / rounds  # smaller steps and longer trials make the gait steady at the end
         tries = rng.normal(size=(DIRECTIONS, *policy.shape))
-        policies = np.concatenate([policy + NOISE * tries, policy - NOISE * tries])
-        returns = walk(envs, policies, done, 200)[0].reshape(2, -1)
+        policies = policy + NOISE * (0.4 + 0.6 * left) * np.concatenate([tries, -tries])
+        returns = walk(envs, policies, done, round(400 - 300 * left))[0].reshape(2, -1)
         best = np.argsort(-returns.max(axis=0))[:BEST]
-        policy += RATE * np.tensordot(
-            (returns[0] - returns[1])[best] / (BEST * returns[:, best].std()), tries[best], 1
+        policy += (
+            RATE
+            * left
+            * np.tensordot((returns[0] - returns[1])[best] / (BEST * returns[:, best].std()), tries[best], 1)
         )
         print(f"round {done + 1}: mean return {returns.mean():.0f}", flush=True)
     return policy
 
 
 if __name__ == "__main__":
-    policy = train(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
+    policy = train(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
     robot = gymnasium.make_vec("Polhode/Quadruped-v0", 1)
     print(f"it walked {walk(robot, policy[None], 1000, 1000)[1][0]:.1f} m in 20 s")
     robot.save_replay(0, "quadruped.replay")
