@@ -48,14 +48,25 @@ def test_the_brawler_is_short_and_its_replay_verifies(brawler, tmp_path):
     assert Replay.read(tmp_path / "match.replay").verify(brawler["Brawler"](), rewind_every=50).exact
 
 
-def test_play_draws_the_hud_sounds_events_and_records(pygame, brawler, tmp_path):
-    busy = []
+def test_play_draws_the_hud_sounds_events_and_records(pygame, brawler, tmp_path, monkeypatch):
+    frames, played = itertools.count(), []
+
+    class Sound(pygame.mixer.Sound):
+        def __init__(self, file):
+            super().__init__(file)
+            self.name = file.name
+
+        def play(self):
+            played.append(self.name)
+            return super().play()
+
+    monkeypatch.setattr(pygame.mixer, "Sound", Sound)
 
     def hud(canvas, world):
-        if not busy:
+        if not next(frames):
             press(pygame, "RSHIFT")
-        busy.append(bool(pygame.mixer.get_init() and pygame.mixer.get_busy()))
-        if world["blue"][brawler["Fighter"]].score:
+        if "hit.wav" in played:
+            assert world["blue"][brawler["Fighter"]].score == 1
             pygame.event.post(pygame.event.Event(pygame.QUIT))
         assert world.tick < 600
 
@@ -64,7 +75,8 @@ def test_play_draws_the_hud_sounds_events_and_records(pygame, brawler, tmp_path)
         tmp_path / "a.replay",
     )
     play(LEVEL, brawler["Brawler"](), hud=hud, sounds=sounds, record=path, size=(96, 54), quality="low")
-    assert not busy[0] and any(busy) and Replay.read(path).verify(brawler["Brawler"]()).exact
+    assert played == ["zap.wav", "hit.wav"]
+    assert Replay.read(path).verify(brawler["Brawler"]()).exact
 
 
 def test_a_ticker_runs_the_ticks_and_gets_its_local_players_keys(pygame, brawler):
