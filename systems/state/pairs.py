@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from ...kernels import F32, I8, I32, Column, Struct, Tables, formula, inline, subroutine
-from ...kernels.vectors import Quat32, Vec, Vec32
+from ...kernels.vectors import Quat32, Vec, Vec32, cross, rotate
 from .bodies import Bodies
 
 MAX_POINTS = 4
@@ -134,6 +134,11 @@ def other_row(pairs: Pairs, edge: int) -> int:
 @formula
 def next_edge(pairs: Pairs, edge: int) -> int:
     return pairs.pairs[edge >> 1].next[edge & 1]
+
+
+@formula
+def tangent_to_world(contact: Contact, along: float, across: float) -> Vec:
+    return rotate(contact.frame, contact.tangent * along + cross(contact.normal, contact.tangent) * across)
 
 
 @formula

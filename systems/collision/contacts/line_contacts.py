@@ -12,7 +12,7 @@ from typing import Annotated
 
 from ....kernels import Column, Struct, formula, inline, local, minimum, select, subroutine
 from ....kernels.vectors import ZERO, Vec, cross, dot, length, rotate, unrotate
-from ...state.pairs import MAX_POINTS, NO_POINT, Contact, Pairs, next_edge, other_row
+from ...state.pairs import MAX_POINTS, NO_POINT, Contact, Pairs, next_edge, other_row, tangent_to_world
 from ..narrow_phase.convex_proxy import TOUCH
 
 _MAX_CONTACTS = 16
@@ -29,11 +29,6 @@ class _Line(Struct):
     contacts: Annotated[Column[int], _MAX_CONTACTS]
     points: Annotated[Column[Vec], 2 * _MAX_CONTACTS]  # on the body, from its centre of mass
     separations: Annotated[Column[float], 2 * _MAX_CONTACTS]
-
-
-@formula
-def _to_world(contact: Contact, along: float, across: float) -> Vec:
-    return rotate(contact.frame, contact.tangent * along + cross(contact.normal, contact.tangent) * across)
 
 
 @formula
@@ -73,7 +68,7 @@ def _gather(pairs: Pairs, row: int, up: Vec, line: _Line) -> bool:
                     return False
                 for end in range(2):
                     k = minimum(end, contact.count - 1)
-                    offset = _to_world(contact, contact.along[k], contact.across[k])
+                    offset = tangent_to_world(contact, contact.along[k], contact.across[k])
                     line.points[2 * place + end] = _middle(contact, edge) + offset
                     line.separations[2 * place + end] = contact.separations[k]
             index = contact.next
@@ -113,8 +108,8 @@ def _merge(pairs: Pairs, line: _Line, tail: int, head: int, thickness: float) ->
             on_head += contact.normal_impulses[k] * share
             contact.normal_impulses[k] = 0.0
             contact.separations[k] += _ASIDE * thickness
-        friction += _to_world(contact, contact.friction_impulse.x, contact.friction_impulse.y) * sign
-        rolling += _to_world(contact, contact.rolling_impulse.x, contact.rolling_impulse.y) * sign
+        friction += tangent_to_world(contact, contact.friction_impulse.x, contact.friction_impulse.y) * sign
+        rolling += tangent_to_world(contact, contact.rolling_impulse.x, contact.rolling_impulse.y) * sign
         twisting, spinning = twisting + contact.friction_impulse.z, spinning + contact.rolling_impulse.z
         contact.friction_impulse, contact.rolling_impulse = ZERO, ZERO
         pairs.pairs[line.edges[place] >> 1].slack = 0.0  # so that the next tick starts from every tile again

@@ -8,10 +8,10 @@ Each level takes about √2 times the sub-steps, and halves the error. The load 
 from __future__ import annotations
 
 from ....kernels import clamp, inline, kernel, maximum, minimum, subroutine
-from ....kernels.vectors import cross, dot, length, rotate, unit
+from ....kernels.vectors import dot, length, rotate, unit
 from ...state.bodies import Bodies
 from ...state.islands import label_islands
-from ...state.pairs import Pair, Pairs, next_edge
+from ...state.pairs import Pair, Pairs, next_edge, tangent_to_world
 from .softness import ALLOWED_ERROR, STIFFNESS
 from .tables import PILED, REJECTED, Extent, Solver
 
@@ -60,11 +60,11 @@ def _is_supported(pairs: Pairs, row: int) -> bool:
         index = pairs.pairs[edge >> 1].first
         for _ in range(pairs.pairs[edge >> 1].used):
             contact = pairs.contacts[index]
-            friction, normal = contact.friction_impulse, contact.normal
-            force = contact.tangent * friction.x + cross(normal, contact.tangent) * friction.y  # on B
+            friction, normal = contact.friction_impulse, rotate(contact.frame, contact.normal)
+            force = tangent_to_world(contact, friction.x, friction.y)  # on B
             for k in range(contact.count):
                 force += normal * contact.normal_impulses[k]
-            lift += dot(rotate(contact.frame, force), bodies.gravity) * (-1.0 if edge & 1 else 1.0)
+            lift += dot(force, bodies.gravity) * (-1.0 if edge & 1 else 1.0)
             index = contact.next
         edge = next_edge(pairs, edge)
     return lift > 0.5 * bodies.mass[row] * dot(bodies.gravity, bodies.gravity)
