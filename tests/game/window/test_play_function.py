@@ -57,13 +57,15 @@ def test_play_draws_the_hud_sounds_events_and_records(pygame, brawler, tmp_path,
             self.name = file.name
 
         def play(self):
-            played.append(self.name)
-            return super().play()
+            if channel := super().play():
+                played.append(self.name)
+            return channel
 
     monkeypatch.setattr(pygame.mixer, "Sound", Sound)
 
     def hud(canvas, world):
         if not next(frames):
+            assert not played
             press(pygame, "RSHIFT")
         if "hit.wav" in played:
             assert world["blue"][brawler["Fighter"]].score == 1
