@@ -41,16 +41,13 @@ def train(rounds):
     rng, policy = np.random.default_rng(0), np.zeros((8, len(SENSES) + 3))
     envs = gymnasium.make_vec("Polhode/Quadruped-v0", 2 * DIRECTIONS, threads=2)
     for done in range(rounds):
-        left = 1 - done / rounds  # smaller steps and longer trials make the gait steady at the end
+        decay = 1 - done / rounds  # smaller steps and longer trials make the gait steady at the end
         tries = rng.normal(size=(DIRECTIONS, *policy.shape))
-        policies = policy + NOISE * (0.4 + 0.6 * left) * np.concatenate([tries, -tries])
-        returns = walk(envs, policies, done, round(400 - 300 * left))[0].reshape(2, -1)
+        policies = policy + NOISE * (0.4 + 0.6 * decay) * np.concatenate([tries, -tries])
+        returns = walk(envs, policies, done, round(400 - 300 * decay))[0].reshape(2, -1)
         best = np.argsort(-returns.max(axis=0))[:BEST]
-        policy += (
-            RATE
-            * left
-            * np.tensordot((returns[0] - returns[1])[best] / (BEST * returns[:, best].std()), tries[best], 1)
-        )
+        weights = (returns[0] - returns[1])[best] / (BEST * returns[:, best].std())
+        policy += RATE * decay * np.tensordot(weights, tries[best], 1)
         print(f"round {done + 1}: mean return {returns.mean():.0f}", flush=True)
     return policy
 

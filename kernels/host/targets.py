@@ -45,5 +45,5 @@ def runnable_targets() -> list[Target]:
 
 
 def this_machine() -> Target:
-    """The target to compile for."""
+    """The best of those. It is the one in use, unless shipped kernels leave it out."""
     return runnable_targets()[0]
